@@ -1,0 +1,1 @@
+"""Tell partial discharges from noise in high-voltage equipment."""

@@ -1,0 +1,117 @@
+"""What every reader returns."""
+
+import math
+import re
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """The traces of one acquisition.
+
+    Attributes:
+        samples: real numbers, (frames, channels, samples). Never copied. A 1-D array is taken
+            as one trace and a 2-D array as pulses x samples.
+        fs: the sample rate in hertz, or None if unknown.
+        channels: a name for each channel; by default its index, "0", "1", ...
+        frame_times: seconds since the first frame; None if several frames have unknown times.
+        units: for each channel "V", "counts" (unscaled integers), another unit, or "" if unknown.
+    """
+
+    samples: NDArray[Any]
+    fs: float | None = None
+    channels: tuple[str, ...] = ()
+    frame_times: NDArray[np.float64] | None = None
+    units: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        samples = _as_frames(self.samples)
+        frames, count, _ = samples.shape
+        unit = "counts" if samples.dtype.kind in "iu" else ""
+        checked = {
+            "samples": samples,
+            "fs": checked_rate(self.fs),
+            "channels": _one_a_channel("channels", self.channels, list(map(str, range(count)))),
+            "frame_times": _relative_times(self.frame_times, frames),
+            "units": _one_a_channel("units", self.units, [unit] * count),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def channel_index(self, channel: int | str) -> int:
+        """Find a channel by name, or by index from 0.
+
+        An int is always an index. A str is a name (case and spaces are ignored if no name
+        matches exactly) or an index. One that could mean two channels, such as "1" among
+        channels named "1" and "2", is refused: write "name=1" or "index=1".
+        """
+        matches: set[int] = set()
+        if isinstance(channel, str):
+            matches = self._named(channel) | self._numbered(channel)
+            kind, _, value = channel.partition("=")
+            if not matches and kind in ("name", "index"):
+                matches = self._named(value) if kind == "name" else self._numbered(value)
+        elif isinstance(channel, Integral):
+            matches = self._numbered(str(channel))
+        if len(matches) == 1:
+            return matches.pop()
+        listing = ", ".join(f"index={i} is {name!r}" for i, name in enumerate(self.channels))
+        if matches:
+            choices = " or ".join(f"index={i}" for i in sorted(matches))
+            raise ValueError(f"channel {channel!r} is ambiguous: write {choices} ({listing})")
+        raise ValueError(f"there is no channel {channel!r} ({listing})")
+
+    def _named(self, wanted: str) -> set[int]:
+        names = list(enumerate(self.channels))
+        exact = {i for i, name in names if name == wanted}
+        return exact or {i for i, name in names if _folded(name) == _folded(wanted)}
+
+    def _numbered(self, text: str) -> set[int]:
+        is_index = re.fullmatch(r"\s*[0-9]{1,9}\s*", text) and int(text) < len(self.channels)
+        return {int(text)} if is_index else set()
+
+
+def checked_rate(fs: float | None) -> float | None:
+    if fs is None:
+        return None
+    if isinstance(fs, bool) or not isinstance(fs, Real) or not 0 < float(fs) < math.inf:
+        raise ValueError(f"the sample rate must be a positive number of hertz, not {fs!r}")
+    return float(fs)
+
+
+def _folded(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
+def _as_frames(values: NDArray[Any]) -> NDArray[Any]:
+    samples = np.asanyarray(values)
+    if samples.dtype.kind not in "iuf":
+        raise ValueError(f"samples must be real numbers, not {samples.dtype}")
+    if not 1 <= samples.ndim <= 3:
+        raise ValueError(f"samples must have 1, 2 or 3 dimensions, not {samples.ndim}")
+    if samples.size == 0:
+        raise ValueError(f"there are no samples (the shape is {samples.shape})")
+    if samples.ndim == 1:
+        return samples[None, None, :]
+    return samples[:, None, :] if samples.ndim == 2 else samples
+
+
+def _one_a_channel(field: str, given: tuple[str, ...], default: list[str]) -> tuple[str, ...]:
+    texts = (given,) if isinstance(given, str) else tuple(given)
+    if texts and (len(texts) != len(default) or not all(isinstance(t, str) for t in texts)):
+        raise ValueError(f"{field} must hold one str for each of {len(default)} channels")
+    return texts or tuple(default)
+
+
+def _relative_times(given: NDArray[np.float64] | None, frames: int) -> NDArray[np.float64] | None:
+    if given is None:
+        return np.zeros(1) if frames == 1 else None
+    times = np.asarray(given, dtype=np.float64)
+    if times.shape != (frames,) or not np.isfinite(times).all():
+        raise ValueError(f"frame_times must hold one finite time for each of {frames} frames")
+    return times - times[0]

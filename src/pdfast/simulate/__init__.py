@@ -1,0 +1,13 @@
+"""Seeded discharges, interference and background noise, in volts.
+
+The same arguments always give the same samples. Different functions draw independent
+samples from one seed, so ``noise(n)`` and ``discharges(n)`` share no noise.
+"""
+
+from pdfast.simulate._loops import pairs
+from pdfast.simulate._record import TRIGGER, Record, record
+from pdfast.simulate._sites import SITES
+from pdfast.simulate._waveforms import DISCHARGES
+from pdfast.simulate._windows import discharges, noise
+
+__all__ = ["DISCHARGES", "SITES", "TRIGGER", "Record", "discharges", "noise", "pairs", "record"]

@@ -1,0 +1,84 @@
+"""Windows of one channel, holding noise or a discharge."""
+
+import numpy as np
+
+from pdfast.simulate._arguments import (
+    MIN_LENGTH,
+    check_choice,
+    check_count,
+    check_finite,
+    generator,
+)
+from pdfast.simulate._sites import SITES, noise_windows
+from pdfast.simulate._waveforms import (
+    DISCHARGE_SHAPES,
+    DISCHARGES,
+    Floats,
+    energy,
+    log_uniform,
+    signs,
+    waveforms,
+)
+
+_CLEAN_VOLTS = (0.01, 0.05)
+
+
+def noise(n: int, *, site: str = "mixed", length: int = 200, seed: int = 0) -> Floats:
+    """Independent windows of a site's noise: `(n, length)`, in volts at 200 MS/s.
+
+    The name of the site fixes its character, and the seed only draws the windows:
+
+    - ``"white"``: Gaussian, 1 mV RMS.
+    - ``"coloured"``: Gaussian, falling by 6 dB an octave above 8 MHz.
+    - ``"radio"``: four amplitude-modulated carriers over white noise.
+    - ``"switching"``: a ringing pulse in every window, over white noise.
+    - ``"mixed"``: coloured noise, two carriers, and a ringing pulse in 3 windows of 10.
+    """
+    _check_windows(n, site, length)
+    return noise_windows(generator(seed, "noise"), site, n, length)
+
+
+def discharges(
+    n: int,
+    *,
+    kind: str | None = None,
+    site: str = "mixed",
+    length: int = 200,
+    snr_db: float | None = 10,
+    seed: int = 0,
+) -> Floats:
+    """Windows with one discharge each on a site's noise: `(n, length)`, in volts at 200 MS/s.
+
+    `kind` is one of `DISCHARGES`, or None for an even mix. `snr_db` is each discharge's energy
+    over that of the noise in its window; None gives clean discharges with peaks of 10 to 50 mV.
+    A discharge has either sign, and starts at 5 to 60% of its window.
+    """
+    _check_windows(n, site, length)
+    if kind is not None:
+        check_choice("kind", kind, DISCHARGES)
+    if snr_db is not None:
+        check_finite("snr_db", snr_db)
+    rng = generator(seed, f"discharges {kind}")
+
+    kinds = rng.choice(DISCHARGES if kind is None else [kind], n)
+    onsets = rng.integers(int(0.05 * length), int(0.6 * length), n)
+    pulses = np.empty((n, length))
+    for name, shape in DISCHARGE_SHAPES.items():
+        chosen = kinds == name
+        pulses[chosen] = waveforms(rng, shape, onsets[chosen], length)
+    polarity = signs(rng, n)
+
+    if snr_db is None:
+        pulses *= (polarity * log_uniform(rng, *_CLEAN_VOLTS, n))[:, None]
+        return pulses
+    background = noise_windows(rng, site, n, length)
+    scale = 10 ** (snr_db / 20) * np.sqrt(energy(background) / energy(pulses))
+    pulses *= (polarity * scale)[:, None]
+    pulses += background
+    return pulses
+
+
+def _check_windows(n: int, site: str, length: int) -> None:
+    check_count("n", n)
+    check_choice("site", site, SITES)
+    check_count("length", length, MIN_LENGTH)

@@ -1,10 +1,13 @@
 """Choose a file's reader, and hold every reader to the same promises."""
 
 import dataclasses
+import functools
 import importlib
 import math
 import os
+import warnings
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -23,6 +26,7 @@ _EXTRAS = {
     "lecroyscope": ("lecroy", "lecroyscope"),
     "nptdms": ("tdms", "nptdms"),
     "tm_data_types": ("tektronix", "tm-data-types"),
+    "xdrlib": ("lecroy", "standard-xdrlib"),  # lecroyscope needs it, and Python 3.13 dropped it
 }
 # A rate worked out from a rounded time column is no more exact than this.
 _RATE_TOLERANCE = 1e-3
@@ -56,11 +60,18 @@ def read(
         raise ValueError(f"{file}: {' '.join(str(error).split())}") from error
 
 
+@functools.cache
+def _load_reader(name: str) -> ModuleType:
+    # Some libraries warn on import, and some add warning filters, which this takes back.
+    with warnings.catch_warnings(action="ignore"):
+        return importlib.import_module(f"pdfast.io.{name}")
+
+
 def _read_format(file: Path, layout: str | None) -> Recording:
     reader = _READERS.get(file.suffix.lower(), "text")
     try:
         with np.errstate(all="ignore"):  # inf and NaN are refused by value, not by a warning
-            return importlib.import_module(f"pdfast.io.{reader}").read(file, layout)
+            return _load_reader(reader).read(file, layout)
     except ModuleNotFoundError as error:
         module = (error.name or "").partition(".")[0]
         if module not in _EXTRAS:

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from pdfast.io.columns import MAX_CHANNELS
 from pdfast.io.recording import Recording
+
+_MAX_COLUMNS = 64
 
 
 def read(path: Path, layout: str | None) -> Recording:
@@ -15,6 +18,7 @@ def read(path: Path, layout: str | None) -> Recording:
             raise ValueError("truncated: it holds fewer samples than it declares") from error
         raise
     if array.ndim == 2 and layout == "channels":
-        # Samples run along the longer axis, whichever way the array was saved.
-        array = (array.T if array.shape[0] >= array.shape[1] else array)[None]
+        # A few long rows can only be the channels themselves.
+        in_rows = array.shape[0] <= MAX_CHANNELS and array.shape[1] > _MAX_COLUMNS
+        return Recording((array if in_rows else array.T)[None])
     return Recording(array)

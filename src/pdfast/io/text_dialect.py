@@ -1,0 +1,96 @@
+"""How a text table separates its cells and writes its decimals."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+_NUMBER = re.compile(
+    r"[-+]?(?:(?:[0-9]++(?:[.,][0-9]*+)?|[.,][0-9]++)(?:e[-+]?[0-9]++)?|nan|inf(?:inity)?)",
+    re.IGNORECASE,
+)
+_SEPARATORS = "\t;|, "
+_SPACED_CELL = re.compile(r'"[^"]*+"|[^\s(\[]++(?: [(\[][^\s)\]]*+[)\]](?=\s|$))?(?:\S++)?|\S++')
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def split(line: str, separator: str) -> list[str]:
+    """A line's cells, without their quotes and padding, or the empty ones at its end."""
+    if separator == " ":
+        cells = [cell.strip('"') for cell in _SPACED_CELL.findall(line)]
+    else:
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        except csv.Error:
+            cells = [line]
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    decimal_comma: bool
+
+    def with_points(self, text: str) -> str:
+        """Rewrite numbers for NumPy. A point among decimal commas is left unreadable."""
+        if not self.decimal_comma:
+            return text
+        text = text.replace(".", "?")
+        if self.separator == ",":
+            return re.sub(r'("[-+]?\d*),(?=\d[^",]*")', r"\1.", text)
+        return text.replace(",", ".")
+
+
+def find_dialect(lines: list[str], above: str) -> Dialect:
+    """The dialect of some lines of numbers. `above` is the line before them."""
+    separator = Counter(map(_separator_of, lines)).most_common(1)[0][0]
+    if separator == "," and not any("." in line or '"' in line for line in lines):
+        separator = _comma_as_separator([line.strip() for line in lines], above)
+    cells = [cell for line in lines for cell in split(line, separator) if is_number(cell)]
+    commas = [cell for cell in cells if "," in cell]
+    grouped = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
+    if commas and grouped and separator != ";" and len(commas) < len(cells):
+        raise ValueError(
+            f"{commas[0]!r} may hold a decimal comma or a thousands separator: "
+            "export it with decimal points and no digit grouping"
+        )
+    return Dialect(separator, len(commas) > sum("." in cell for cell in cells))
+
+
+def _separator_of(line: str) -> str:
+    for separator in _SEPARATORS:
+        if separator in line.strip(" \n"):
+            cells = split(line, separator)
+            if all(is_number(cell) for cell in cells if cell):
+                return separator
+    return "," if "," in line and not re.search(r"[\t;|]", line) else _present(line)
+
+
+def _present(line: str) -> str:
+    return next((separator for separator in _SEPARATORS if separator in line.strip()), ",")
+
+
+def _comma_as_separator(lines: list[str], above: str) -> str:
+    """Lines such as "12,5" are two integers or one decimal. Returns ";" for the latter."""
+    if not any("," in line.strip(",") for line in lines):
+        return ","
+    decimal = any(re.search(r"^-0,\d|\d,0\d", line) for line in lines)
+    if not all(is_number(line) for line in lines):
+        if any(re.search(r"(^|,)-?0,0\d", line) for line in lines):
+            raise ValueError("commas mark both cells and decimals: export with another separator")
+        return ","
+    if decimal:
+        return ";"
+    numbered = [line.partition(",")[0] for line in lines[:3]] in (list("012"), list("123"))
+    if numbered or len(split(above, ",")) == 2:
+        return ","
+    raise ValueError(
+        f"{lines[-1]!r} may be two integers or one number with a decimal comma: "
+        "add a header that names both columns, or export with decimal points"
+    )

@@ -89,3 +89,8 @@ def test_each_kind_has_its_own_band_with_spread():
 def test_a_bad_argument_is_named(bad):
     with pytest.raises(ValueError, match=f"^{next(iter(bad))} must"):
         discharges(**{"n": 1, **bad})
+
+
+@pytest.mark.parametrize("draw", [noise, discharges])
+def test_a_large_batch_never_repeats_a_window(draw):
+    assert len(np.unique(draw(9000, length=16), axis=0)) == 9000

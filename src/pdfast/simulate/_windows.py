@@ -1,5 +1,7 @@
 """Windows of one channel, holding noise or a discharge."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pdfast.simulate._arguments import (
@@ -21,6 +23,7 @@ from pdfast.simulate._waveforms import (
 )
 
 _CLEAN_VOLTS = (0.01, 0.05)
+_BLOCK = 4096  # windows made together, which bounds the working memory
 
 
 def noise(n: int, *, site: str = "mixed", length: int = 200, seed: int = 0) -> Floats:
@@ -35,7 +38,8 @@ def noise(n: int, *, site: str = "mixed", length: int = 200, seed: int = 0) -> F
     - ``"mixed"``: coloured noise, two carriers, and a ringing pulse in 3 windows of 10.
     """
     _check_windows(n, site, length)
-    return noise_windows(generator(seed, "noise"), site, n, length)
+    rng = generator(seed, "noise")
+    return _in_blocks(n, length, lambda count: noise_windows(rng, site, count, length))
 
 
 def discharges(
@@ -59,7 +63,19 @@ def discharges(
     if snr_db is not None:
         check_finite("snr_db", snr_db)
     rng = generator(seed, f"discharges {kind}")
+    return _in_blocks(n, length, lambda count: _discharges(rng, count, kind, site, length, snr_db))
 
+
+def _in_blocks(n: int, length: int, draw: Callable[[int], Floats]) -> Floats:
+    windows = np.empty((n, length))
+    for start in range(0, n, _BLOCK):
+        windows[start : start + _BLOCK] = draw(min(_BLOCK, n - start))
+    return windows
+
+
+def _discharges(
+    rng: np.random.Generator, n: int, kind: str | None, site: str, length: int, snr_db: float | None
+) -> Floats:
     kinds = rng.choice(DISCHARGES if kind is None else [kind], n)
     onsets = rng.integers(int(0.05 * length), int(0.6 * length), n)
     pulses = np.empty((n, length))

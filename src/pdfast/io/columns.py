@@ -32,11 +32,13 @@ def from_table(
             layout = "pulses"
     if layout == "pulses":
         return _from_pulse_rows(table, labels, settings)
-    return from_columns(list(zip(labels or [Label()] * width, table.T, strict=True)), settings)
+    columns = list(zip(labels or [Label()] * width, table.T, strict=True))
+    return from_columns(columns, settings, by_shape=True)
 
 
-def from_columns(columns: list[Column], settings: Settings) -> Recording:
-    index, time, channels = _sort_columns(columns)
+def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -> Recording:
+    """With `by_shape`, a leading column that rises as time does is time, whatever its name."""
+    index, time, channels = _sort_columns(columns, by_shape)
     frames = _frame_count(len(columns[0][1]), time[1] if time else index, settings)
     rates = list(settings.rates)
     frame_times = np.array(settings.frame_times) if settings.frame_times else None
@@ -53,11 +55,16 @@ def from_columns(columns: list[Column], settings: Settings) -> Recording:
         strict=True,
     )
     samples = np.stack([column.reshape(frames, -1) for column in values], axis=1)
-    names = tuple(label.name or str(i) for i, (label, _) in enumerate(channels))
+    sources = settings.names if len(settings.names) == len(channels) else []
+    names = tuple(
+        label.name or (sources[i] if sources else str(i)) for i, (label, _) in enumerate(channels)
+    )
     return Recording(samples, agreed_rate(rates), names, frame_times, units)
 
 
-def _sort_columns(columns: list[Column]) -> tuple[NDArray[Any] | None, Column | None, list[Column]]:
+def _sort_columns(
+    columns: list[Column], by_shape: bool
+) -> tuple[NDArray[Any] | None, Column | None, list[Column]]:
     """Tell the sample number and the time from the channels."""
     index: NDArray[Any] | None = None
     time: Column | None = None
@@ -65,20 +72,21 @@ def _sort_columns(columns: list[Column]) -> tuple[NDArray[Any] | None, Column | 
     named_time = any(label.is_time for label, _ in columns)
     for position, (label, values) in enumerate(columns):
         leads = not channels and position < len(columns) - 1
-        could_be_axis = leads and not time and not re.match(r"c(h|\d)", key(label.name))
-        if leads and in_hertz(label.unit):
+        is_channel = label.unit or re.match(r"c(h|\d)", key(label.name))
+        could_be_axis = by_shape and leads and not time and not is_channel
+        if leads and (in_hertz(label.unit) or key(label.name) == "frequency"):
             raise ValueError(f"not a trace in time: its first column is in {label.unit}")
-        if could_be_axis and label.is_index and _mostly_counts(values):
+        if len(columns) > 1 and label.is_index and _mostly_counts(values):
             index = values
         elif label.is_time or (leads and key(label.name) == "t"):
             if time and not np.allclose(np.diff(values), np.diff(time[1]), rtol=0.05, atol=0):
                 raise ValueError("its time columns differ: export each channel on its own")
             time = time or (label, values)
-        elif could_be_axis and not label.unit and _mostly_counts(values):
+        elif could_be_axis and _mostly_counts(values):
             index = values
-        elif could_be_axis and not label.unit and not named_time and is_ramp(values):
+        elif could_be_axis and not named_time and is_ramp(values):
             time = (label, values)
-        elif not (time and not label.unit and np.array_equal(values, time[1])):
+        elif not (by_shape and time and not is_channel and np.array_equal(values, time[1])):
             channels.append((label, values))
     if not channels:
         raise ValueError("it holds times but no samples")

@@ -1,6 +1,7 @@
 """What the name of a column or a variable says about it."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from pdfast.io.units import in_seconds, in_volts
@@ -32,8 +33,8 @@ def key(name: str) -> str:
 
 def parse_label(text: str) -> Label:
     """Split "CH1 (mV)", "t [ns]", "time_us" or "CH1V" into a name and a unit."""
-    text = " ".join(text[:200].split())
-    if match := re.fullmatch(r"(.*?) ?[(\[] ?([^()\[\]]*?) ?[)\]]", text):
+    text = " ".join(unicodedata.normalize("NFKC", text[:200]).split())
+    if match := re.fullmatch(r"(.*?)[ _]?[(\[] ?([^()\[\]]*?) ?[)\]]", text):
         return Label(match[1], match[2])
     if match := re.fullmatch(r"(.+?)(?: in | ?/ ?|[_ ]|(?<=\d))([^\d_/ ]+)", text):
         name, unit = match.groups()

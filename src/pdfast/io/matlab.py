@@ -27,7 +27,8 @@ def read(path: Path, layout: str | None) -> Recording:
         for label, time in axes:
             if len(time) != array.size:
                 raise ValueError(f"{label.name!r} has {len(time)} times for {array.size} samples")
-        return from_columns(axes + [(_label(n), a.ravel()) for n, a in signals.items()], settings)
+        columns = axes + [(_label(n), a.ravel()) for n, a in signals.items()]
+        return from_columns(columns, settings, by_shape=key(name) == "x")
     if len(signals) == 1 and array.ndim == 2:
         return _from_matrix(name, array, axes, settings, layout)
     if len(signals) > 1:
@@ -45,7 +46,7 @@ def _sort_variables(
             settings.take(field, [value])
         elif value.size > 1:
             arrays[name] = value
-        elif value.dtype.kind in "iuf" and not (key(field) == "numpoints" and value == 0):
+        elif value.dtype.kind in "iuf":
             settings.take(field, [repr(value.item())])
     if "Tinterval" in variables and "Tstart" in variables and not settings.units:
         settings.units = ["V"]  # PicoScope
@@ -94,6 +95,8 @@ def _from_matrix(
     name: str, matrix: NDArray[Any], axes: list[Column], settings: Settings, layout: str | None
 ) -> Recording:
     if not axes:
+        if unit := _label(name).unit:
+            settings.units = [unit]
         return from_table(matrix, None, settings, layout)
     length = len(axes[0][1])
     if matrix.shape[0] == length and not (layout == "pulses" and matrix.shape[1] == length):

@@ -1,5 +1,6 @@
 """The numeric arrays and strings of a .mat file, with struct fields named "struct.field"."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ import numpy as np
 import scipy.io
 from numpy.typing import NDArray
 
+from pdfast.io.matlab_v5_check import check_structure
+
 Variable = tuple[str, NDArray[Any] | str]
 _MAX_DEPTH = 8
 _MAX_COMPRESSION = 1100  # deflate's limit is 1032 to 1
@@ -16,13 +19,18 @@ _MAX_COMPRESSION = 1100  # deflate's limit is 1032 to 1
 
 def load_variables(path: Path) -> dict[str, NDArray[Any] | str]:
     with path.open("rb") as file:
-        if scipy.io.matlab.matfile_version(file)[0] == 2:
+        version = scipy.io.matlab.matfile_version(file)[0]  # 0, 1, 2 are v4, v5, v7.3
+        if version == 2:
             import h5py
 
             with h5py.File(file) as root:
                 return dict(_from_hdf5("", root, path.stat().st_size * _MAX_COMPRESSION, 0))
-        with warnings.catch_warnings(action="error"):  # SciPy warns, and skips the variable
-            content = scipy.io.loadmat(file)
+    stored = path.read_bytes()  # in memory, a damaged length cannot ask for gigabytes
+    if version == 1:
+        check_structure(stored)
+    with warnings.catch_warnings(action="error"):  # SciPy warns, and skips the variable
+        warnings.filterwarnings("ignore", 'Duplicate variable name "None"')  # MATLAB objects
+        content = scipy.io.loadmat(io.BytesIO(stored))
     named = ((name, value) for name, value in content.items() if not name.startswith("__"))
     return dict(variable for name, value in named for variable in _from_v5(name, value))
 
@@ -54,5 +62,5 @@ def _from_hdf5(prefix: str, group: Any, max_bytes: int, depth: int) -> Iterator[
             continue
         elif kind == "char":
             yield prefix + name, node[()].astype("<u2").tobytes().decode("utf-16-le", "replace")
-        elif node.dtype.kind in "iuf" or node.dtype.names == ("real", "imag"):
+        elif node.dtype.kind in "iufc" or node.dtype.names == ("real", "imag"):
             yield prefix + name, np.asarray(node[()]).T  # HDF5 lists MATLAB's axes backwards

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pdfast.io.labels import key, parse_label
 from pdfast.io.timebase import rate_of
-from pdfast.io.units import in_hertz, in_seconds
+from pdfast.io.units import in_hertz, in_seconds, in_volts
 
 _NAMES = {
     "rate": r"(fs|sr|srate|fsamp(le)?|rate|sampl(e|ing)(rate|freq(uency)?))(?P<unit>[kmg]?hz)?",
@@ -15,11 +15,13 @@ _NAMES = {
     "length": r"recordlength|segmentsize|points|numberof(data)?points|numpoints",
     "frames": r"segments|fastframecount",
     "time_unit": r"(horizontal|x)units?",
-    "units": r"(vertical|y)?units?(label)?",
+    "units": r"(vertical|y)units?(label)?",
+    "maybe_units": r"units?",  # or the name of a generating unit
+    "names": r"source|waveformsource",
     "kind": r"waveformtype|pointformat",
 }
-# Siglent writes "Analog:14000" and "CH1:V".
-_PREFIX = re.compile(r"^\w+:\s*")
+# Siglent writes "Analog:14000" and "CH1:V CH2:V".
+_PREFIX = re.compile(r"\b[A-Za-z]\w*:")
 _QUANTITY = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(\S*)", re.IGNORECASE)
 
 
@@ -31,11 +33,13 @@ class Settings:
     frame_times: list[float] = field(default_factory=list)
     time_unit: str = ""
     units: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
 
     def take(self, name: str, values: Iterable[str]) -> bool:
         """Keep a setting if its name is known, and say whether it was."""
         label = parse_label(name.strip(" =:#%"))
-        texts = [_PREFIX.sub("", value[:200].strip()) for value in values if value.strip()]
+        texts = [part.strip() for value in values for part in _PREFIX.split(value[:200])]
+        texts = [text for text in texts if text]
         for setting, pattern in _NAMES.items():
             if texts and (match := re.fullmatch(pattern, key(label.name))):
                 return self._keep(setting, texts, label.unit or match.groupdict().get("unit") or "")
@@ -44,6 +48,12 @@ class Settings:
     def _keep(self, setting: str, texts: list[str], unit: str) -> bool:
         if setting == "units":
             self.units += texts
+        elif setting == "maybe_units":
+            self.units += texts if all(map(in_volts, texts)) else []
+            return all(map(in_volts, texts))
+        elif setting == "names":
+            self.names += texts
+            return False  # the row may also be the table's header
         elif setting == "time_unit":
             if not in_seconds(texts[0]):
                 raise ValueError(f"not a trace in time: its horizontal unit is {texts[0]!r}")

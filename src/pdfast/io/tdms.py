@@ -1,10 +1,11 @@
 """National Instruments .tdms files."""
 
+import io
 import logging
 import struct
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from nptdms import TdmsFile
@@ -38,25 +39,23 @@ for _logger in log_manager.loggers.values():
 def read(path: Path, layout: str | None) -> Recording:
     token = _reading.set(True)
     try:
-        with path.open("rb") as file:  # given a name, npTDMS would trust a stale index file
-            _check_complete(file, path.stat().st_size)
-            return _from_groups(TdmsFile.read(file).groups())
+        return _from_groups(_load_groups(path))
     finally:
         _reading.reset(token)
 
 
-def _check_complete(file: BinaryIO, size: int) -> None:
+def _load_groups(path: Path) -> list[Any]:
+    # Given bytes, npTDMS trusts no stale index file, and a damaged length allocates nothing.
+    content = path.read_bytes()
     position = 0
-    while position + _LEAD_IN <= size:
-        file.seek(position)
-        lead_in = file.read(_LEAD_IN)
-        if not lead_in.startswith(b"TDSm"):
+    while position + _LEAD_IN <= len(content):
+        if not content.startswith(b"TDSm", position):
             raise ValueError(f"damaged or not TDMS: no segment starts at byte {position}")
-        order = ">" if lead_in[4] & _BIG_ENDIAN else "<"
-        position += _LEAD_IN + struct.unpack_from(order + "Q", lead_in, 12)[0]
-    if position != size:
+        order = ">" if content[position + 4] & _BIG_ENDIAN else "<"
+        position += _LEAD_IN + struct.unpack_from(order + "Q", content, position + 12)[0]
+    if position != len(content):
         raise ValueError("truncated: its last segment is incomplete")
-    file.seek(0)
+    return TdmsFile.read(io.BytesIO(content)).groups()
 
 
 def _from_groups(groups: list[Any]) -> Recording:
@@ -64,12 +63,14 @@ def _from_groups(groups: list[Any]) -> Recording:
     if not traces:
         raise ValueError("it holds no channel of numbers")
     names = {tuple(channel.name for channel in channels) for channels in traces}
+    starts = [channels[0].properties.get("wf_start_time") for channels in traces]
     if len(traces) == 1 or len(names) > 1:
+        if len(set(starts) - {None}) > 1:
+            raise ValueError("its groups hold different channels, and start at different times")
         return _from_channels([channel for channels in traces for channel in channels])
     frames = [_from_channels(channels) for channels in traces]
     if len({(frame.samples.shape, frame.fs, frame.units) for frame in frames}) > 1:
         raise ValueError("its groups differ in length, sample rate or unit")
-    starts = [channels[0].properties.get("wf_start_time") for channels in traces]
     times = None
     if None not in starts and len(set(starts)) > 1 and len(frames[0].samples) == 1:
         times = (np.array(starts) - starts[0]) / np.timedelta64(1, "s")
@@ -93,11 +94,11 @@ def _from_channels(channels: list[Any]) -> Recording:
         if values.dtype.kind == "M":
             values, unit = (values - values[0]) / np.timedelta64(1, "s"), "s"
         elif values.dtype.kind in "iu" and not label.is_time:
-            unit = "counts"  # the stated unit is that of a scale that the file does not hold
+            unit = ""  # the stated unit is that of a scale that the file does not hold
         if (seconds := in_seconds(x_unit := properties.get("wf_xunit_string") or "s")) is None:
             raise ValueError(f"not a trace in time: {channel.name!r} runs over {x_unit!r}")
         # LabVIEW writes an increment of 1 when it has none.
         if (step := properties.get("wf_increment", 1) * seconds) != 1:
             rates.append(rate_of(step))
         columns.append((Label(channel.name, unit or label.unit), values))
-    return from_columns(columns, Settings(rates=rates))
+    return from_columns(columns, Settings(rates=rates), by_shape=False)

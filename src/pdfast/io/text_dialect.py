@@ -49,7 +49,7 @@ class Dialect:
 
 def find_dialect(lines: list[str], above: str) -> Dialect:
     """The dialect of some lines of numbers. `above` is the line before them."""
-    separator = Counter(map(_separator_of, lines)).most_common(1)[0][0]
+    separator = Counter(map(_separator_of, reversed(lines))).most_common(1)[0][0]
     if separator == "," and not any("." in line or '"' in line for line in lines):
         separator = _comma_as_separator([line.strip() for line in lines], above)
     cells = [cell for line in lines for cell in split(line, separator) if is_number(cell)]

@@ -38,14 +38,14 @@ def read_table(file: TextIO) -> Table:
     start = next((n for n, row in enumerate(rows) if _starts_data(row, columns)), numeric[0])
     if _numbers_columns(rows[start:]):
         start += 1
-    above = [row for row in rows[:start] if row]
+    above = [cells for row in rows[:start] if (cells := _uncommented(row, dialect, columns))]
     beside = []
     for n in range(start, len(rows)):
         if aside := _setting_beside(rows[n], columns):
             beside.append(aside)
             rows[n] = ["" if cell else rows[n][i] for i, cell in enumerate(aside)]
             quote = '"' if dialect == Dialect(",", True) else ""
-            cells = (quote + cell + quote if cell else "" for cell in rows[n])
+            cells = [quote + cell + quote if cell else "" for cell in rows[n]]
             lines[n] = dialect.separator.join(cells) + "\n"
     # Keysight's first and last rows may hold a time and no samples.
     timed_blanks = len(columns) > 1 and any(row[0].casefold() == "x-axis" for row in above)
@@ -93,13 +93,23 @@ def _read_head(file: TextIO) -> tuple[list[str], list[int]]:
             break
     if not numeric:
         last = next((line.strip() for line in reversed(lines) if line.strip()), "")
-        raise ValueError(f"no row of numbers alone in {len(lines)} lines, the last {last[:60]!r}")
+        raise ValueError(
+            f"no row holds only numbers: remove any column of text, and units in cells "
+            f"(read {len(lines)} lines, up to {last[:60]!r})"
+        )
     return lines, numeric
 
 
 def _blocks(file: TextIO) -> Iterator[str]:
     while block := file.read(_BLOCK):
         yield _plain(block) + _read_line(file)
+
+
+def _uncommented(row: list[str], dialect: Dialect, columns: list[int]) -> list[str]:
+    """Drop the mark from "# time,CH1". A "#" alone may also head a column of sample numbers."""
+    if dialect.separator == " " and row[:1] in (["#"], ["%"]) and len(row) != len(columns):
+        return row[1:]
+    return [re.sub(r"^[#%]\s*(?=[^\d\s])", "", cell) for cell in row[:1]] + row[1:]
 
 
 def _starts_data(row: list[str], columns: list[int]) -> bool:

@@ -54,8 +54,10 @@ def even_rate(times: NDArray[Any], seconds: float = 1.0) -> float:
     precision = np.finfo(times.dtype if times.dtype.kind == "f" else np.float64).eps
     times = times.astype(np.float64, copy=False)
     length = times.shape[1]
-    if length < 2 or not np.isfinite(times).all():
-        raise ValueError("the time axis needs two samples or more, all finite")
+    if length < 2:
+        raise ValueError("truncated: a frame has only one sample")
+    if not (finite := np.isfinite(times)).all():
+        raise ValueError(f"the time at data row {np.argmin(finite) + 1} is not finite")
     position = np.arange(length) - (length - 1) / 2
     residual = times - times.mean(axis=1, keepdims=True)
     step = float(np.mean(residual @ position) / (position @ position))

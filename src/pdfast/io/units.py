@@ -26,7 +26,7 @@ def in_hertz(unit: str) -> float | None:
 
 
 def _size(unit: str, base: str, prefixes: dict[str, float]) -> float | None:
-    match = re.fullmatch(f"(.{{0,5}}?)(?:{base})", unit.strip().casefold())
+    match = re.fullmatch(f"(.{{0,5}}?)(?:{base})", "".join(unit.casefold().split()))
     return prefixes.get(match[1]) if match else None
 
 

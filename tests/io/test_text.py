@@ -55,6 +55,9 @@ def test_two_integers_or_one_decimal(read_text):
         (["t,A (mV),B (mV)", "ns,-,-"], 1e-9, 1e-3, ("A", "B")),
         (["t,A (mV),B (mV)", "ns,,"], 1e-9, 1e-3, ("A", "B")),
         (["# time_ns,a_kV,b_kV"], 1e-9, 1e3, ("a", "b")),
+        (["in ms,C1 in V,C2 in V"], 1e-3, 1, ("C1", "C2")),
+        (["TimeUs,A_V,B_V"], 1e-6, 1, ("A", "B")),
+        (["YUnits:,Volt", "Time:,10:11:12,", "Data:"], 1, 1, ("0", "1")),
         (["Time(s),CH1V,CH2V"], 1, 1, ("CH1", "CH2")),
         (["Time\uff08ms\uff09,A\uff08uV\uff09,B/uV"], 1e-3, 1e-6, ("A", "B")),
         (["Vertical Units,mV,mV", "Horizontal Units,ms", "TIME,A,B"], 1e-3, 1e-3, ("A", "B")),
@@ -169,6 +172,8 @@ def test_layout(read_text):
     assert read_text(rows(*PULSES.T[:13])).samples.shape == (5, 1, 13)
     assert read_text(rows(*PULSES.T[:12]), layout="pulses").samples.shape == (5, 1, 12)
     assert read_text(rows(*PULSES.T), layout="channels").samples.shape == (1, 20, 5)
+    header = ",".join(f"CH{i}" for i in range(20))
+    assert read_text([header, *rows(*PULSES.T)]).samples.shape == (1, 20, 5)
 
 
 def test_other_units_and_non_finite_samples_pass_through(read_text):
@@ -225,6 +230,8 @@ def test_other_refusals(read_text, volts):
     counted = rows(range(64), *volts)
     for cause, lines, options in [
         ("uneven sampling.*row 21", body[:20] + body[21:], {}),
+        ("time does not increase", body[::-1], {}),
+        ("not pulses", ["Time,A,B", *body], {"layout": "pulses"}),
         ("sample number jumps at data row 21", counted[:20] + counted[21:], {}),
         ("line 64 ends inside a number", [*body[:-1], body[-1][:-4]], {"end": ""}),
         ("not UTF-8", body, {"encoding": "utf-16"}),

@@ -24,13 +24,15 @@ def from_table(
     rows, width = table.shape
     first = labels[0] if labels else Label()
     if layout is None and width > MAX_CHANNELS:
-        if first.is_time and rows > width:
+        if (first.is_time and rows > width) or (labels and labels[-1].name[:2].lower() == "ch"):
             layout = "channels"
         elif first.is_time or (rows > 8 and is_ramp(table[:, 0]) and not _counts(table[:, 0])):
             raise ValueError(f"the first of its {width} columns looks like time: {_ASK_LAYOUT}")
         else:
             layout = "pulses"
     if layout == "pulses":
+        if first.is_time and width <= MAX_CHANNELS:
+            raise ValueError("time runs down its rows, so they are not pulses: transpose it")
         return _from_pulse_rows(table, labels, settings)
     columns = list(zip(labels or [Label()] * width, table.T, strict=True))
     return from_columns(columns, settings, by_shape=True)
@@ -72,8 +74,7 @@ def _sort_columns(
     named_time = any(label.is_time for label, _ in columns)
     for position, (label, values) in enumerate(columns):
         leads = not channels and position < len(columns) - 1
-        is_channel = label.unit or re.match(r"c(h|\d)", key(label.name))
-        could_be_axis = by_shape and leads and not time and not is_channel
+        could_be_axis = by_shape and leads and not time and not label.is_channel
         if leads and (in_hertz(label.unit) or key(label.name) == "frequency"):
             raise ValueError(f"not a trace in time: its first column is in {label.unit}")
         if len(columns) > 1 and label.is_index and _mostly_counts(values):
@@ -84,13 +85,23 @@ def _sort_columns(
             time = time or (label, values)
         elif could_be_axis and _mostly_counts(values):
             index = values
-        elif could_be_axis and not named_time and is_ramp(values):
+        elif could_be_axis and not (named_time or label.unit) and _runs_like_time(values):
             time = (label, values)
-        elif not (by_shape and time and not is_channel and np.array_equal(values, time[1])):
+        elif not (by_shape and time and not label.is_channel and np.array_equal(values, time[1])):
             channels.append((label, values))
     if not channels:
         raise ValueError("it holds times but no samples")
     return index, time, channels
+
+
+def _runs_like_time(values: NDArray[Any]) -> bool:
+    """Backwards too, so that a table sorted the wrong way is refused."""
+    return is_ramp(values) or (len(values) > 8 and _rises_evenly(values[::-1]))
+
+
+def _rises_evenly(values: NDArray[Any]) -> bool:
+    steps = np.diff(values.astype(np.float64))
+    return bool(np.ptp(steps) < 0.1 * steps.min())
 
 
 def _counts(values: NDArray[Any]) -> bool:
@@ -120,7 +131,12 @@ def _rate_of_column(label: Label, times: NDArray[Any], settings: Settings) -> li
     seconds = in_seconds(unit or "s")
     if seconds is None:
         raise ValueError(f"the time column {label.name!r} has an unknown unit, {unit!r}")
-    rate = even_rate(times, seconds)
+    try:
+        rate = even_rate(times, seconds)
+    except ValueError as error:
+        if label.is_time:
+            raise
+        raise ValueError(f"{error} (if that rising column is a signal, name it CH1)") from error
     # Steps of 1 or more with no unit are sample numbers or nanoseconds, not seconds.
     return [rate] if unit or rate > 1 else []
 
@@ -136,7 +152,8 @@ def _from_pulse_rows(
             frame_times = table[:, 0] * (in_seconds(first.unit or "s") or np.nan)
         if first.is_time or first.is_index or numbered or (labels and first == Label()):
             table, labels = table[:, 1:], labels and labels[1:]
-    if len(table) > 1 and table.shape[1] > MAX_CHANNELS and _is_axis_row(table):
+    wide = table.shape[1] > MAX_CHANNELS
+    if wide and len(table) > 1 and _rises_evenly(table[0]) and not is_ramp(table[1]):
         rates += _rate_of_column(Label(), table[:1], settings)
         table, frame_times = table[1:], None if frame_times is None else frame_times[1:]
     kinds = {Label(re.sub(r"[\d\s.+-]", "", label.name), label.unit) for label in labels or []}
@@ -150,8 +167,3 @@ def _from_pulse_rows(
     if settings.length and settings.length != table.shape[1]:
         raise ValueError(f"it declares {settings.length} samples, but rows have {table.shape[1]}")
     return Recording(values, agreed_rate(rates), frame_times=frame_times, units=(unit,))
-
-
-def _is_axis_row(table: NDArray[Any]) -> bool:
-    steps = np.diff(table[0].astype(np.float64))
-    return bool(np.ptp(steps) < 0.1 * steps.min()) and not is_ramp(table[1])

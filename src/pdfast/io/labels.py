@@ -22,6 +22,10 @@ class Label(NamedTuple):
         return bool(_TIME.fullmatch(key(self.name))) or in_seconds(self.unit) is not None
 
     @property
+    def is_channel(self) -> bool:
+        return bool(in_volts(self.unit) or re.match(r"(c|ch|chan|channel)\d", key(self.name)))
+
+    @property
     def is_index(self) -> bool:
         return bool(_INDEX.fullmatch(key(self.unit or self.name)))
 
@@ -43,5 +47,8 @@ def parse_label(text: str) -> Label:
             return Label(name, unit)
         if in_seconds(unit) and (Label(name).is_time or key(name) in ("t", "x", "dt")):
             return Label(name, unit)
+    # R&S heads its time column "in ms".
+    if (match := re.fullmatch(r"(?:in |time)(.+)", text, re.I)) and in_seconds(match[1]):
+        return Label("time", match[1] if text.casefold() != "times" else "")
     is_unit = in_volts(text) or (in_seconds(text) and len(text) > 1)
     return Label(text, text if is_unit else "")

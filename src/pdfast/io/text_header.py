@@ -49,7 +49,7 @@ def _take_settings(row: list[str], settings: Settings) -> bool:
             taken = [True, True]
         else:
             taken.append(settings.take(name, values))
-    return any(taken[:1])
+    return any(taken[:1]) or row[0].endswith((":", "="))
 
 
 def _labels(rows: list[list[str]], columns: list[int]) -> list[Label] | None:

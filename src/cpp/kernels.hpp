@@ -1,0 +1,93 @@
+// The vectorised kernels, as their callers see them. Only pointers and sizes cross this boundary:
+// an inline function or a container compiled for AVX-512 could be linked into baseline code.
+// Outputs are dense and row-major. T is the precision of the arithmetic.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/samples.hpp"
+#include "runtime/tasks.hpp"
+
+namespace pdfast {
+
+// A distribution made from a pulse: bands of its spectrum or, if there are taps, its transient
+// profile. Each bin is multiplied by its gain, and the whole is then scaled to sum 1.
+struct View {
+  std::size_t bins;
+  const double* gain;
+  const std::int64_t*
+      edges;             // (bins + 1), rising: bin b sums the PSD over [edges[b], edges[b + 1])
+  const double* filter;  // (taps): the error filter of a linear predictor of the noise
+  std::size_t taps;
+};
+
+// The support vectors of a model trained on a view.
+struct Support {
+  View view;
+  const double* vectors;  // (count, view.bins)
+  std::size_t count;
+  double sigma;
+};
+
+// Its score is (log sum_i alpha_i exp(-J_i / sigma) - offset) / scale.
+struct OneClassModel {
+  Support support;
+  const double* alpha;  // (support.count), positive
+  double offset, scale;
+};
+
+// Morlet scales in samples, rising.
+struct Scales {
+  const double* values;
+  std::size_t count;
+};
+
+// Rows [first, last) of the coherence on a grid of scales.
+struct CoherenceRows {
+  Scales scales;
+  std::size_t first, last;
+  double box_rows;  // width of the smoothing box, in rows
+};
+
+template <class T>
+struct Kernels {
+  // (rows, length / 2 + 1). A flat pulse gives zeros, and one that is not finite NaN.
+  void (*psd)(const Samples& pulses, T* spectra, const Execution&);
+
+  // (rows, view.bins). A pulse that is flat or not finite gives zeros or NaN.
+  void (*view_pulses)(const Samples& pulses, const View& view, T* values, const Execution&);
+
+  // (p.rows, q.rows): exp(-J / sigma), or J itself if sigma is 0. A null q stands for p.
+  void (*gram)(const Samples& p, const Samples* q, double sigma, T* matrix, const Execution&);
+
+  // (rows, count), or (rows) if `least_only`. NaN for a pulse that is flat or not finite.
+  void (*one_class_scores)(const Samples& pulses, const OneClassModel* models, std::size_t count,
+                           bool least_only, double* scores, const Execution&);
+
+  // (rows, count): sum_i coefficients[f][i] exp(-J_i / sigma) for each f. NaN as above.
+  void (*kernel_sums)(const Samples& pulses, const Support& support, const double* coefficients,
+                      std::size_t count, double* sums, const Execution&);
+
+  // (rows) each: the first sample farthest from the row's mean, and that mean.
+  void (*peaks)(const Samples& pulses, std::int64_t* index, double* mean, const Execution&);
+
+  // (scales, length) complex: the transform of x, times the conjugate of y's unless y is null.
+  void (*wavelet_transform)(const Samples& x, const Samples* y, const Scales&, T* coefficients,
+                            const Execution&);
+
+  // (last - first, length) each. Phase is in degrees.
+  void (*coherence)(const Samples& x, const Samples& y, const CoherenceRows&, T* coherence,
+                    T* phase, const Execution&);
+
+  // (x.rows, last - first). NaN for a pair that is not finite.
+  void (*mirror_features)(const Samples& x, const Samples& y, const CoherenceRows&,
+                          double min_phase_radians, T* features, const Execution&);
+};
+
+struct KernelSet {
+  Kernels<float> float32;
+  Kernels<double> float64;
+};
+
+}  // namespace pdfast

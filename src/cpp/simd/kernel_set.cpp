@@ -1,0 +1,24 @@
+// Compiled once for each instruction set. PDFAST_ISA names the namespace that holds all of its
+// code, and PDFAST_KERNEL_SET the one symbol that others use.
+#include "kernels.hpp"
+#include "scan/peaks.hpp"
+#include "spectrum/gram.hpp"
+#include "spectrum/psd.hpp"
+#include "spectrum/score.hpp"
+#include "wavelet/coherence.hpp"
+#include "wavelet/transform.hpp"
+
+namespace pdfast::PDFAST_ISA {
+
+template <class T>
+constexpr Kernels<T> kKernels{
+    psd<T>,   view_pulses<T>,       gram<T>,      one_class_scores<T>, kernel_sums<T>,
+    peaks<T>, wavelet_transform<T>, coherence<T>, mirror_features<T>};
+
+}  // namespace pdfast::PDFAST_ISA
+
+namespace pdfast {
+
+extern const KernelSet PDFAST_KERNEL_SET{PDFAST_ISA::kKernels<float>, PDFAST_ISA::kKernels<double>};
+
+}  // namespace pdfast

@@ -1,0 +1,50 @@
+// Every tuning constant, with how it was found.
+#pragma once
+
+#include <cstddef>
+
+namespace pdfast {
+
+// Starting a thread takes about 50 us; this many operations take about three times as long.
+constexpr double kOperationsPerThread = 1e7;
+
+// Polling takes the interpreter's lock, which can cost 5 ms. Ctrl-C still feels immediate.
+constexpr int kPollMilliseconds = 100;
+
+// Samples in one task of a batch: 20 to 200 us of work, against 30 ns to take the task.
+constexpr std::size_t kSamplesPerTask = 1 << 16;
+
+// Rows in one strip of a Gram matrix. At 101 bins their spectra take a fifth of a 1 MB L2 cache.
+constexpr std::size_t kGramStripRows = 128;
+
+// A bin under this share of a pulse's power is rounding error. Bins that are exactly zero come
+// out of the float32 FFT below 1e-14; the floor also has to keep float64 within 1e-12.
+constexpr double kSpectrumFloor = 1e-13;
+
+// Smoothed wavelet power under this share of the channel's variance counts as no power. Rounding
+// in float32 leaves up to 1e-13. Both precisions use it, so that they agree on noise-free pulses.
+constexpr double kWaveletPowerFloor = 1e-12;
+
+// How finely a wavelet row of scale s is worked. Each error is relative to the local power.
+template <class T>
+struct WaveletAccuracy;
+
+template <>
+struct WaveletAccuracy<float> {
+  static constexpr double bandwidth = 12;       // bins up to 12 / s; the wavelet is 2e-8 there
+  static constexpr double steps_per_scale = 2;  // aliasing exp(-(2 pi 2)^2 / 6) = 4e-12
+  static constexpr double smoothing_reach = 6;  // sigmas; 3e-4 beside a pulse of 60 dB
+  static constexpr double spread_sigma = 0.75;  // grid steps; ripple 1e-4
+  static constexpr double spread_reach = 4;     // grid steps
+};
+
+template <>
+struct WaveletAccuracy<double> {
+  static constexpr double bandwidth = 15;
+  static constexpr double steps_per_scale = 2.5;
+  static constexpr double smoothing_reach = 8;
+  static constexpr double spread_sigma = 1;  // ripple 1e-7
+  static constexpr double spread_reach = 7;
+};
+
+}  // namespace pdfast

@@ -1,0 +1,81 @@
+// Wavelet coherence, and its mean over time where the two records are in opposite phase.
+#pragma once
+
+#include "wavelet/cross_spectra.hpp"
+
+namespace pdfast::PDFAST_ISA {
+
+constexpr double kOperationsPerCoherenceCell = 400;
+
+template <class T>
+PDFAST_INLINE auto has_power(const Products<T>& s, T floor) {
+  return min(s.of[kPowerX], s.of[kPowerY]) > floor;
+}
+
+// R^2 = |S(Wx conj Wy)|^2 / (S|Wx|^2 S|Wy|^2), which only rounding takes above 1.
+template <class T>
+PDFAST_INLINE Vec<T> squared_coherence(const Products<T>& s, T floor) {
+  const Vec<T> cross = norm(ComplexVec<T>{s.of[kCrossRe], s.of[kCrossIm]});
+  const Vec<T> ratio = cross / (s.of[kPowerX] * s.of[kPowerY]);
+  return has_power(s, floor) ? min(ratio, splat(T(1))) : Vec<T>{};
+}
+
+template <class T>
+void coherence(const Samples& x, const Samples& y, const CoherenceRows& rows, T* map, T* phase,
+               const Execution& execution) {
+  const size_t length = x.length, count = rows.last - rows.first;
+  const CrossPlan<T> plan(rows, length);
+  // Each strip works the rows of the box around it again, so there is one strip a thread.
+  const size_t strip = max(ceil_div(count, execution.threads), 2 * plan.box_reach + 1);
+  const double operations = kOperationsPerCoherenceCell * double(count * length);
+  in_parallel(execution, ceil_div(count, strip), operations, [&](Tasks& tasks) {
+    CrossSpectra<T> spectra(plan);
+    spectra.load(x, y, 0);
+    const T floor = spectra.power_floor();
+    for (size_t task; next_task(tasks, task);) {
+      const size_t first = rows.first + task * strip, last = min(first + strip, rows.last);
+      spectra.for_each_row(first, last, tasks, [&](size_t row, auto smoothed) {
+        for (size_t v = 0, n = 0; n < length; ++v, n += kLanes<T>) {
+          const Products<T> s = smoothed(v);
+          const Vec<T> degrees = atan2(s.of[kCrossIm], s.of[kCrossRe]) * T(180 / kPi);
+          const size_t cell = (row - rows.first) * length + n;
+          store(map + cell, squared_coherence(s, floor), length - n);
+          store(phase + cell, has_power(s, floor) ? degrees : Vec<T>{}, length - n);
+        }
+      });
+    }
+  });
+}
+
+template <class T>
+void mirror_features(const Samples& x, const Samples& y, const CoherenceRows& rows,
+                     double min_phase, T* features, const Execution& execution) {
+  const size_t length = x.length, count = rows.last - rows.first;
+  const CrossPlan<T> plan(rows, length);
+  const T cosine = T(__builtin_cos(min_phase)), sine = T(__builtin_sin(min_phase));
+  const double operations = kOperationsPerCoherenceCell * double(x.rows) * double(count * length);
+  in_parallel(execution, x.rows, operations, [&](Tasks& tasks) {
+    CrossSpectra<T> spectra(plan);
+    for (size_t pair; next_task(tasks, pair);) {
+      T* const out = features + pair * count;
+      if (!spectra.load(x, y, pair)) {
+        for (size_t i = 0; i < count; ++i) out[i] = T(kNan);
+        continue;
+      }
+      const T floor = spectra.power_floor();
+      spectra.for_each_row(rows.first, rows.last, tasks, [&](size_t row, auto smoothed) {
+        Vec<T> sum{};
+        for (size_t v = 0, n = 0; n < length; ++v, n += kLanes<T>) {
+          const Products<T> s = smoothed(v);
+          // |phase| >= min_phase exactly where sin(|phase| - min_phase) >= 0.
+          const auto mirrored = abs(s.of[kCrossIm]) * cosine >= s.of[kCrossRe] * sine;
+          const Vec<T> masked = mirrored ? squared_coherence(s, floor) : Vec<T>{};
+          sum += lane_numbers<T>() < T(length - n) ? masked : Vec<T>{};
+        }
+        out[row - rows.first] = T(sum_lanes(sum) / double(length));
+      });
+    }
+  });
+}
+
+}  // namespace pdfast::PDFAST_ISA

@@ -1,0 +1,48 @@
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Reals: TypeAlias = NDArray[Any]
+_Doubles: TypeAlias = NDArray[np.float64]
+_Integers: TypeAlias = NDArray[np.int64]
+_View: TypeAlias = tuple[_Doubles, _Integers, _Doubles]  # gain, edges, filter
+_Support: TypeAlias = tuple[_View, _Doubles, float]  # view, vectors, sigma
+_OneClass: TypeAlias = tuple[_Support, _Doubles, float, float]  # support, alpha, offset, scale
+
+DISCARD_TEXT_ADDRESS: int
+RINGING_REACHES: int
+TRIGGER_BLOCK: int
+
+def instruction_set() -> str: ...
+def instruction_sets() -> list[str]: ...
+def psd(pulses: _Reals, threads: int, /) -> _Reals: ...
+def view_pulses(pulses: _Reals, view: _View, threads: int, /) -> _Doubles: ...
+def gram(p: _Reals, q: _Reals | None, sigma: float, threads: int, /) -> _Reals: ...
+def one_class_scores(
+    pulses: _Reals, models: Sequence[_OneClass], least_only: bool, threads: int, /
+) -> _Doubles: ...
+def kernel_sums(
+    pulses: _Reals, support: _Support, coefficients: _Doubles, threads: int, /
+) -> _Doubles: ...
+def wavelet_transform(x: _Reals, y: _Reals | None, scales: _Doubles, threads: int, /) -> _Reals: ...
+def coherence(
+    x: _Reals, y: _Reals, scales: _Doubles, box_rows: float, threads: int, /
+) -> tuple[_Doubles, _Doubles]: ...
+def mirror_features(
+    x: _Reals,
+    y: _Reals,
+    scales: _Doubles,
+    first_row: int,
+    last_row: int,
+    box_rows: float,
+    min_phase_radians: float,
+    threads: int,
+    /,
+) -> _Reals: ...
+def window_peaks(windows: _Reals, threads: int, /) -> tuple[_Integers, _Doubles]: ...
+def trigger_peaks(
+    channels: _Reals, begin: int, end: int, level: float, reach: int, /
+) -> tuple[_Integers, _Integers, _Doubles]: ...
+def row_means(rows: _Reals, /) -> _Doubles: ...

@@ -1,0 +1,67 @@
+"""Slow, obvious implementations, written from the definitions in docs/methods.md."""
+
+import numpy as np
+
+
+def psd(pulses):
+    """By the direct Fourier sum."""
+    x = np.asarray(pulses, dtype=np.float64)
+    length = x.shape[1]
+    k = np.arange(length // 2 + 1)
+    turns = np.outer(np.arange(length), k) % length / length
+    power = abs((x - x.mean(axis=1, keepdims=True)) @ np.exp(-2j * np.pi * turns)) ** 2
+    power *= np.where(2 * k == length, 1, 2)
+    power /= power.sum(axis=1, keepdims=True)
+    return np.where(power > 1e-13, power, 0)
+
+
+def kl_divergence(p, q):
+    result = np.zeros((len(p), len(q)))
+    for i, a in enumerate(np.asarray(p, dtype=np.float64)):
+        for j, b in enumerate(np.asarray(q, dtype=np.float64)):
+            both = (a > 0) & (b > 0)
+            log_ratio = np.log(a[both]) - np.log(b[both])
+            result[i, j] = (a[both] @ log_ratio - b[both] @ log_ratio) / 2
+    return result
+
+
+def scales(frequencies, fs):
+    return 6 * fs / (2 * np.pi * frequencies)
+
+
+def periodic_cwt(x, scales):
+    """Over the whole period of the reflected record."""
+    extended = np.concatenate([x, x[::-1]]).astype(np.float64)
+    w = 2 * np.pi * np.fft.fftfreq(len(extended))
+    wavelets = 2 * np.exp(-((np.outer(scales, w) - 6) ** 2) / 2) * (w > 0)
+    return np.fft.ifft(np.fft.fft(extended) * wavelets)
+
+
+def cwt(x, scales):
+    return periodic_cwt(x, scales)[:, : len(x)]
+
+
+def smooth(rows, scales, box_rows):
+    """Direct sums at every sample: a Gaussian in time, then a box in scale."""
+    length = rows.shape[1] // 2
+    in_time = []
+    for row, scale in zip(rows, scales, strict=True):
+        reach = int(9 * scale)
+        weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / scale) ** 2)
+        padded = row.take(np.arange(-reach, length + reach), mode="wrap")
+        in_time.append(np.convolve(padded, weights / weights.sum(), mode="valid"))
+    offset = np.subtract.outer(np.arange(len(rows)), np.arange(len(rows)))
+    overlap = np.minimum(offset + 0.5, box_rows / 2) - np.maximum(offset - 0.5, -box_rows / 2)
+    return np.maximum(overlap, 0) @ np.array(in_time)
+
+
+def coherence(x, y, scales, box_rows=6):
+    """Coherence, and phase in degrees."""
+    wx, wy = periodic_cwt(x, scales), periodic_cwt(y, scales)
+    cross = smooth(wx * wy.conj(), scales, box_rows)
+    powers = smooth(abs(wx) ** 2, scales, box_rows) * smooth(abs(wy) ** 2, scales, box_rows)
+    return abs(cross) ** 2 / powers, np.angle(cross, deg=True)
+
+
+def masked_mean(coherence, phase, min_phase=160):
+    return (coherence * (abs(phase) >= min_phase)).mean(axis=1)

@@ -1,17 +1,16 @@
 """Choose a file's reader, and hold every reader to the same promises."""
 
-import dataclasses
 import functools
 import importlib
-import math
 import os
+import threading
 import warnings
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 
-from pdfast.io.recording import Recording, checked_rate
+from pdfast.io.recording import Recording, checked_rate, with_rate
 
 _READERS = {
     ".npy": "npy",
@@ -28,8 +27,8 @@ _EXTRAS = {
     "tm_data_types": ("tektronix", "tm-data-types"),
     "xdrlib": ("lecroy", "standard-xdrlib"),  # lecroyscope needs it, and Python 3.13 dropped it
 }
-# A rate worked out from a rounded time column is no more exact than this.
-_RATE_TOLERANCE = 1e-3
+# Two threads in catch_warnings at once can leave its filter in place for good.
+WARNING_FILTERS = threading.Lock()
 
 
 def read(
@@ -55,7 +54,7 @@ def read(
             raise ValueError(f"layout must be 'channels' or 'pulses', not {layout!r}")
         if file.stat().st_size == 0:
             raise ValueError("the file is empty")
-        return _with_rate(_read_format(file, layout), fs)
+        return with_rate(_read_format(file, layout), fs)
     except ValueError as error:
         raise ValueError(f"{file}: {' '.join(str(error).split())}") from error
 
@@ -63,7 +62,7 @@ def read(
 @functools.cache
 def _load_reader(name: str) -> ModuleType:
     # Some libraries warn on import, and some add warning filters, which this takes back.
-    with warnings.catch_warnings(action="ignore"):
+    with WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
         return importlib.import_module(f"pdfast.io.{name}")
 
 
@@ -90,13 +89,3 @@ def _read_format(file: Path, layout: str | None) -> Recording:
         raise ValueError(
             f"truncated, damaged or not a {file.suffix} file ({type(error).__name__}: {error})"
         ) from error
-
-
-def _with_rate(recording: Recording, fs: float | None) -> Recording:
-    if fs is None:
-        return recording
-    if recording.fs is not None and not math.isclose(recording.fs, fs, rel_tol=_RATE_TOLERANCE):
-        raise ValueError(
-            f"the file's sample rate, {recording.fs:.9g} Hz, contradicts fs = {fs:.9g} Hz"
-        )
-    return dataclasses.replace(recording, fs=fs)

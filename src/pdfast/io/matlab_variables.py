@@ -10,6 +10,7 @@ import numpy as np
 import scipy.io
 from numpy.typing import NDArray
 
+from pdfast.io.dispatch import WARNING_FILTERS
 from pdfast.io.matlab_v5_check import check_structure
 
 Variable = tuple[str, NDArray[Any] | str]
@@ -28,7 +29,9 @@ def load_variables(path: Path) -> dict[str, NDArray[Any] | str]:
     stored = path.read_bytes()  # in memory, a damaged length cannot ask for gigabytes
     if version == 1:
         check_structure(stored)
-    with warnings.catch_warnings(action="error"):  # SciPy warns, and skips the variable
+    with WARNING_FILTERS, warnings.catch_warnings():
+        # SciPy warns, and skips the variable. The host's other warnings stay as they are.
+        warnings.filterwarnings("error", module=r"scipy\.io|pdfast\.io")
         warnings.filterwarnings("ignore", 'Duplicate variable name "None"')  # MATLAB objects
         content = scipy.io.loadmat(io.BytesIO(stored))
     named = ((name, value) for name, value in content.items() if not name.startswith("__"))

@@ -1,13 +1,14 @@
 """What every reader returns."""
 
-import math
 import re
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pdfast._arguments import number, same_rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +78,18 @@ class Recording:
 
 
 def checked_rate(fs: float | None) -> float | None:
+    return None if fs is None else number(fs, "the sample rate fs")
+
+
+def with_rate(recording: Recording, fs: float | None) -> Recording:
+    """The recording at the rate that the caller gives, which its own must not contradict."""
     if fs is None:
-        return None
-    if isinstance(fs, bool) or not isinstance(fs, Real) or not 0 < float(fs) < math.inf:
-        raise ValueError(f"the sample rate must be a positive number of hertz, not {fs!r}")
-    return float(fs)
+        return recording
+    if not same_rate(recording.fs, checked_rate(fs)):
+        raise ValueError(
+            f"the recording's sample rate, {recording.fs:.9g} Hz, contradicts fs = {fs:.9g} Hz"
+        )
+    return replace(recording, fs=fs)
 
 
 def _folded(name: str) -> str:

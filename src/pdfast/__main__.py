@@ -1,0 +1,3 @@
+from pdfast.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,28 @@
+"""What the commands write to the terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+def _one_line(text: str) -> str:
+    """Names from files may hold line breaks and escape codes, which have to stay text."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(text: str = "") -> None:
+    print(_one_line(text))
+
+
+def complain(text: str) -> None:
+    print(f"pdfast: error: {_one_line(text)}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], object]]:
+    """Gives a function that takes the share done. The bar shows on a terminal only."""
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    with tqdm(total=1.0, desc=title, bar_format=layout, disable=None, leave=False) as bar:
+        yield lambda done: bar.update(done - bar.n)

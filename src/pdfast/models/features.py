@@ -1,0 +1,89 @@
+"""The two feature kernels as scikit-learn transformers."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from pdfast._scales import ScaleGrid
+from pdfast.models.inputs import checked_pairs, checked_pulses, require_live
+from pdfast.spectrum import psd
+from pdfast.wavelet import mirror_features
+
+
+class _Features(TransformerMixin, BaseEstimator):
+    """Nothing is learned: `fit` only fixes the length of a pulse, and may be left out."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _fitted(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
+
+class SpectrumFeatures(_Features):
+    """`psd`, refusing a flat pulse."""
+
+    def __init__(self, *, threads: int | None = None) -> None:
+        self.threads = threads
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        pulses = checked_pulses(self, X, fitted=False)
+        require_live(pulses)
+        self.n_features_in_ = pulses.shape[1]
+        return self
+
+    def transform(self, X: ArrayLike) -> NDArray[Any]:
+        pulses = checked_pulses(self, X, fitted=self._fitted)
+        require_live(pulses)
+        return psd(pulses, threads=self.threads)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        return np.array([f"bin{k}" for k in range(self.n_features_in_ // 2 + 1)], dtype=object)
+
+
+class MirrorFeatures(_Features):
+    """`mirror_features`, refusing a dead channel. `frequencies_` gives each column's, in hertz."""
+
+    def __init__(
+        self,
+        fs: float,
+        *,
+        band: tuple[float, float] | None = None,
+        f_min: float | None = None,
+        f_max: float | None = None,
+        voices: int = 10,
+        scale_window: float = 0.6,
+        min_phase: float = 160,
+        threads: int | None = None,
+    ) -> None:
+        self.fs = fs
+        self.band = band
+        self.f_min = f_min
+        self.f_max = f_max
+        self.voices = voices
+        self.scale_window = scale_window
+        self.min_phase = min_phase
+        self.threads = threads
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        pairs = checked_pairs(self, X, fitted=False)
+        require_live(pairs)
+        grid = ScaleGrid.build(pairs.shape[2], self.fs, self.f_min, self.f_max, self.voices)
+        self.frequencies_ = grid.frequencies[grid.rows(self.band)]
+        self.n_features_in_ = grid.length
+        return self
+
+    def transform(self, X: ArrayLike) -> NDArray[Any]:
+        pairs = checked_pairs(self, X, fitted=self._fitted)
+        require_live(pairs)
+        return mirror_features(pairs, **self.get_params())
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        return np.array([f"{frequency:.6g} Hz" for frequency in self.frequencies_], dtype=object)

@@ -1,0 +1,87 @@
+"""Checks on what the estimators are given."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array
+
+from pdfast._arguments import real_array, rectangular, require_pulse_length
+from pdfast.pulses import MIN_PULSE_SAMPLES, Pulses
+
+_BLOCK_SAMPLES = 2**22
+
+
+def checked_pulses(estimator: Any, pulses: ArrayLike, *, fitted: bool) -> NDArray[Any]:
+    """(n, samples), of the length that the estimator knows if it is `fitted`."""
+    given = rectangular(pulses, "pulses") if isinstance(pulses, list | tuple) else pulses
+    if not (isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "iuf"):
+        if np.ndim(given) == 1:
+            raise ValueError("pulses must be 2-D, (n, samples). Reshape your data: pulse[None]")
+        given = check_array(given, ensure_all_finite=False, ensure_min_samples=0)
+    return _checked_length(estimator, pulses, real_array(given, "pulses"), fitted)
+
+
+def checked_pairs(estimator: Any, pairs: ArrayLike, *, fitted: bool) -> NDArray[Any]:
+    """(n, 2, samples)."""
+    array = real_array(pairs, "pairs")
+    if array.ndim != 3 or array.shape[1] != 2:
+        raise ValueError(f"pairs must have shape (n, 2, samples), not {array.shape}")
+    return _checked_length(estimator, pairs, array, fitted)
+
+
+def _checked_length(
+    estimator: Any, given: object, array: NDArray[Any], fitted: bool
+) -> NDArray[Any]:
+    length = array.shape[-1]
+    if not fitted:
+        if array.size == 0:
+            raise ValueError(
+                f"too few pulses: {len(array)} of {length} feature(s) (shape={array.shape}) "
+                "while a minimum of 1 is required."
+            )
+        require_pulse_length(length, MIN_PULSE_SAMPLES)
+    elif length != estimator.n_features_in_:
+        raise ValueError(
+            f"wrong pulse length from row 0: X has {length} features, but "
+            f"{type(estimator).__name__} is expecting {estimator.n_features_in_} features as "
+            "input (a feature is a sample)"
+        )
+    elif isinstance(given, Pulses) and given.cutting and hasattr(estimator, "cutting_"):
+        estimator.cutting_.require_like(given.cutting)
+    return array
+
+
+def flat_rows(pulses: NDArray[Any], first_row: int = 0) -> NDArray[np.bool_]:
+    """Which rows have a flat channel. Refuses a row that is not finite."""
+    flat = np.empty(len(pulses), bool)
+    step = _BLOCK_SAMPLES // pulses.shape[-1] + 1
+    for start in range(0, len(pulses), step):  # Ctrl-C is seen between blocks.
+        block = pulses[start : start + step]
+        low, high = (end.reshape(len(block), -1) for end in (block.min(-1), block.max(-1)))
+        if not (finite := (np.isfinite(low) & np.isfinite(high)).all(axis=1)).all():
+            raise ValueError(f"row {first_row + start + np.argmin(finite)} holds NaN or infinity")
+        flat[start : start + step] = (low == high).any(axis=1)
+    return flat
+
+
+def require_live(pulses: NDArray[Any], first_row: int = 0) -> None:
+    """Refuse a row that is flat or not finite: a dead sensor must not pass for noise."""
+    flat = flat_rows(pulses, first_row)
+    if flat.any():
+        row = int(np.argmax(flat))
+        if pulses.ndim == 2:
+            raise ValueError(f"row {first_row + row} is flat, so it has no spectrum")
+        channel = np.argmax((pulses[row] == pulses[row, :, :1]).all(axis=1))
+        raise ValueError(f"row {first_row + row} has a dead channel: channel {channel} is flat")
+
+
+def require_scored(pulses: NDArray[Any], scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`scores`, unless a kernel gave NaN for a pulse that is flat or not finite."""
+    if (unscored := np.isnan(scores if scores.ndim == 1 else scores[:, 0])).any():
+        row = int(np.argmax(unscored))
+        require_live(pulses[row : row + 1], row)
+        raise ValueError(
+            f"row {row} cannot be scored: it varies too little or too much for its type"
+        )
+    return scores

@@ -1,0 +1,143 @@
+"""The second paper's SVM on the mirror features of two antenna loops."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
+
+from pdfast._arguments import number
+from pdfast._scales import ScaleGrid
+from pdfast.models.classifier import PairwiseClassifier
+from pdfast.models.inputs import checked_pairs, flat_rows, require_live
+from pdfast.models.solver import Indices
+from pdfast.models.svc import Floats, Progress
+from pdfast.pulses import training_cutting
+from pdfast.wavelet import mirror_features
+
+_RELEVANT = 0.75  # of the best row's relevance
+_BLOCK_PAIRS = 512
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureChoice:
+    """The features that a classifier was trained on."""
+
+    options: dict[str, Any]  # for mirror_features, with the band
+    frequencies: Floats  # of the rows that were considered
+    relevance: Floats
+
+
+class MirrorClassifier(PairwiseClassifier):
+    """A Gaussian C-SVM, exp(-|a - b|^2 / sigma), on `mirror_features`.
+
+    Args:
+        fs: the sample rate in hertz. Pulses from `cut` bring their own.
+        band: (low, high) in hertz; "pearson" keeps the rows that correlate with the labels.
+        f_min, f_max, voices, scale_window, min_phase: as for `mirror_features`.
+        sigma, C, max_train, threads: as for `SpectrumClassifier`.
+
+    >>> from pdfast import simulate
+    >>> pairs = np.vstack([simulate.pairs(20, discharge=kind) for kind in (False, True)])
+    >>> classifier = MirrorClassifier(fs=1.25e9).fit(pairs, ["noise"] * 20 + ["pd"] * 20)
+    >>> classifier.predict(simulate.pairs(2, discharge=True, seed=1)).tolist()
+    ['pd', 'pd']
+    """
+
+    channel_count = 2
+
+    def __init__(
+        self,
+        fs: float | None = None,
+        *,
+        band: tuple[float, float] | str | None = None,
+        f_min: float | None = None,
+        f_max: float | None = None,
+        voices: int = 10,
+        scale_window: float = 0.6,
+        min_phase: float = 160,
+        sigma: float | str = "cv",
+        C: float | str = "cv",
+        max_train: int = 1000,
+        threads: int | None = None,
+    ) -> None:
+        self.fs = fs
+        self.band = band
+        self.f_min = f_min
+        self.f_max = f_max
+        self.voices = voices
+        self.scale_window = scale_window
+        self.min_phase = min_phase
+        self.sigma = sigma
+        self.C = C
+        self.max_train = max_train
+        self.threads = threads
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
+        """Train on pairs (n, 2, samples) and their labels (n,). `progress` gets the share done."""
+        pairs = checked_pairs(self, X, fitted=False)
+        require_live(pairs)
+        rows, labels, classes = self._training_rows(len(pairs), y)
+        cutting = training_cutting(X, pairs)
+        fs = number(cutting.fs if self.fs is None else self.fs, "the sample rate fs")
+        cutting.require_rate(fs)
+        if isinstance(self.band, str) and self.band != "pearson":
+            raise ValueError(f"band must be (low, high), 'pearson' or None, not {self.band!r}")
+        band = None if isinstance(self.band, str) else self.band
+
+        grid = ScaleGrid.build(cutting.window, fs, self.f_min, self.f_max, self.voices)
+        frequencies = grid.frequencies[grid.rows(band)]
+        names = ("f_min", "f_max", "voices", "scale_window", "min_phase")
+        options: dict[str, Any] = {"fs": fs} | {name: getattr(self, name) for name in names}
+        features = mirror_features(pairs[rows], band=band, threads=self.threads, **options).astype(
+            np.float64
+        )
+        relevance = _relevance(features, labels)
+        kept = _relevant_rows(relevance) if isinstance(self.band, str) else slice(None)
+        options["band"] = (float(frequencies[kept][-1]), float(frequencies[kept][0]))
+
+        features = features[:, kept]
+        machine, tail = self._train(
+            features, cdist(features, features, "sqeuclidean"), labels, classes, progress
+        )
+        self._choose(FeatureChoice(options, frequencies, relevance))
+        return self._adopt(machine, tail, classes, replace(cutting, fs=fs))
+
+    def _choose(self, choice: FeatureChoice) -> None:
+        self.features_ = choice
+        self.band_ = tuple(choice.options["band"])
+        self.frequencies_, self.relevance_ = choice.frequencies, choice.relevance
+
+    def _checked(self, pulses: ArrayLike) -> NDArray[Any]:
+        pairs = checked_pairs(self, pulses, fitted=True)
+        require_live(pairs)
+        return pairs
+
+    def _pairwise(self, pulses: NDArray[Any]) -> Floats:
+        machine = self.machine_
+        pairwise = np.empty((len(pulses), len(machine.rho)))
+        flat = flat_rows(pulses)
+        for start in range(0, len(pulses), _BLOCK_PAIRS):
+            block = slice(start, start + _BLOCK_PAIRS)
+            features = mirror_features(
+                pulses[block], threads=self.threads, **self.features_.options
+            )
+            kernel = np.exp(cdist(features, machine.support, "sqeuclidean") / -machine.sigma)
+            # Not a matrix product, whose rounding would depend on the batch.
+            pairwise[block] = (kernel[:, None] * machine.coefficients).sum(axis=2) - machine.rho
+        pairwise[flat] = np.nan
+        return pairwise
+
+
+def _relevance(features: Floats, labels: Indices) -> Floats:
+    """The share of each row's variance that lies between classes: for two, Pearson's r squared."""
+    means = np.array([features[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+    total = features.var(axis=0)
+    return np.divide(means[labels].var(axis=0), total, out=np.zeros_like(total), where=total > 0)
+
+
+def _relevant_rows(relevance: Floats) -> slice:
+    """From the first to the last row that is nearly as relevant as the best."""
+    rows = np.flatnonzero(relevance >= _RELEVANT * relevance.max())
+    return slice(rows[0], rows[-1] + 1)

@@ -1,0 +1,103 @@
+"""Plots of pulses: their spectra, one pulse's explanation, and a pair's coherence."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter
+from numpy.typing import ArrayLike
+
+from pdfast.plots import style
+from pdfast.spectrum import psd
+from pdfast.wavelet import Coherence
+
+if TYPE_CHECKING:
+    from pdfast.models.explanation import Explanation
+
+_MAP_COLUMNS = 1500
+_TELLING_SHARE = 0.5
+
+
+def spectra(
+    noise: ArrayLike, discharges: ArrayLike, *, fs: float | None = None, ax: Axes | None = None
+) -> Axes:
+    """The median spectrum of each set of pulses, shaded from the 10th to the 90th percentile."""
+    ax = style.axes_or_new(ax)
+    entries = {}
+    for name, given, colour in (
+        ("noise", noise, style.NOISE_COLOUR),
+        ("pd", discharges, style.PD_COLOUR),
+    ):
+        pulses = np.atleast_2d(given)
+        if pulses.size:
+            frequencies = np.fft.rfftfreq(pulses.shape[1], 1 / (fs or 1))[1:]
+            low, median, high = np.percentile(psd(pulses)[:, 1:], [10, 50, 90], axis=0)
+            ax.fill_between(frequencies, low, high, color=colour, alpha=0.25, linewidth=0)
+            [entries[name]] = ax.plot(frequencies, median, color=colour)
+    ax.set(yscale="log", ylabel="Share of power")
+    style.label_frequency(ax, fs)
+    style.add_legend(ax, entries)
+    return ax
+
+
+def explanation(result: "Explanation", *, ax: Axes | None = None) -> Axes:
+    """A pulse beside its nearest support vectors, shaded where half of the divergence arises."""
+    ax = style.axes_or_new(ax)
+    x = (
+        np.arange(len(result.spectrum), dtype=float)
+        if result.frequencies is None
+        else result.frequencies
+    )
+    middles = (x[1:] + x[:-1]) / 2
+    edges = np.concatenate([[2 * x[0] - middles[0]], middles, [2 * x[-1] - middles[-1]]])
+
+    by_bin = (
+        result.weights @ result.divergence_by_bin
+        if result.weights.any()
+        else result.divergence_by_bin[0]
+    )
+    order = np.argsort(-by_bin)
+    telling = order[: np.searchsorted(np.cumsum(by_bin[order]), _TELLING_SHARE * by_bin.sum()) + 1]
+    shades = [
+        ax.axvspan(edges[i], edges[i + 1], color="#f0e442", alpha=0.4, linewidth=0) for i in telling
+    ]
+    noise = ax.plot(x, result.support_spectra.T, color=style.NOISE_COLOUR, linewidth=1)
+    [pulse] = ax.plot(x, result.spectrum, color=style.PD_COLOUR, marker=".")
+
+    ax.set_yscale("log", nonpositive="mask")
+    ax.set_ylabel("Share")
+    ax.set_title(f"{result.view_name.capitalize()}: score {result.score:.1f}", fontsize="medium")
+    if result.frequencies is None:
+        widths = 2 ** np.arange(len(x) // 2)
+        names = ["energy", *(f"{kind} {width}" for width in widths for kind in ("burst", "step"))]
+        ax.set_xticks(x, names, rotation=60, fontsize="small")
+        ax.set_xlabel("Largest unpredicted event, by width in samples")
+    else:
+        style.label_frequency(ax, result.fs)
+    entries: dict[str, Artist] = {
+        "this pulse": pulse,
+        "nearest noise": noise[0],
+        "differs most": shades[0],
+    }
+    style.add_legend(ax, entries)
+    return ax
+
+
+def coherence_map(result: Coherence, *, min_phase: float = 160, ax: Axes | None = None) -> Axes:
+    """Coherence, in colour where |phase| >= `min_phase` and grey elsewhere; the cone is dashed."""
+    ax = style.axes_or_new(ax)
+    columns = slice(None, None, result.coherence.shape[1] // _MAP_COLUMNS + 1)
+    time = np.arange(result.coherence.shape[1])[columns] / result.fs
+    values, frequencies = result.coherence[:, columns], result.frequencies
+    mirrored = np.ma.masked_where(abs(result.phase[:, columns]) < min_phase, values)
+    ax.pcolormesh(time, frequencies, values, cmap="Greys", vmin=0, vmax=2.5, rasterized=True)
+    mesh = ax.pcolormesh(
+        time, frequencies, mirrored, cmap="viridis", vmin=0, vmax=1, rasterized=True
+    )
+    ax.plot(time, result.cone[columns], color="black", linewidth=1, linestyle="--")
+    ax.set(yscale="log", ylim=(frequencies[-1] * 0.99, frequencies[0] * 1.01), ylabel="Frequency")
+    ax.yaxis.set_major_formatter(EngFormatter("Hz"))
+    style.label_time(ax, True, "")
+    ax.figure.colorbar(mesh, ax=ax, label="Coherence, where mirrored")
+    return ax

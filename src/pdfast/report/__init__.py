@@ -1,0 +1,1 @@
+"""What a scan leaves on disk: the events file and the report."""

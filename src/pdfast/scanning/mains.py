@@ -1,0 +1,73 @@
+"""Find the mains cycle in a stretch of a sync voltage. Times are in samples of that stretch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_LEAST_SHARE = 0.5  # of the variance, that the sine must explain; a square wave's explains 0.81
+_PADDING = 8
+
+
+@dataclass(frozen=True)
+class Sine:
+    period: float
+    rising: float  # one of its rising zero crossings
+
+
+def fit_sine(voltage: Floats, shortest: float, longest: float) -> Sine | None:
+    """The least-squares sine, if its period is in range and it fits."""
+    if len(voltage) < shortest / 2 or not np.ptp(voltage) > 0:
+        return None
+    guess = (
+        np.argmax(abs(np.fft.rfft(voltage - voltage.mean(), _PADDING * len(voltage)))) / _PADDING
+    )
+    sine, share = _fit(voltage, (max(guess - 0.5, 0.1), guess + 0.5), (1,))
+    return sine if share >= _LEAST_SHARE and shortest <= sine.period <= longest else None
+
+
+def allow_for_harmonics(voltage: Floats, sine: Sine) -> Sine:
+    """Over a cycle or two, the mains' odd harmonics would pull the period by a few degrees."""
+    cycles = len(voltage) / sine.period
+    return _fit(voltage, (0.9 * cycles, 1.1 * cycles), (1, 3, 5, 7))[0]
+
+
+def _fit(
+    voltage: Floats, cycles: tuple[float, float], harmonics: tuple[int, ...]
+) -> tuple[Sine, float]:
+    """The best fit with an offset and this many cycles, and the share that it explains."""
+    from scipy.optimize import minimize_scalar
+
+    count = len(voltage)
+    centred = (voltage - voltage.mean()) / np.ptp(voltage)
+    unit_angle = 2 * np.pi * np.outer(harmonics, np.arange(count)) / count
+
+    def solve(turns: float) -> tuple[float, Floats]:
+        basis = np.vstack([np.sin(turns * unit_angle), np.cos(turns * unit_angle), np.ones(count)])
+        weights = np.linalg.lstsq(basis @ basis.T, basis @ centred)[0]
+        return float(np.sum((weights @ basis - centred) ** 2)), weights
+
+    best = minimize_scalar(lambda turns: solve(turns)[0], bounds=cycles, options={"xatol": 1e-5}).x
+    residue, weights = solve(best)
+    period = float(count / best)
+    rising = -np.arctan2(weights[len(harmonics)], weights[0]) / (2 * np.pi) * period
+    return Sine(period, float(rising)), 1 - residue / float(centred @ centred)
+
+
+def rising_crossings(voltage: Floats, period: float) -> Floats:
+    """Where the voltage rises through the middle of its range. It spans a period or more."""
+    width = max(round(period / 8), 1)
+    sums = np.concatenate([[0], np.cumsum(voltage - voltage[0])])
+    smooth = (sums[width:] - sums[:-width]) / width
+    smooth -= (smooth.max() + smooth.min()) / 2
+    # A Schmitt trigger: a rise counts once, from well below the middle to well above it.
+    clear = np.flatnonzero(abs(smooth) > smooth.max() / 4)
+    rises = np.flatnonzero(np.diff(np.sign(smooth[clear])) > 0)
+    crossings = []
+    for low, high in zip(clear[rises], clear[rises + 1], strict=True):
+        part = smooth[low : high + 1]
+        at = np.flatnonzero((part[:-1] <= 0) & (part[1:] > 0))
+        crossings.append(low + np.mean(at - part[at] / (part[at + 1] - part[at])))
+    return np.array(crossings) + (width - 1) / 2

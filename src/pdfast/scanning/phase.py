@@ -1,0 +1,122 @@
+"""The phase of the mains at any sample, from a sync channel that arrives in chunks."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast import _core
+from pdfast.scanning.mains import Floats, allow_for_harmonics, fit_sine, rising_crossings
+
+MAINS_RANGE_HZ = (10, 1000)
+_REDUCED_RATE_HZ = 50e3  # The sync is averaged down to about this.
+_STEP_S = 0.02  # Work happens at fixed places in the stream, so that chunking changes nothing.
+_FEWEST_CYCLES = 0.9  # in a whole record
+_JITTER = 0.1  # A cycle that differs from the one before by more means that the sync was lost.
+
+
+class PhaseTracker:
+    """Phase runs evenly from one rising zero crossing to the next, and is NaN without a sync.
+
+    Internal times are in reduced samples, each the mean of `_factor` samples.
+    """
+
+    def __init__(self, fs: float) -> None:
+        self._factor = max(int(fs / _REDUCED_RATE_HZ), 1)
+        rate = fs / self._factor
+        self._step = max(round(rate * _STEP_S), 16)
+        self._shortest = max(0.99 * rate / MAINS_RANGE_HZ[1], 8)
+        self._longest = 1.01 * rate / MAINS_RANGE_HZ[0]
+        self._rest: NDArray[Any] = np.empty(0)  # samples short of a reduced one
+        self._voltage: Floats = np.empty(0)  # reduced samples, from _origin on
+        self._origin = self._examined = 0
+        self._period: float | None = None  # None until the sync is found, and after it is lost
+        self._crossing = 0.0  # the latest
+        self._cycles: list[tuple[float, float, float]] = []  # (valid until, a crossing, period)
+        self.found = False
+
+    @property
+    def known_until(self) -> float:
+        """The phase of samples before this one will not change."""
+        return self._cycles[-1][0] * self._factor if self._cycles else 0
+
+    def feed(self, sync: NDArray[Any]) -> None:
+        if len(self._rest):
+            missing = self._factor - len(self._rest)
+            self._reduce(np.concatenate([self._rest, sync[:missing]]))
+            sync = sync[missing:]
+        if len(sync):
+            self._reduce(sync)
+        while self._examined + self._step <= self._origin + len(self._voltage):
+            self._examined += self._step
+            self._examine(self._voltage[: self._examined - self._origin], last=False)
+
+    def close(self) -> None:
+        self._examine(self._voltage, last=True)
+        self._settle(math.inf, self._crossing, self._period or math.nan)
+
+    def phases(self, samples: NDArray[np.int64]) -> Floats:
+        """In degrees, for samples before `known_until`."""
+        if len(samples) == 0:
+            return np.empty(0)
+        until, crossing, period = np.array(self._cycles).T
+        cycle = np.searchsorted(until * self._factor, samples, side="right")
+        time = (samples + 0.5) / self._factor - 0.5
+        turns = (time - crossing[cycle]) / period[cycle]
+        return (turns - np.floor(turns)) * 360
+
+    def forget_before(self, sample: float) -> None:
+        self._cycles[:-1] = [c for c in self._cycles[:-1] if c[0] * self._factor > sample]
+
+    def _reduce(self, samples: NDArray[Any]) -> None:
+        whole = len(samples) // self._factor * self._factor
+        self._rest = samples[whole:].copy()
+        if whole:
+            means = _core.row_means(samples[:whole].reshape(-1, self._factor))
+            self._voltage = np.concatenate([self._voltage, means])
+
+    def _examine(self, voltage: Floats, *, last: bool) -> None:
+        if self._period is None:
+            self._acquire(voltage, last=last)
+        else:
+            self._follow(voltage, self._period)
+        keep = round(2.5 * (self._period or self._longest))
+        dropped = max(len(voltage) - keep, 0)
+        self._voltage, self._origin = self._voltage[dropped:], self._origin + dropped
+        if self._period is None and dropped:
+            self._settle(self._origin)
+
+    def _acquire(self, voltage: Floats, *, last: bool) -> None:
+        sine = fit_sine(voltage, self._shortest, self._longest)
+        if sine is None or len(voltage) < sine.period * (_FEWEST_CYCLES if last else 2.4):
+            return
+        crossings = self._origin + rising_crossings(voltage, sine.period)
+        even = abs(np.diff(crossings) / sine.period - 1) < _JITTER
+        if even.any():
+            first = int(np.argmax(even))
+            self._crossing, self._period = crossings[first], crossings[first + 1] - crossings[first]
+            self._settle(self._crossing - 1.25 * self._period)
+            self._follow(voltage, self._period)
+        elif last:  # Too short for two crossings, so the sine has to give the period.
+            sine = allow_for_harmonics(voltage, sine)
+            self._period = sine.period
+            self._crossing = crossings[0] if len(crossings) else self._origin + sine.rising
+        self.found |= self._period is not None
+
+    def _follow(self, voltage: Floats, period: float) -> None:
+        lost = False
+        for crossing in self._origin + rising_crossings(voltage, period):
+            cycle = crossing - self._crossing
+            if cycle < period / 2:  # seen before
+                continue
+            if lost := abs(cycle / period - 1) > _JITTER:
+                break
+            self._settle(crossing, self._crossing, cycle)
+            self._crossing, period = crossing, cycle
+        overdue = self._origin + len(voltage) > self._crossing + 1.25 * period
+        self._period = None if lost or overdue else period
+
+    def _settle(self, until: float, crossing: float = math.nan, period: float = math.nan) -> None:
+        if until * self._factor > self.known_until:
+            self._cycles.append((until, crossing, period))

@@ -34,8 +34,6 @@ struct WaveletAccuracy<float> {
   static constexpr double bandwidth = 12;       // bins up to 12 / s; the wavelet is 2e-8 there
   static constexpr double steps_per_scale = 2;  // aliasing exp(-(2 pi 2)^2 / 6) = 4e-12
   static constexpr double smoothing_reach = 6;  // sigmas; 3e-4 beside a pulse of 60 dB
-  static constexpr double spread_sigma = 0.75;  // grid steps; ripple 1e-4
-  static constexpr double spread_reach = 4;     // grid steps
 };
 
 template <>
@@ -43,8 +41,6 @@ struct WaveletAccuracy<double> {
   static constexpr double bandwidth = 15;
   static constexpr double steps_per_scale = 2.5;
   static constexpr double smoothing_reach = 8;
-  static constexpr double spread_sigma = 1;  // ripple 1e-7
-  static constexpr double spread_reach = 7;
 };
 
 }  // namespace pdfast

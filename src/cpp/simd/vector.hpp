@@ -89,6 +89,12 @@ PDFAST_INLINE Vec<T> lane_numbers() {
   return numbers;
 }
 
+// v, with 0 from lane `count` on.
+template <class V>
+PDFAST_INLINE V first_lanes(V v, size_t count) {
+  return lane_numbers<Scalar<V>>() < Scalar<V>(count) ? v : V{};
+}
+
 template <class V>
 PDFAST_INLINE double sum_lanes(V v) {
   double sum = 0;

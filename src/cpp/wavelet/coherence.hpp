@@ -9,14 +9,14 @@ constexpr double kOperationsPerCoherenceCell = 400;
 
 template <class T>
 PDFAST_INLINE auto has_power(const Products<T>& s, T floor) {
-  return min(s.of[kPowerX], s.of[kPowerY]) > floor;
+  return min(s.power_x, s.power_y) > floor;
 }
 
 // R^2 = |S(Wx conj Wy)|^2 / (S|Wx|^2 S|Wy|^2), which only rounding takes above 1.
 template <class T>
 PDFAST_INLINE Vec<T> squared_coherence(const Products<T>& s, T floor) {
-  const Vec<T> cross = norm(ComplexVec<T>{s.of[kCrossRe], s.of[kCrossIm]});
-  const Vec<T> ratio = cross / (s.of[kPowerX] * s.of[kPowerY]);
+  const Vec<T> cross = norm(ComplexVec<T>{s.cross_re, s.cross_im});
+  const Vec<T> ratio = cross / (s.power_x * s.power_y);
   return has_power(s, floor) ? min(ratio, splat(T(1))) : Vec<T>{};
 }
 
@@ -34,14 +34,13 @@ void coherence(const Samples& x, const Samples& y, const CoherenceRows& rows, T*
     const T floor = spectra.power_floor();
     for (size_t task; next_task(tasks, task);) {
       const size_t first = rows.first + task * strip, last = min(first + strip, rows.last);
-      spectra.for_each_row(first, last, tasks, [&](size_t row, auto smoothed) {
-        for (size_t v = 0, n = 0; n < length; ++v, n += kLanes<T>) {
-          const Products<T> s = smoothed(v);
-          const Vec<T> degrees = atan2(s.of[kCrossIm], s.of[kCrossRe]) * T(180 / kPi);
+      spectra.for_each_row(first, last, tasks, [&](size_t row, auto for_each_vector) {
+        for_each_vector([&](size_t n, const Products<T> s) {
+          const Vec<T> degrees = atan2(s.cross_im, s.cross_re) * T(180 / kPi);
           const size_t cell = (row - rows.first) * length + n;
           store(map + cell, squared_coherence(s, floor), length - n);
           store(phase + cell, has_power(s, floor) ? degrees : Vec<T>{}, length - n);
-        }
+        });
       });
     }
   });
@@ -63,15 +62,14 @@ void mirror_features(const Samples& x, const Samples& y, const CoherenceRows& ro
         continue;
       }
       const T floor = spectra.power_floor();
-      spectra.for_each_row(rows.first, rows.last, tasks, [&](size_t row, auto smoothed) {
+      spectra.for_each_row(rows.first, rows.last, tasks, [&](size_t row, auto for_each_vector) {
         Vec<T> sum{};
-        for (size_t v = 0, n = 0; n < length; ++v, n += kLanes<T>) {
-          const Products<T> s = smoothed(v);
+        for_each_vector([&](size_t n, const Products<T> s) __attribute__((always_inline)) {
           // |phase| >= min_phase exactly where sin(|phase| - min_phase) >= 0.
-          const auto mirrored = abs(s.of[kCrossIm]) * cosine >= s.of[kCrossRe] * sine;
+          const auto mirrored = abs(s.cross_im) * cosine >= s.cross_re * sine;
           const Vec<T> masked = mirrored ? squared_coherence(s, floor) : Vec<T>{};
-          sum += lane_numbers<T>() < T(length - n) ? masked : Vec<T>{};
-        }
+          sum += n + kLanes<T> <= length ? masked : first_lanes(masked, length - n);
+        });
         out[row - rows.first] = T(sum_lanes(sum) / double(length));
       });
     }

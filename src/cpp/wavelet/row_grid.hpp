@@ -22,17 +22,17 @@ class RowGrids {
   const SignalFft<T>& fft(double scale) const { return ffts_[level(scale)]; }
   const SignalFft<T>& finest() const { return ffts_[ffts_.size() - 1]; }
 
- private:
-  // 1, 2, 3, 4, 6, 8, 12, ... granules.
-  static size_t points(size_t level) {
-    return level ? kSignalFftGranule * (3 - level % 2) << (level - 1) / 2 : kSignalFftGranule;
-  }
-
   size_t level(double scale) const {
     const double needed = WaveletAccuracy<T>::steps_per_scale * 2 * double(length_) / scale;
     size_t level = 0;
     while (double(points(level)) < needed) ++level;
     return level;
+  }
+
+ private:
+  // 1, 2, 3, 4, 6, 8, 12, ... granules.
+  static size_t points(size_t level) {
+    return level ? kSignalFftGranule * (3 - level % 2) << (level - 1) / 2 : kSignalFftGranule;
   }
 
   size_t length_;

@@ -9,12 +9,42 @@
 
 namespace pdfast::PDFAST_ISA {
 
-// |Wx|^2, |Wy|^2, and the real and imaginary parts of Wx conj Wy.
-enum Product : size_t { kPowerX, kPowerY, kCrossRe, kCrossIm, kProducts };
+constexpr size_t kProducts = 4;
 
+// Points and samples are worked two vectors at a time, to hide the multiplier's latency.
+template <class T>
+constexpr size_t kRun = 2 * kLanes<T>;
+
+// |Wx|^2, |Wy|^2, and the real and imaginary parts of Wx conj Wy. In memory each product has a
+// run of its own, `stride` after the last one's.
 template <class T>
 struct Products {
-  Vec<T> of[kProducts];
+  static PDFAST_INLINE Products zero() { return {Vec<T>{}, Vec<T>{}, Vec<T>{}, Vec<T>{}}; }
+
+  // Adds one weight times a vector of points.
+  PDFAST_INLINE void add(T weight, const T* points, size_t stride) {
+    power_x += weight * load(points);
+    power_y += weight * load(points + stride);
+    cross_re += weight * load(points + 2 * stride);
+    cross_im += weight * load(points + 3 * stride);
+  }
+
+  // Adds a vector of weights times one point.
+  PDFAST_INLINE void add(Vec<T> weights, const T* point, size_t stride) {
+    power_x += weights * point[0];
+    power_y += weights * point[stride];
+    cross_re += weights * point[2 * stride];
+    cross_im += weights * point[3 * stride];
+  }
+
+  PDFAST_INLINE void write(T* points, size_t stride) const {
+    store(points, power_x);
+    store(points + stride, power_y);
+    store(points + 2 * stride, cross_re);
+    store(points + 3 * stride, cross_im);
+  }
+
+  Vec<T> power_x, power_y, cross_re, cross_im;
 };
 
 // The density of the normal distribution, cut off at `reach`.
@@ -26,46 +56,75 @@ PDFAST_INLINE V gaussian(V distance, double sigma, double reach) {
   return abs(distance) <= T(reach) ? density : V{};
 }
 
+// The weights of the second step, by distance in grid steps.
+template <class T>
+struct Spread;
+
+// A Gaussian of one step, whose ripple between grid points is 1e-7.
+template <>
+struct Spread<double> {
+  static constexpr double variance = 1, reach = 7;
+  static PDFAST_INLINE Vec<double> weight(Vec<double> distance) {
+    return gaussian(distance, 1, reach);
+  }
+};
+
+// The cubic B-spline, which reads a third as many points. The two steps together are within 2e-4
+// of the Gaussian near its centre, and 2% far out in its tails: enough for a mean over time.
+template <>
+struct Spread<float> {
+  static constexpr double variance = 1.0 / 3, reach = 2;
+  static PDFAST_INLINE Vec<float> weight(Vec<float> distance) {
+    const Vec<float> outer = max(2 - abs(distance), Vec<float>{});
+    const Vec<float> inner = max(outer - 1, Vec<float>{});
+    return outer * outer * (outer * (1.0f / 6)) - inner * inner * (inner * (4.0f / 6));
+  }
+};
+
 // The first step, on the grid.
 template <class T>
 class GridFilter {
  public:
   // Points read on each side, for a scale of this many grid steps.
   static size_t reach(double scale) {
-    return size_t(WaveletAccuracy<T>::smoothing_reach * scale) + 1;
+    return round_up(size_t(WaveletAccuracy<T>::smoothing_reach * scale) + 1, tap_spacing(scale));
   }
 
   explicit GridFilter(size_t largest_reach)
       : weights_(round_up(2 * largest_reach + 1, kLanes<T>)) {}
 
   void set_scale(double scale) {
-    constexpr double spread = WaveletAccuracy<T>::spread_sigma;
-    const double sigma = __builtin_sqrt(scale * scale - spread * spread);
-    reach_ = reach(scale);
+    const double sigma = __builtin_sqrt(scale * scale - Spread<T>::variance);
+    spacing_ = tap_spacing(scale);
+    reach_ = reach(scale) / spacing_;
     for (size_t tap = 0; tap <= 2 * reach_; tap += kLanes<T>) {
       const Vec<T> distance = lane_numbers<T>() + (T(tap) - T(reach_));
-      store(weights_.data() + tap, gaussian(distance, sigma, double(reach_)));
+      store(weights_.data() + tap, gaussian(distance, sigma / double(spacing_), double(reach_)));
     }
   }
 
-  // Smooths `count` points of each product; those of one product lie `stride` after the last's.
+  // Smooths `count` points of each product.
   void operator()(const T* in, T* out, size_t count, size_t stride) const {
-    const T* from = in - reach_;
-    for (size_t m = 0; m < count; m += kLanes<T>) {
-      Products<T> sum{};
-      for (size_t tap = 0; tap <= 2 * reach_; ++tap) {
-        PDFAST_UNROLL
-        for (size_t p = 0; p < kProducts; ++p)
-          sum.of[p] += weights_[tap] * load(from + p * stride + m + tap);
+    for (size_t m = 0; m < count; m += kRun<T>) {
+      auto early = Products<T>::zero(), late = Products<T>::zero();
+      const T* from = in + m - reach_ * spacing_;
+      for (size_t tap = 0; tap <= 2 * reach_; ++tap, from += spacing_) {
+        early.add(weights_[tap], from, stride);
+        late.add(weights_[tap], from + kLanes<T>, stride);
       }
-      PDFAST_UNROLL
-      for (size_t p = 0; p < kProducts; ++p) store(out + p * stride + m, sum.of[p]);
+      early.write(out + m, stride);
+      late.write(out + m + kLanes<T>, stride);
     }
   }
 
  private:
+  // On a grid that is finer than the scale needs, the sum skips points.
+  static size_t tap_spacing(double scale) {
+    return max(size_t(scale / WaveletAccuracy<T>::steps_per_scale), size_t{1});
+  }
+
   Buffer<T> weights_;
-  size_t reach_ = 0;
+  size_t reach_ = 0, spacing_ = 1;  // in taps, and in points
 };
 
 // The second step, from the grid to the samples.
@@ -73,11 +132,12 @@ template <class T>
 class Spreader {
  public:
   // Grid points read before point 0. After the record's end, a vector's span more is read.
-  static constexpr size_t kMargin = round_up(size_t(WaveletAccuracy<T>::spread_reach), kLanes<T>);
+  static constexpr size_t kMargin = round_up(size_t(Spread<T>::reach), kLanes<T>);
 
+  Spreader() = default;
   Spreader(size_t length, size_t most_points)
       : length_(length),
-        first_(ceil_div(length, kLanes<T>)),
+        first_(2 * ceil_div(length, kRun<T>)),
         weights_(first_.size() * taps(most_points)) {}
 
   // Points from -kMargin on that a grid has to supply.
@@ -89,29 +149,26 @@ class Spreader {
     if (points == points_) return;
     points_ = points;
     taps_ = taps(points);
-    constexpr double sigma = WaveletAccuracy<T>::spread_sigma,
-                     reach = WaveletAccuracy<T>::spread_reach;
     const Vec<T> lane_offsets = lane_numbers<T>() * T(density(points));
     for (size_t v = 0; v < first_.size(); ++v) {
       const double at = position(v, points) + kMargin;
-      first_[v] = size_t(at - reach) + 1;
+      first_[v] = size_t(at - Spread<T>::reach) + 1;
       const Vec<T> distance = lane_offsets + T(at - double(first_[v]));
       for (size_t tap = 0; tap < taps_; ++tap) {
-        weights_[v * taps_ + tap] = gaussian(distance - T(tap), sigma, reach);
+        weights_[(v / 2 * taps_ + tap) * 2 + v % 2] = Spread<T>::weight(distance - T(tap));
       }
     }
   }
 
-  // The smoothed products at the samples of one vector. `grid` starts at point -kMargin.
-  PDFAST_INLINE Products<T> operator()(const T* grid, size_t stride, size_t vector) const {
-    const T* from = grid + first_[vector];
-    const Vec<T>* weights = weights_.data() + vector * taps_;
-    Products<T> sum{};
-    for (size_t tap = 0; tap < taps_; ++tap) {
-      PDFAST_UNROLL
-      for (size_t p = 0; p < kProducts; ++p) sum.of[p] += weights[tap] * from[p * stride + tap];
+  // Adds the smoothed products at the samples of one run. `grid` starts at point -kMargin.
+  PDFAST_INLINE void add(const T* grid, size_t stride, size_t run, Products<T>& early,
+                         Products<T>& late) const {
+    const T *early_point = grid + first_[2 * run], *late_point = grid + first_[2 * run + 1];
+    const Vec<T>* weights = weights_.data() + 2 * run * taps_;
+    for (const Vec<T>* end = weights + 2 * taps_; weights != end; weights += 2) {
+      early.add(weights[0], early_point++, stride);
+      late.add(weights[1], late_point++, stride);
     }
-    return sum;
   }
 
  private:
@@ -123,10 +180,10 @@ class Spreader {
   }
 
   size_t taps(size_t points) const {
-    return size_t(2 * WaveletAccuracy<T>::spread_reach + (kLanes<T> - 1) * density(points)) + 1;
+    return size_t(2 * Spread<T>::reach + (kLanes<T> - 1) * density(points)) + 1;
   }
 
-  size_t length_, points_ = 0, taps_ = 0;
+  size_t length_ = 0, points_ = 0, taps_ = 0;
   Buffer<size_t> first_;
   Buffer<Vec<T>> weights_;
 };

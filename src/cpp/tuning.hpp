@@ -14,6 +14,9 @@ constexpr int kPollMilliseconds = 100;
 // Samples in one task of a batch: 20 to 200 us of work, against 30 ns to take the task.
 constexpr std::size_t kSamplesPerTask = 1 << 16;
 
+// A portion of prefetching is at most this long, so that long pulses do not flush the cache.
+constexpr std::size_t kCacheLineBytes = 64, kPrefetchPortionBytes = 4096;
+
 // Rows in one strip of a Gram matrix. At 101 bins their spectra take a fifth of a 1 MB L2 cache.
 constexpr std::size_t kGramStripRows = 128;
 
@@ -24,6 +27,11 @@ constexpr double kSpectrumFloor = 1e-13;
 // Smoothed wavelet power under this share of the channel's variance counts as no power. Rounding
 // in float32 leaves up to 1e-13. Both precisions use it, so that they agree on noise-free pulses.
 constexpr double kWaveletPowerFloor = 1e-12;
+
+// A sample on the wrong side of the phase mask moves a feature by up to 1 / L. So records under
+// this length get grids this much finer, which makes that five times as rare.
+constexpr std::size_t kShortRecord = 1500;
+constexpr double kShortRecordOversampling = 1.5;
 
 // How finely a wavelet row of scale s is worked. Each error is relative to the local power.
 template <class T>

@@ -16,18 +16,30 @@ template <>
 struct Format<float> {
   using Bits = Vec<std::uint32_t>;
   static constexpr int mantissa = 23, bias = 127, log_terms = 5, exp_terms = 7, atan_terms = 9;
-  static constexpr float smallest_normal = 0x1p-126f, least_exponent = -87;
+  static constexpr float smallest_normal = 0x1p-126f, least_exponent = -125;
 };
 
 template <>
 struct Format<double> {
   using Bits = Vec<std::uint64_t>;
   static constexpr int mantissa = 52, bias = 1023, log_terms = 10, exp_terms = 13, atan_terms = 20;
-  static constexpr double smallest_normal = 0x1p-1022, least_exponent = -708;
+  static constexpr double smallest_normal = 0x1p-1022, least_exponent = -1021;
 };
 
 constexpr double inverse_odd(int n) { return 1.0 / (2 * n + 1); }
-constexpr double inverse_factorial(int n) { return n ? inverse_factorial(n - 1) / n : 1; }
+
+// 2^x is the sum of x^n (log 2)^n / n!.
+template <class T>
+struct Exp2Series {
+  T coefficient[Format<T>::exp_terms]{};
+
+  constexpr Exp2Series() {
+    long double term = 1;
+    for (int n = 0; n < Format<T>::exp_terms; term *= 0.693147180559945309417L / ++n) {
+      coefficient[n] = T(term);
+    }
+  }
+};
 
 // The sum of Coefficient(n) x^(n - From) for From <= n < Terms, by Horner's rule.
 template <double (*Coefficient)(int), int Terms, int From = 0, class V>
@@ -55,20 +67,39 @@ PDFAST_INLINE V log(V x) {
   return e * T(kLog2) + (s + s) * series<inverse_odd, F::log_terms>(s * s);
 }
 
-// For x <= 0; what would be subnormal is 0. With x = n log 2 + r, exp x = 2^n exp r.
-template <class V>
-PDFAST_INLINE V exp(V x) {
+// Replaces each x <= 0 by 2^x = 2^n 2^r, where n is the nearest integer; what would be subnormal
+// is 0. The N series advance in step, because one alone would wait on the multiplier's latency.
+template <size_t N, class V>
+PDFAST_INLINE void exp2_each(V* x) {
   using T = Scalar<V>;
   using F = Format<T>;
   using Bits = typename F::Bits;
   constexpr T rounder = T(3ULL << (F::mantissa - 1));  // Adding it rounds to an integer.
-  constexpr T log2_high = T(0.693145751953125), log2_low = T(1.42860682030941723212e-6);
-  const V rounded = x * T(1 / kLog2) + rounder;
-  const V n = rounded - rounder;
-  const V r = x - n * log2_high - n * log2_low;
-  const V value =
-      V(Bits(series<inverse_factorial, F::exp_terms>(r)) + (Bits(rounded) << F::mantissa));
-  return x > F::least_exponent ? value : V{};
+  constexpr Exp2Series<T> taylor;
+  V r[N], sum[N];
+  PDFAST_UNROLL
+  for (size_t i = 0; i < N; ++i) {
+    r[i] = x[i] - (x[i] + rounder - rounder);
+    sum[i] = splat(taylor.coefficient[F::exp_terms - 1]);
+  }
+  PDFAST_UNROLL
+  for (int n = F::exp_terms - 2; n >= 0; --n) {
+    PDFAST_UNROLL
+    for (size_t i = 0; i < N; ++i) sum[i] = sum[i] * r[i] + taylor.coefficient[n];
+  }
+  PDFAST_UNROLL
+  for (size_t i = 0; i < N; ++i) {
+    const V value = V(Bits(sum[i]) + (Bits(x[i] + rounder) << F::mantissa));
+    x[i] = x[i] > F::least_exponent ? value : V{};
+  }
+}
+
+// For x <= 0.
+template <class V>
+PDFAST_INLINE V exp(V x) {
+  x *= Scalar<V>(1 / kLog2);
+  exp2_each<1>(&x);
+  return x;
 }
 
 // In [-pi, pi], and 0 at the origin. atan t = pi / 4 + atan((t - 1) / (t + 1)).

@@ -122,14 +122,26 @@ PDFAST_INLINE Vec<T> load(const T* from) {
   return v;
 }
 
+// For a vector that is used twice, which GCC would otherwise load for each use.
+template <class T>
+PDFAST_INLINE Vec<T> load_once(const T* from) {
+  Vec<T> v = load(from);
+#if defined(__AVX2__)
+  asm("" : "+v"(v));
+#endif
+  return v;
+}
+
 // Loads one vector's worth of adjacent Samples, converted to T.
 template <class T, class Sample>
 PDFAST_INLINE Vec<T> load_as(const char* from) {
   typename VectorOf<Sample, kLanes<T>>::type raw;
   __builtin_memcpy(&raw, from, sizeof raw);
   if constexpr (sizeof(Sample) < 4) {  // No instruction converts narrow integers directly.
-    using Widened = typename VectorOf<std::int32_t, kLanes<T>>::type;
-    return __builtin_convertvector(__builtin_convertvector(raw, Widened), Vec<T>);
+    typename VectorOf<std::int32_t, kLanes<T>>::type widened;
+    PDFAST_UNROLL  // GCC makes one instruction of this, and four of __builtin_convertvector.
+        for (size_t lane = 0; lane < kLanes<T>; ++lane) widened[lane] = raw[lane];
+    return __builtin_convertvector(widened, Vec<T>);
   } else {
     return __builtin_convertvector(raw, Vec<T>);
   }

@@ -120,14 +120,21 @@ struct Tile {
   template <class Update>
   PDFAST_INLINE void for_each(Update update) {
     PDFAST_UNROLL
-    for (size_t r = 0; r < kTileRows; ++r) {
-      PDFAST_UNROLL
-      for (size_t v = 0; v < kTileVectors; ++v) update(of[r][v], r, v);
-    }
+    for (size_t i = 0; i < size; ++i) update(cells[i], i / kTileVectors, i % kTileVectors);
   }
 
-  Vec<T> of[kTileRows][kTileVectors];
+  PDFAST_INLINE void exp2() {
+    constexpr size_t step = kRegisters / 4;
+    PDFAST_UNROLL
+    for (size_t i = 0; i < size; i += step) exp2_each<step>(cells + i);
+  }
+
+  static constexpr size_t size = kTileRows * kTileVectors;
+  Vec<T> cells[size];
 };
+
+// 2 J times this is the base-2 logarithm of the kernel, exp(-J / sigma).
+constexpr double exponent_scale(double sigma) { return -0.5 / (sigma * kLog2); }
 
 // 2 J between each lane of `lanes` and each row of `rows`.
 template <class T>

@@ -44,14 +44,12 @@ Buffer<LaneSpectra<T>> load_columns(const Samples& q, const Execution& execution
 }
 
 // Writes the tile whose first cell is `corner`, as far as `height` rows and `width` columns.
+// A negative `scale` is that of the kernel's exponent.
 template <class T>
-PDFAST_INLINE void store_tile(Tile<T> tile, T exponent_scale, T* corner, size_t stride,
-                              size_t height, size_t width) {
-  if (exponent_scale != 0) {
-    tile.for_each([&](Vec<T>& cell, size_t, size_t) { cell = exp(cell * exponent_scale); });
-  } else {
-    tile.for_each([](Vec<T>& cell, size_t, size_t) { cell *= T(0.5); });
-  }
+PDFAST_INLINE void store_tile(Tile<T> tile, T scale, T* corner, size_t stride, size_t height,
+                              size_t width) {
+  tile.for_each([&](Vec<T>& cell, size_t, size_t) { cell *= scale; });
+  if (scale < 0) tile.exp2();
   if (height >= kTileRows && width >= kTileLanes<T>) {
     tile.for_each(
         [&](Vec<T> cell, size_t r, size_t v) { store(corner + r * stride + v * kLanes<T>, cell); });
@@ -68,7 +66,7 @@ void gram(const Samples& p, const Samples* q, double sigma, T* matrix, const Exe
   const bool symmetric = q == nullptr;
   const size_t height = p.rows, width = symmetric ? height : q->rows, bins = p.length;
   const Buffer<LaneSpectra<T>> columns = load_columns<T>(symmetric ? p : *q, execution);
-  const T exponent_scale = sigma > 0 ? T(-0.5 / sigma) : 0;
+  const T scale = T(sigma > 0 ? exponent_scale(sigma) : 0.5);
 
   const double operations = 4 * double(height) * double(width) * double(bins + 20);
   in_parallel(execution, ceil_div(height, kGramStripRows), operations, [&](Tasks& tasks) {
@@ -84,7 +82,7 @@ void gram(const Samples& p, const Samples* q, double sigma, T* matrix, const Exe
         const LaneSpectra<T>& lanes = columns[left / kTileLanes<T>];
         for (size_t row = top; row < bottom; row += kTileRows) {
           if (symmetric && row >= left + kTileLanes<T>) break;
-          store_tile(twice_divergence<T>(lanes, rows[(row - top) / kTileRows]), exponent_scale,
+          store_tile(twice_divergence<T>(lanes, rows[(row - top) / kTileRows]), scale,
                      matrix + row * width + left, width, bottom - row, width - left);
         }
         if (symmetric) mirror(matrix, width, top, bottom, left, min(left + kTileLanes<T>, width));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fft/any_size.hpp"
+#include "simd/prefetch.hpp"
 #include "spectrum/batch.hpp"
 #include "spectrum/pulse_lanes.hpp"
 
@@ -33,9 +34,13 @@ template <class T>
 class Periodogram {
  public:
   explicit Periodogram(const PsdPlan<T>& plan)
-      : plan_(plan), data_(plan.fft.work_size()), power_(plan.bins) {}
+      : plan_(plan), lanes_(plan.length), data_(plan.fft.work_size()), power_(plan.bins) {}
 
-  void analyse(const StandardPulses<T> x) {
+  // Works on the pulses from `first` on. What it gives is valid until the next call.
+  StandardPulses<T> analyse(const Samples& pulses, size_t first) {
+    Prefetch next(pulses, first + kLanes<T>, kLanes<T>, 4);
+    const StandardPulses<T> x = lanes_.load(pulses, first);
+    next.advance();
     ComplexVec<T>* z = data_.data();
     const size_t size = plan_.fft.size();
     const std::uint32_t* slots = plan_.fft.slots();
@@ -44,13 +49,17 @@ class Periodogram {
     } else {
       for (size_t n = 0; n < size; ++n) z[slots[n]] = ComplexVec<T>{x[n], Vec<T>{}};
     }
+    next.advance();
     plan_.fft(z);
+    next.advance();
     total_ = plan_.packed ? unpack_power() : plain_power();
 
     const Vec<T> floor = total_ * T(kSpectrumFloor);
     Vec<T>* power = power_.data();
     for (size_t k = 0, bins = plan_.bins; k < bins; ++k)
       power[k] = power[k] > floor ? power[k] : Vec<T>{};
+    next.advance();
+    return x;
   }
 
   // Not yet scaled to sum 1.
@@ -88,6 +97,7 @@ class Periodogram {
   }
 
   const PsdPlan<T>& plan_;
+  PulseLanes<T> lanes_;
   Buffer<ComplexVec<T>> data_;
   Buffer<Vec<T>> power_;
   Vec<T> total_{};
@@ -98,9 +108,9 @@ void psd(const Samples& pulses, T* spectra, const Execution& execution) {
   const PsdPlan<T> plan(pulses.length);
   const double operations = kOperationsPerSpectrumSample * double(pulses.length);
   for_each_group(pulses, kLanes<T>, operations, execution, [&] {
-    return [&, lanes = PulseLanes<T>(plan.length),
-            periodogram = Periodogram<T>(plan)](size_t first) mutable {
-      periodogram.analyse(lanes.load(pulses, first));
+    return [&, periodogram = Periodogram<T>(plan)](size_t first) mutable {
+      prefetch(spectra + first * plan.bins, min(kLanes<T>, pulses.rows - first) * plan.bins);
+      periodogram.analyse(pulses, first);
       const Vec<T> scale = periodogram.total() == 0 ? Vec<T>{} : 1 / periodogram.total();
       store_lanes(spectra + first * plan.bins, pulses.rows - first, plan.bins,
                   [scale, power = periodogram.power()](size_t k) { return power[k] * scale; });

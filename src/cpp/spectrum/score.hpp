@@ -21,8 +21,9 @@ struct SupportSet {
     load_spectra<T>(vectors, 0, blocks.data(), blocks.size(), scratch);
   }
 
-  size_t padded_count() const { return blocks.size() * kTileRows; }
-  double operations() const { return 4 * double(padded_count() + 8) * double(view.bins + 8); }
+  double operations() const {
+    return 4 * double(blocks.size() * kTileRows + 8) * double(view.bins + 8);
+  }
 
   View view{};
   double sigma = 0;
@@ -38,9 +39,9 @@ class PulseGroup {
     size_t most = 0;
     for (size_t i = 0; i < count; ++i) {
       spectra_[i] = LaneSpectra<T>(sets[i].view.bins);
-      most = max(most, sets[i].padded_count());
+      most = max(most, sets[i].blocks.size());
     }
-    exponents_ = Buffer<Vec<T>>(most * kTileVectors);
+    exponents_ = Buffer<Tile<T>>(most);
   }
 
   void load(const Samples& pulses, size_t first) {
@@ -55,37 +56,53 @@ class PulseGroup {
 
   bool has_spectrum(size_t pulse) const { return total_[pulse / kLanes<T>][pulse % kLanes<T>] > 0; }
 
-  // -J / sigma against each support vector of a view, at [support vector * kTileVectors + vector].
-  const Vec<T>* exponents(size_t view) {
+  // log sum_i alpha_i K_i for each pulse. The largest K_i is taken out, so the sum cannot
+  // underflow.
+  void log_kernel_sums(size_t view, const double* alpha, size_t count, T* log_sums) {
+    Vec<T> largest[kTileVectors], sum[kTileVectors];
+    for (size_t v = 0; v < kTileVectors; ++v) largest[v] = splat(T(-kInfinity)), sum[v] = Vec<T>{};
+    for_each_tile(view, [&](size_t block, Tile<T> tile) __attribute__((always_inline)) {
+      tile.for_each([&](Vec<T> exponent, size_t r, size_t v) {
+        largest[v] = max(largest[v], exponent);
+        exponents_[block].cells[r * kTileVectors + v] = exponent;
+      });
+    });
+    for (size_t first = 0; first < count; first += kTileRows) {
+      const Vec<T>* exponents = exponents_[first / kTileRows].cells;
+      Tile<T> tile;
+      tile.for_each([&](Vec<T>& cell, size_t r, size_t v) {
+        cell = exponents[r * kTileVectors + v] - largest[v];
+      });
+      tile.exp2();
+      tile.for_each([&](Vec<T> kernel, size_t r, size_t v) {
+        if (first + r < count) sum[v] += T(alpha[first + r]) * kernel;
+      });
+    }
+    for (size_t v = 0; v < kTileVectors; ++v) {
+      store(log_sums + v * kLanes<T>, largest[v] * T(kLog2) + log(sum[v]));
+    }
+  }
+
+  // Calls use(block, log2 K) for each block of a view's support vectors.
+  template <class Use>
+  PDFAST_INLINE void for_each_tile(size_t view, Use use) {
     const SupportSet<T>& set = sets_[view];
-    const T scale = T(-0.5 / set.sigma);
+    const T scale = T(exponent_scale(set.sigma));
     take_logarithms<T>(spectra_[view]);
     for (size_t block = 0; block < set.blocks.size(); ++block) {
-      Vec<T>* out = exponents_.data() + block * kTileRows * kTileVectors;
-      twice_divergence<T>(spectra_[view], set.blocks[block])
-          .for_each(
-              [&](Vec<T> twice, size_t r, size_t v) { out[r * kTileVectors + v] = twice * scale; });
+      Tile<T> tile = twice_divergence<T>(spectra_[view], set.blocks[block]);
+      tile.for_each([&](Vec<T>& cell, size_t, size_t) { cell *= scale; });
+      use(block, tile);
     }
-    return exponents_.data();
   }
 
  private:
   const SupportSet<T>* sets_;
   Viewer<T> viewer_;
   Buffer<LaneSpectra<T>> spectra_;
-  Buffer<Vec<T>> exponents_;
+  Buffer<Tile<T>> exponents_;
   Vec<T> total_[kTileVectors]{};
 };
-
-// log sum_i alpha_i exp(e_i), with the largest e_i taken out so that the sum cannot underflow.
-template <class T>
-PDFAST_INLINE Vec<T> log_sum_exp(const Vec<T>* exponents, const double* alpha, size_t count) {
-  Vec<T> largest = exponents[0], sum{};
-  for (size_t i = 1; i < count; ++i) largest = max(largest, exponents[i * kTileVectors]);
-  for (size_t i = 0; i < count; ++i)
-    sum += T(alpha[i]) * exp(exponents[i * kTileVectors] - largest);
-  return largest + log(sum);
-}
 
 template <class T>
 void one_class_scores(const Samples& pulses, const OneClassModel* models, size_t count,
@@ -104,12 +121,8 @@ void one_class_scores(const Samples& pulses, const OneClassModel* models, size_t
       const size_t rows = min(kTileLanes<T>, pulses.rows - first);
       for (size_t i = 0; i < count; ++i) {
         const OneClassModel& model = models[i];
-        const Vec<T>* exponents = group.exponents(i);
         T log_sum[kTileLanes<T>];
-        for (size_t v = 0; v < kTileVectors; ++v) {
-          store(log_sum + v * kLanes<T>,
-                log_sum_exp<T>(exponents + v, model.alpha, model.support.count));
-        }
+        group.log_kernel_sums(i, model.alpha, model.support.count, log_sum);
         const double gain = 1 / model.scale;
         for (size_t row = 0; row < rows; ++row) {
           const double score =
@@ -130,16 +143,20 @@ void kernel_sums(const Samples& pulses, const Support& support, const double* co
   const double operations = kOperationsPerSpectrumSample * double(pulses.length) + set.operations();
   for_each_group(pulses, kTileLanes<T>, operations, execution, [&] {
     return [&, group = PulseGroup<T>(plan, &set, 1),
-            kernel = Buffer<Vec<T>>(support.count)](size_t first) mutable {
+            kernel = Buffer<Tile<T>>(set.blocks.size())](size_t first) mutable {
       group.load(pulses, first);
-      const Vec<T>* exponents = group.exponents(0);
+      group.for_each_tile(0, [&](size_t block, Tile<T> tile) {
+        tile.exp2();
+        kernel[block] = tile;
+      });
       const size_t rows = min(kTileLanes<T>, pulses.rows - first);
       for (size_t v = 0, row = 0; row < rows; ++v, row += kLanes<T>) {
-        for (size_t i = 0; i < kernel.size(); ++i) kernel[i] = exp(exponents[i * kTileVectors + v]);
         for (size_t f = 0; f < count; ++f) {
           Vec<T> sum{};
-          for (size_t i = 0; i < kernel.size(); ++i)
-            sum += T(coefficients[f * kernel.size() + i]) * kernel[i];
+          for (size_t i = 0; i < support.count; ++i) {
+            sum += T(coefficients[f * support.count + i]) *
+                   kernel[i / kTileRows].cells[i % kTileRows * kTileVectors + v];
+          }
           for (size_t lane = 0; lane < min(kLanes<T>, rows - row); ++lane) {
             sums[(first + row + lane) * count + f] =
                 group.has_spectrum(row + lane) ? sum[lane] : kNan;

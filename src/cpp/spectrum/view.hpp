@@ -10,13 +10,11 @@ namespace pdfast::PDFAST_ISA {
 template <class T>
 class Viewer {
  public:
-  explicit Viewer(const PsdPlan<T>& plan)
-      : lanes_(plan.length), periodogram_(plan), transient_(plan.length) {}
+  explicit Viewer(const PsdPlan<T>& plan) : periodogram_(plan), transient_(plan.length) {}
 
   // Works on the pulses from `first` on. Gives their power: above 0 where there is a spectrum.
   Vec<T> load(const Samples& pulses, size_t first) {
-    pulses_ = lanes_.load(pulses, first);
-    periodogram_.analyse(pulses_);
+    pulses_ = periodogram_.analyse(pulses, first);
     return periodogram_.total();
   }
 
@@ -42,7 +40,6 @@ class Viewer {
   }
 
  private:
-  PulseLanes<T> lanes_;
   StandardPulses<T> pulses_{};
   Periodogram<T> periodogram_;
   TransientProfile<T> transient_;

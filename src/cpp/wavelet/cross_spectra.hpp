@@ -164,7 +164,9 @@ class CrossSpectra {
       T* grid = grid_row(sums_, count);
       for (size_t m = 0, points = points_smoothed(fft); m < points; m += lanes) {
         auto sum = Products<T>::zero();
-        for (size_t i = 0; i < terms; ++i) sum.add(terms_[i].weight, terms_[i].grid + m, stride);
+        for (size_t i = 0; i < terms; ++i) {
+          sum.add(terms_[i].weight, Products<T>::read(terms_[i].grid + m, stride));
+        }
         sum.write(grid + m, stride);
       }
       Spreader<T>& spreader = spreaders_[level % spreaders_.size()];

@@ -23,7 +23,9 @@ class RowGrids {
   const SignalFft<T>& finest() const { return ffts_[ffts_.size() - 1]; }
 
   size_t level(double scale) const {
-    const double needed = WaveletAccuracy<T>::steps_per_scale * 2 * double(length_) / scale;
+    const double steps = WaveletAccuracy<T>::steps_per_scale *
+                         (length_ < kShortRecord ? kShortRecordOversampling : 1);
+    const double needed = steps * 2 * double(length_) / scale;
     size_t level = 0;
     while (double(points(level)) < needed) ++level;
     return level;

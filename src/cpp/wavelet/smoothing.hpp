@@ -21,12 +21,16 @@ template <class T>
 struct Products {
   static PDFAST_INLINE Products zero() { return {Vec<T>{}, Vec<T>{}, Vec<T>{}, Vec<T>{}}; }
 
-  // Adds one weight times a vector of points.
-  PDFAST_INLINE void add(T weight, const T* points, size_t stride) {
-    power_x += weight * load(points);
-    power_y += weight * load(points + stride);
-    cross_re += weight * load(points + 2 * stride);
-    cross_im += weight * load(points + 3 * stride);
+  static PDFAST_INLINE Products read(const T* points, size_t stride) {
+    return {load_once(points), load_once(points + stride), load_once(points + 2 * stride),
+            load_once(points + 3 * stride)};
+  }
+
+  PDFAST_INLINE void add(T weight, const Products& term) {
+    power_x += weight * term.power_x;
+    power_y += weight * term.power_y;
+    cross_re += weight * term.cross_re;
+    cross_im += weight * term.cross_im;
   }
 
   // Adds a vector of weights times one point.
@@ -105,12 +109,22 @@ class GridFilter {
 
   // Smooths `count` points of each product.
   void operator()(const T* in, T* out, size_t count, size_t stride) const {
+    constexpr size_t lanes = kLanes<T>;
+    // Unaligned loads set the pace. Tap t of the early vector reads what tap t - lanes of the late
+    // one does, so most loads serve both.
+    const size_t taps = 2 * reach_ + 1, shared = spacing_ == 1 ? taps - min(taps, lanes) : 0;
     for (size_t m = 0; m < count; m += kRun<T>) {
       auto early = Products<T>::zero(), late = Products<T>::zero();
       const T* from = in + m - reach_ * spacing_;
-      for (size_t tap = 0; tap <= 2 * reach_; ++tap, from += spacing_) {
-        early.add(weights_[tap], from, stride);
-        late.add(weights_[tap], from + kLanes<T>, stride);
+      size_t tap = 0;
+      for (; tap < taps - shared; ++tap, from += spacing_) {
+        early.add(weights_[tap], Products<T>::read(from, stride));
+        late.add(weights_[tap + shared], Products<T>::read(from + shared + lanes, stride));
+      }
+      for (; tap < taps; ++tap, ++from) {
+        const auto points = Products<T>::read(from, stride);
+        early.add(weights_[tap], points);
+        late.add(weights_[tap - lanes], points);
       }
       early.write(out + m, stride);
       late.write(out + m + kLanes<T>, stride);
@@ -138,24 +152,27 @@ class Spreader {
   Spreader(size_t length, size_t most_points)
       : length_(length),
         first_(2 * ceil_div(length, kRun<T>)),
-        weights_(first_.size() * taps(most_points)) {}
+        weights_(first_.size() * taps(most_points) + 1) {}
 
   // Points from -kMargin on that a grid has to supply.
   size_t points_read(size_t points) const {
-    return size_t(position(first_.size() - 1, points)) + kMargin + taps(points);
+    return size_t(position(first_.size() - 1, density(points))) + kMargin + taps(points);
   }
 
   void set_grid(size_t points) {
     if (points == points_) return;
     points_ = points;
     taps_ = taps(points);
-    const Vec<T> lane_offsets = lane_numbers<T>() * T(density(points));
+    const double step = density(points);
+    const Vec<T> lane_offsets = lane_numbers<T>() * T(step);
     for (size_t v = 0; v < first_.size(); ++v) {
-      const double at = position(v, points) + kMargin;
-      first_[v] = size_t(at - Spread<T>::reach) + 1;
-      const Vec<T> distance = lane_offsets + T(at - double(first_[v]));
-      for (size_t tap = 0; tap < taps_; ++tap) {
-        weights_[(v / 2 * taps_ + tap) * 2 + v % 2] = Spread<T>::weight(distance - T(tap));
+      const double at = position(v, step) + kMargin;
+      first_[v] = std::int32_t(at - Spread<T>::reach) + 1;
+      const Vec<T> distance = lane_offsets + T(at - first_[v]);
+      Vec<T>* weight = weights_.data() + v / 2 * 2 * taps_ + v % 2;
+      Vec<T> tap{};
+      for (const Vec<T>* end = weight + 2 * taps_; weight != end; weight += 2, tap += 1) {
+        *weight = Spread<T>::weight(distance - tap);
       }
     }
   }
@@ -175,8 +192,8 @@ class Spreader {
   // Grid points a sample.
   double density(size_t points) const { return double(points) / double(2 * length_); }
 
-  double position(size_t vector, size_t points) const {
-    return (double(vector * kLanes<T>) + 0.5) * density(points);
+  static double position(size_t vector, double density) {
+    return (double(std::int64_t(vector * kLanes<T>)) + 0.5) * density;
   }
 
   size_t taps(size_t points) const {
@@ -184,7 +201,7 @@ class Spreader {
   }
 
   size_t length_ = 0, points_ = 0, taps_ = 0;
-  Buffer<size_t> first_;
+  Buffer<std::int32_t> first_;
   Buffer<Vec<T>> weights_;
 };
 

@@ -62,14 +62,15 @@ def bench_kl_kernel_on_two_threads(timed, threads, sets):
 
 
 @pytest.mark.parametrize("contender", ["pdfast", "float32 NumPy in blocks"])
-def bench_decision_function(timed, contender):
-    detector, windows = workloads.detector("single"), workloads.counts()
+@pytest.mark.parametrize("options", [{}, {"sigma": 2, "nu": 0.02}], ids=["defaults", "wide"])
+def bench_decision_function(timed, contender, options):
+    detector, windows = workloads.detector(views="single", **options), workloads.counts()
     run = (
         detector.decision_function
         if contender == "pdfast"
         else lambda x: peers.decision_function(detector, x)
     )
-    work = f"decision_function, 40,000 int16 windows of 200, one view, {detector.n_support_} support vectors"
+    work = f"decision_function, 40,000 int16 windows, one view of {detector.n_support_} vectors"
     result = timed(work, contender, lambda: run(windows), target=4)
     # The peer has no zero rule, so it is right only where no bin but DC is zero.
     comparable = pdfast.psd(windows)[:, 1:].all(axis=1)

@@ -33,5 +33,5 @@ def pairs():
 
 
 @cache
-def detector(views, threads=1):
-    return pdfast.NoiseDetector(views=views, threads=threads).fit(counts(1000, seed=1))
+def detector(threads=1, **options):
+    return pdfast.NoiseDetector(threads=threads, **options).fit(counts(1000, seed=1))

@@ -25,6 +25,31 @@ def kl_divergence(p, q):
     return result
 
 
+def transient_profile(x, error_filter, bins):
+    x = x - x.mean()
+    residue = np.correlate(x, error_filter)
+    profile = [x @ x]
+    for width in 2 ** np.arange(bins // 2):
+        sums = np.convolve(residue, np.ones(width), "valid")
+        profile.append(np.convolve(residue**2, np.ones(width), "valid").max())
+        profile.append(((sums[width:] - sums[:-width]) ** 2).max() / (2 * width))
+    return np.array(profile)
+
+
+def view(pulses, view):
+    if view.filter.size:
+        values = [transient_profile(x, view.filter, len(view.gain)) for x in np.float64(pulses)]
+    else:
+        values = np.add.reduceat(psd(pulses), view.edges[:-1], axis=1)
+    values = values * view.gain
+    return values / values.sum(axis=1, keepdims=True)
+
+
+def one_class_score(pulses, model):
+    exponents = -kl_divergence(view(pulses, model.view), model.support) / model.sigma
+    return np.logaddexp.reduce(exponents + np.log(model.alpha), axis=1)
+
+
 def scales(frequencies, fs):
     return 6 * fs / (2 * np.pi * frequencies)
 

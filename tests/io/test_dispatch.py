@@ -50,7 +50,7 @@ def test_missing_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"fs": 0}, "positive"), ({"layout": "rows"}, "layout"), ({"fs": 2e3}, "1000 Hz, contra")],
+    [({"fs": 0}, "above 0"), ({"layout": "rows"}, "layout"), ({"fs": 2e3}, "1000 Hz, contra")],
 )
 def test_options_are_checked(read_text, options, cause):
     with pytest.raises(ValueError, match=rf"scope\.csv: .*{cause}"):

@@ -71,9 +71,13 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _winners(self, pairwise: Floats) -> Indices:
         return svc.votes(pairwise, len(self.classes_)).argmax(axis=1)
 
-    def _training_rows(self, count: int, y: ArrayLike) -> tuple[Indices, Indices, NDArray[Any]]:
+    def _training_rows(
+        self, count: int, y: ArrayLike | None
+    ) -> tuple[Indices, Indices, NDArray[Any]]:
         """A seeded sample of at most `max_train` rows a class, their labels, and the classes."""
         whole_number(self.max_train, "max_train", 2)
+        if y is None:
+            raise ValueError("a classifier requires y to be passed, but the target y is None")
         given = column_or_1d(y, warn=True)
         if len(given) != count:
             raise ValueError(f"there are {count} pulses but {len(given)} labels")

@@ -9,7 +9,7 @@ from pdfast.pulses import Cutting
 def describe(model: Model) -> dict[str, str]:
     cutting = model.cutting_
     lines = {"Kind": type(model).__name__, "Pulses": _pulses(cutting)}
-    lines["Sample rate"] = f"{cutting.fs:g} Hz" if cutting.fs else "unknown"
+    lines["Sample rate"] = f"{cutting.fs / 1e6:g} MS/s" if cutting.fs else "unknown"
     lines["Support vectors"] = f"{model.n_support_:,}"
     if isinstance(model, NoiseDetector):
         lines["Trained on"] = f"{model.noise_tail_.count:,} noise pulses"
@@ -24,7 +24,7 @@ def describe(model: Model) -> dict[str, str]:
     lines["Classes"] = ", ".join(model.label_names)
     lines["Cross-validated accuracy"] = f"{model.cv_accuracy_:.1%}"
     if isinstance(model, MirrorClassifier):
-        lines["Band"] = f"{model.band_[0]:.3g} to {model.band_[1]:.3g} Hz"
+        lines["Band"] = f"{model.band_[0] / 1e6:.3g} to {model.band_[1] / 1e6:.3g} MHz"
     return lines
 
 

@@ -72,6 +72,11 @@ class MirrorFeatures(_Features):
         self.min_phase = min_phase
         self.threads = threads
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         pairs = checked_pairs(self, X, fitted=False)
         require_live(pairs)

@@ -16,9 +16,9 @@ def checked_pulses(estimator: Any, pulses: ArrayLike, *, fitted: bool) -> NDArra
     """(n, samples), of the length that the estimator knows if it is `fitted`."""
     given = rectangular(pulses, "pulses") if isinstance(pulses, list | tuple) else pulses
     if not (isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "iuf"):
-        if np.ndim(given) == 1:
+        given = check_array(given, ensure_2d=False, ensure_all_finite=False, ensure_min_samples=0)
+        if np.ndim(given) != 2:
             raise ValueError("pulses must be 2-D, (n, samples). Reshape your data: pulse[None]")
-        given = check_array(given, ensure_all_finite=False, ensure_min_samples=0)
     return _checked_length(estimator, pulses, real_array(given, "pulses"), fitted)
 
 

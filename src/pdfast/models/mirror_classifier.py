@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
+from sklearn.utils import Tags
 
 from pdfast._arguments import number
 from pdfast._scales import ScaleGrid
@@ -103,6 +104,11 @@ class MirrorClassifier(PairwiseClassifier):
         )
         self._choose(FeatureChoice(options, frequencies, relevance))
         return self._adopt(machine, tail, classes, replace(cutting, fs=fs))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
 
     def _choose(self, choice: FeatureChoice) -> None:
         self.features_ = choice

@@ -71,7 +71,7 @@ def from_document(document: Document) -> Model:
         model._adopt(models, _calibration(document["calibration"], len(models)), cutting)
     else:
         classes = _classes(document["classes"], document["class_type"])
-        tail = document["tail"] and _tail(document["tail"])
+        tail = None if document["tail"] is None else _tail(document["tail"])
         model._adopt(_machine(document["machine"], len(classes)), tail, classes, cutting)
     if isinstance(model, MirrorClassifier):
         entry = document["features"]

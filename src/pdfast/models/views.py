@@ -11,7 +11,7 @@ from pdfast import _core
 
 _POOLS_AND_POWERS = ((1, 0), (4, 0), (16, 0), (2, 0.5), (4, 1), (16, 1))
 _FEWEST_BINS = 4  # A view with fewer takes over the shared threshold.
-_PREDICTOR_ORDER = 8
+_PREDICTOR_ORDER = 2  # one resonance; orders of 8 to 32 found no more
 _GAIN_RANGE = 1e-15  # so that a weighted spectrum fits float32
 
 
@@ -36,26 +36,21 @@ class View:
 
 def whole_spectrum(length: int) -> View:
     """The paper's view: every bin but DC, which is always zero."""
-    return _bands("spectrum", np.arange(1, length // 2 + 1), length)
+    return _bands(1, length)
 
 
 def multiple_views(noise: NDArray[Any]) -> list[View]:
     """Views suited to this noise. No one of them finds faint discharges at every site."""
     length = noise.shape[1]
-    views = []
-    for pool, power in _POOLS_AND_POWERS:
-        name = "spectrum" if pool == 1 else f"spectrum in bands of {pool} bins"
-        views.append(
-            _whitened(_bands(name, np.arange(1, length // 2 + 1, pool), length), noise, power)
-        )
-    thirds = np.unique(np.floor(2 ** (np.arange(60) / 3) + 1e-9).astype(np.int64))
-    thirds = thirds[thirds * 2 ** (1 / 6) <= length // 2]
-    views.append(_whitened(_bands("spectrum in third octaves", thirds, length), noise, 1))
+    views = [_whitened(_bands(pool, length), noise, power) for pool, power in _POOLS_AND_POWERS]
     views.append(_transient_profile(noise))
     return [view for view in views if len(view.gain) >= _FEWEST_BINS]
 
 
-def _bands(name: str, starts: NDArray[np.int64], length: int) -> View:
+def _bands(pool: int, length: int) -> View:
+    """The last band may hold fewer than `pool` bins."""
+    name = "spectrum" if pool == 1 else f"spectrum in bands of {pool} bins"
+    starts = np.arange(1, length // 2 + 1, pool)
     return View(name, np.ones(len(starts)), np.append(starts, length // 2 + 1))
 
 
@@ -72,8 +67,7 @@ def _whitened(view: View, noise: NDArray[Any], power: float) -> View:
 
 
 def _transient_profile(noise: NDArray[Any]) -> View:
-    length = noise.shape[1]
-    order = min(_PREDICTOR_ORDER, length // 4)
+    length, order = noise.shape[1], _PREDICTOR_ORDER
     x = noise.astype(np.float64)
     x -= x.mean(axis=1, keepdims=True)
     x /= abs(x).max(axis=1, keepdims=True)

@@ -136,5 +136,5 @@ def _by_label(
         ax.set_ylim(-1.1 * abs(amplitude).max(), 1.1 * abs(amplitude).max())
     style.label_amplitude(ax, unit)
     if legend:
-        style.add_legend(ax, entries, marker_scale=2)
+        style.add_legend(ax, entries, 2, "upper right")  # "best" is slow among many points
     return ax

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import cycle
+from typing import Literal
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -28,13 +29,18 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def add_legend(ax: Axes, entries: Mapping[str, Artist], marker_scale: float = 1) -> None:
+def add_legend(
+    ax: Axes,
+    entries: Mapping[str, Artist],
+    marker_scale: float = 1,
+    place: Literal["best", "upper right"] = "best",
+) -> None:
     """Names are shown as they are: matplotlib would hide "_a", and typeset "$a$"."""
     if not entries:
         return
     blanks = [" "] * len(entries)
     legend = ax.legend(
-        entries.values(), blanks, loc="upper right", fontsize="small", markerscale=marker_scale
+        entries.values(), blanks, loc=place, fontsize="small", markerscale=marker_scale
     )
     for text, name in zip(legend.get_texts(), entries, strict=True):
         text.set(text=name, parse_math=False)

@@ -11,7 +11,7 @@ from pdfast.io import Recording
 from pdfast.pulses import Cutting, common_peak_place
 from pdfast.scanning.cutters import Cuts
 from pdfast.scanning.cutting import require_room
-from pdfast.scanning.events import Capture, Events, heights, is_discharge, joined
+from pdfast.scanning.events import Capture, Events, blank_events, heights, is_discharge
 from pdfast.scanning.phase import MAINS_RANGE_HZ
 from pdfast.scanning.scanner import PIECE_SAMPLES, Scanner, events_of, scan_rate
 from pdfast.scanning.sources import Channels, Signal, Source, holds_pulses, opened
@@ -62,13 +62,14 @@ def scan(
             parts = _events_of_pulses(model, signal, rate)
         else:
             parts = _events_of_records(model, signal, voltage, rate)
-        collected = []
+        collected = bytearray()  # It grows in place: joining a list would hold the events twice.
         for part, done in parts:
-            collected.append(part)
+            collected += part.tobytes()
             if progress:
                 progress(done)
-        events = joined(collected).view(Events)
-        collected.clear()
+        events = np.frombuffer(collected, blank_events(0, model.label_names.dtype).dtype).view(
+            Events
+        )
         times = recording.frame_times
         events["time_s"] += np.nan if times is None else times[events["frame"]]
         events.verdict = _verdict(model, events, signal)

@@ -1,0 +1,105 @@
+import hashlib
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import pdfast
+
+SAVED = Path(__file__).parent / "saved"
+
+
+@pytest.fixture
+def saved(model_and_pulses, tmp_path):
+    model, pulses = model_and_pulses
+    pdfast.save(model, tmp_path / "site.model")
+    return tmp_path / "site.model", pulses, model.decision_function(pulses)
+
+
+def test_a_loaded_model_is_the_same_model(model_and_pulses, saved):
+    (model, _), (path, pulses, scores) = model_and_pulses, saved
+    loaded = pdfast.load(path)
+    assert_array_equal(loaded.decision_function(pulses), scores)
+    assert (loaded.get_params(), loaded.cutting_) == (model.get_params(), model.cutting_)
+    assert vars(loaded).keys() == vars(model).keys()
+    pdfast.save(loaded, path.with_name("again"))
+    assert path.with_name("again").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["detector", "spectrum", "mirror"])
+def test_format_1_opens_whole(kind, tmp_path):
+    path = SAVED / f"format-1-{kind}.model"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model = pdfast.load(path)
+    scores = model.decision_function(np.array(expected["pulses"], float))
+    assert_allclose(scores, expected["scores"], rtol=1e-6)
+    pdfast.save(model, tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == path.read_bytes()
+
+
+def test_a_mutated_file_never_loads_with_other_scores(saved):
+    path, pulses, scores = saved
+    original, rng, refused = path.read_bytes(), np.random.default_rng(0), 0
+    for _ in range(200):
+        at = int(rng.choice([rng.integers(90), rng.integers(len(original)), len(original) - 1]))
+        inserted, removed = rng.bytes(rng.integers(3)), int(rng.choice([0, 1, 9, len(original)]))
+        path.write_bytes(original[:at] + inserted + original[at + removed :])
+        try:
+            model = pdfast.load(path)
+        except ValueError:
+            refused += 1
+        else:
+            assert_array_equal(model.decision_function(pulses), scores)
+    assert refused > 100
+
+
+def places(value):
+    """Each container of a document with one of its keys; of a list, only the first."""
+    for key in value if isinstance(value, dict) else range(min(len(value), 1)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("kind", ["detector", "spectrum", "mirror"])
+def test_wrong_contents_under_a_right_checksum_are_refused_or_work(kind, tmp_path):
+    source = SAVED / f"format-1-{kind}.model"
+    document = json.loads(source.read_text().partition("\n")[2])
+    pulses = np.array(json.loads(source.with_suffix(".json").read_text())["pulses"])
+    refused = 0
+    for holder, key in list(places(document)):
+        kept = holder[key]
+        for holder[key] in (None, -1, 0, 2**40, 1e300, "x", [], [[1.0]], {}):
+            body = json.dumps(document).encode()
+            header = f"pdfast-model 1 sha256={hashlib.sha256(body).hexdigest()}\n"
+            (tmp_path / "model").write_bytes(header.encode() + body)
+            try:
+                events = pdfast.scan(pdfast.load(tmp_path / "model"), pdfast.Recording(pulses))
+            except ValueError:
+                refused += 1
+            else:
+                assert len(events) == len(pulses)
+        holder[key] = kept
+    assert refused > 100
+
+
+def test_a_newer_format_says_so(tmp_path):
+    (tmp_path / "model").write_text("pdfast-model 2 whatever comes next\n")
+    with pytest.raises(ValueError, match=r"format 2, newer.*upgrade"):
+        pdfast.load(tmp_path / "model")
+
+
+def test_a_failed_save_leaves_the_old_file(detector, tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError("the disk is full")
+
+    (tmp_path / "model").write_text("old")
+    with pytest.raises(ValueError, match="not fitted"):
+        pdfast.save(pdfast.NoiseDetector(), tmp_path / "model")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="full"):
+        pdfast.save(detector, tmp_path / "model")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

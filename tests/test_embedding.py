@@ -1,0 +1,109 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+
+
+def test_the_kernels_load_numpy_alone_and_print_nothing(python):
+    program = """
+        import sys
+        import numpy as np
+        x = np.random.default_rng(0).normal(size=(2, 100))
+        before = set(sys.modules)
+        import pdfast
+        pdfast.kl_kernel(pdfast.psd(x), sigma=1), pdfast.mirror_features([x], 1)
+        pdfast.cwt(x[0], 1), pdfast.xwt(*x, 1), pdfast.coherence(*x, 1)
+        loaded = {name.split(".")[0] for name in set(sys.modules) - before}
+        print(sorted(loaded - sys.stdlib_module_names - {"numpy"}))
+    """
+    assert python(program) == "['pdfast']\n"
+
+
+def test_training_and_reporting_print_nothing_and_leave_the_host_alone(python, tmp_path):
+    program = """
+        import logging, os, random, signal, sys, threading, warnings
+        import libsvm.svm, matplotlib.figure, numpy as np, scipy.stats, sklearn.model_selection
+        import threadpoolctl
+
+        def state():
+            return repr([
+                os.environ, warnings.filters, logging.root.handlers, np.geterr(),
+                np.random.get_state(), random.getstate(), signal.getsignal(signal.SIGINT),
+                threadpoolctl.threadpool_info(), threading.active_count(), 5e-324 * 2,
+                dict.items(matplotlib.rcParams), "matplotlib.pyplot" in sys.modules,
+            ])
+
+        before = state()
+        import pdfast
+        pulses = pdfast.simulate.noise(200)
+        pdfast.SpectrumClassifier().fit(pulses, [0, 1] * 100)
+        detector = pdfast.NoiseDetector().fit(pulses)
+        pdfast.write_report(sys.argv[1], detector, pdfast.scan(detector, pulses[:50]))
+        print(state() == before)
+    """
+    assert python(program, tmp_path / "report.html") == "True\n"
+
+
+def test_four_threads_and_a_pickle_give_identical_results(model_and_pulses):
+    model, pulses = model_and_pulses
+    labels = np.arange(len(pulses)) < len(pulses) // 2
+
+    def fit_and_score(threads):
+        fitted = clone(model).set_params(threads=threads).fit(pulses, labels)
+        copied = pickle.loads(pickle.dumps(fitted))
+        return [each.assess(pulses)[0] for each in (model, fitted, copied)]
+
+    expected = fit_and_score(1)
+    assert_array_equal(expected[1], expected[2])
+    with ThreadPoolExecutor(4) as pool:
+        assert_array_equal(list(pool.map(fit_and_score, [1, 2, 3, None])), [expected] * 4)
+
+
+def test_a_forked_child_trains_as_its_parent_did(python):
+    program = """
+        import os, signal, warnings
+        import numpy as np
+        import pdfast
+
+        warnings.filterwarnings("ignore", ".*multi-threaded")  # OpenBLAS has threads
+        pulses = pdfast.simulate.noise(300)
+
+        def work():
+            models = pdfast.NoiseDetector(threads=2), pdfast.SpectrumClassifier(threads=2)
+            return [m.fit(pulses, [0, 1] * 150).decision_function(pulses) for m in models]
+
+        expected = work()
+        if os.fork() == 0:
+            signal.alarm(100)
+            os._exit(0 if np.array_equal(work(), expected) else 1)
+        print(os.wait()[1])
+    """
+    assert python(program) == "0\n"
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_call_that_would_take_hours(python, threads):
+    program = """
+        import signal, sys
+        import numpy as np
+        import pdfast
+
+        threads, noise = int(sys.argv[1]), pdfast.simulate.noise(1000, length=8192)
+        detector = pdfast.NoiseDetector(threads=threads).fit(noise[:300])
+        pulses = np.broadcast_to(noise[0], (10**8, 8192))
+        pairs = np.broadcast_to(noise[:2], (10**6, 2, 8192))
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for call in (
+            lambda: detector.decision_function(pulses),
+            lambda: pdfast.mirror_features(pairs, 1, threads=threads),
+        ):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.3)
+                call()
+            except KeyboardInterrupt:
+                print("stopped")
+    """
+    assert python(program, threads) == "stopped\n" * 2

@@ -1,0 +1,44 @@
+"""Everything that users are shown runs: docstrings, examples/, and the README's program."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import pdfast
+from pdfast import simulate
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_docstrings_examples_give_what_they_show():
+    names = [module.name for module in pkgutil.walk_packages(pdfast.__path__, "pdfast.")]
+    results = [doctest.testmod(importlib.import_module(n)) for n in names if "__main__" not in n]
+    failed, attempted = np.sum(results, axis=0)
+    assert (failed, attempted > 20) == (0, True)
+
+
+def test_the_readmes_program_finds_the_discharges(python, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    program = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    assert "Partial discharge found" in python(program)
+
+
+def test_the_acquisition_loop_labels_each_pulse_once():
+    example = runpy.run_path(str(ROOT / "examples" / "acquisition_loop.py"))
+    record = simulate.record(9_000_000, discharges=100, interference=100, seed=5)
+    events = np.array(list(example["monitor"](example["train"](), example["digitiser"](record))))
+    assert np.mean((events["label"] == "pd") == (record.labels != "noise")) > 0.97
+    assert abs((events["phase_deg"] - record.phases_deg + 180) % 360 - 180).max() < 1
+
+
+def test_the_relevance_example_draws_its_picture(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "picture.png")])
+    runpy.run_path(str(ROOT / "examples" / "mirror_relevance.py"), run_name="__main__")
+    assert re.search(r"explain 9\d%", capsys.readouterr().out)
+    assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")

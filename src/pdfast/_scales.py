@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pdfast._arguments import number, whole_number
 
 MORLET_CENTRE = 6
-MAX_RECORD_SAMPLES = 2**22
+MAX_RECORD_SAMPLES = 2**20  # One row then takes under a second, which Ctrl-C has to wait for.
 MAX_MAP_CELLS = 2**27
 # The wavelet's e-folding time, sqrt(2) s, is d samples at a frequency of _CONE fs / d.
 _CONE = math.sqrt(2) * MORLET_CENTRE / (2 * math.pi)

@@ -104,7 +104,7 @@ def test_result_is_independent_of_threads_and_layout(layouts):
         (noise(100), {"f_max": 501}, "Nyquist"),
         (noise(100), {"f_min": 200, "f_max": 100}, "reversed"),
         (noise(100), {"voices": 0}, "voices"),
-        (np.broadcast_to(0.0, 2_000_000), {}, "too large"),
+        (np.broadcast_to(0.0, 1_000_000), {}, "too large"),
         (np.broadcast_to(0.0, 10**10), {}, "too large"),
     ],
 )

@@ -99,7 +99,10 @@ class CrossSpectra {
     size_t next = plan_.first_read(first);
     for (size_t row = first; row < last && keep_going(tasks); ++row) {
       const size_t end = plan_.last_read(row + 1);
-      for (; next < end; ++next) smooth_on_grid(next);
+      for (; next < end; ++next) {
+        smooth_on_grid(next);
+        if (!keep_going(tasks)) return;
+      }
       const size_t count = sum_box(row);
       use_row(row, [&](auto use) __attribute__((always_inline)) {
         const size_t length = plan_.length, stride = stride_;

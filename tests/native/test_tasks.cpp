@@ -1,4 +1,4 @@
-// What Python cannot provoke: an exception in a thread other than the caller's.
+// What Python cannot provoke at will: errors and interrupts while other threads work.
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -35,6 +35,19 @@ bool a_workers_error_stops_the_rest_and_reaches_the_caller() {
   return false;
 }
 
+bool an_interrupt_is_seen_while_the_caller_waits_for_a_worker() {
+  const auto caller = std::this_thread::get_id();
+  const Execution interrupted{2, [] { throw std::runtime_error("interrupted"); }};
+  try {
+    in_parallel(interrupted, 2, kMuchWork, [&](Tasks& tasks) {
+      while (std::this_thread::get_id() != caller && keep_going(tasks)) std::this_thread::yield();
+    });
+  } catch (const std::runtime_error&) {
+    return true;
+  }
+  return false;
+}
+
 bool check(const char* name, bool passed) {
   std::printf("%s: %s\n", name, passed ? "passed" : "FAILED");
   return passed;
@@ -46,5 +59,7 @@ int main() {
   const bool once = check("every task runs once", every_task_runs_once());
   const bool error = check("a worker's error reaches the caller",
                            a_workers_error_stops_the_rest_and_reaches_the_caller());
-  return once && error ? 0 : 1;
+  const bool interrupt = check("an interrupt is seen while waiting",
+                               an_interrupt_is_seen_while_the_caller_waits_for_a_worker());
+  return once && error && interrupt ? 0 : 1;
 }

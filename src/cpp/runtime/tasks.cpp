@@ -4,8 +4,8 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <future>
 #include <system_error>
-#include <thread>
 #include <vector>
 
 #include "tuning.hpp"
@@ -14,6 +14,7 @@ namespace pdfast {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+constexpr std::chrono::milliseconds kPollInterval(kPollMilliseconds);
 
 struct Queue {
   std::size_t count;
@@ -31,7 +32,7 @@ struct Tasks {
 };
 
 bool keep_going(Tasks& tasks) {
-  if (tasks.poll && Clock::now() - tasks.last_poll > std::chrono::milliseconds(kPollMilliseconds)) {
+  if (tasks.poll && Clock::now() - tasks.last_poll > kPollInterval) {
     tasks.poll();
     tasks.last_poll = Clock::now();
   }
@@ -47,26 +48,36 @@ void run_workers(const Execution& execution, std::size_t task_count, double oper
                  void (*worker)(const void*, Tasks&), const void* context) {
   if (task_count == 0) return;
   Queue queue{task_count};
-  const auto work = [&](void (*poll)()) {
+  const auto guarded = [&](const auto& step) {
     try {
-      Tasks tasks{queue, poll, Clock::now()};
-      worker(context, tasks);
+      step();
     } catch (...) {
       if (!queue.failed.exchange(true)) queue.first_error = std::current_exception();
     }
   };
+  const auto work = [&](void (*poll)()) {
+    Tasks tasks{queue, poll, Clock::now()};
+    guarded([&] { worker(context, tasks); });
+  };
 
   const auto worthwhile = static_cast<std::size_t>(operations / kOperationsPerThread);
   const std::size_t threads = std::min({execution.threads, task_count, worthwhile});
-  std::vector<std::thread> others;
+  std::vector<std::future<void>> others;
   others.reserve(threads);
   try {
-    while (others.size() + 1 < threads) others.emplace_back(work, nullptr);
+    while (others.size() + 1 < threads) {
+      others.push_back(std::async(std::launch::async, work, nullptr));
+    }
   } catch (const std::system_error&) {
     // The system has no more threads to give. Those that started do all the tasks.
   }
   work(execution.poll);
-  for (std::thread& thread : others) thread.join();
+  for (std::future<void>& other : others) {  // Its last task may be long, so polling goes on.
+    while (other.wait_for(kPollInterval) == std::future_status::timeout) {
+      if (execution.poll && !queue.failed) guarded(execution.poll);
+    }
+    other.get();
+  }
   if (queue.first_error) std::rethrow_exception(queue.first_error);
 }
 

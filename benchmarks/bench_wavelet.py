@@ -66,18 +66,36 @@ def ssqueezepy_cwt(dtype):
     return lambda x: ssqueezepy.cwt(x, wavelet, scales=SCALES, cache_wavelet=True)[0]
 
 
-@pytest.mark.parametrize("contender", ["pdfast", "ssqueezepy", "pywt.cwt"])
+def fcwt_cwt(dtype):
+    """Without stored plans or normalisation, which is its fastest form."""
+    if dtype != "float32":
+        pytest.skip("fCWT has only float32")
+    fcwt = pytest.importorskip("fcwt", exc_type=ImportError)  # It needs the system's FFTW.
+    wavelet = fcwt.Morlet(6 / (2 * np.pi))
+    scales = fcwt.Scales(wavelet, fcwt.FCWT_LOGSCALES, 2, 2 * GRID[-1] / LOOP_FS, 1, len(GRID))
+    engine = fcwt.FCWT(wavelet, 1, False, False)
+
+    def transform(x, _kept_alive=wavelet):
+        coefficients = np.empty((len(GRID), len(x)), np.complex64)
+        engine.cwt(x, scales, coefficients)
+        return coefficients
+
+    return transform
+
+
+@pytest.mark.parametrize("contender", ["pdfast", "fCWT", "ssqueezepy", "pywt.cwt"])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def bench_cwt(timed, contender, dtype):
     x = np.random.default_rng(0).normal(size=2564).astype(dtype)
     name = f"cmor2.0-{6 / (2 * np.pi):.9f}"
     transform = {
-        "pdfast": lambda x: pdfast.cwt(x, LOOP_FS, threads=1).coefficients,
-        "ssqueezepy": ssqueezepy_cwt(dtype),
-        "pywt.cwt": lambda x: pywt.cwt(x, SCALES, name, method="fft")[0],
-    }[contender]
+        "pdfast": lambda _: lambda x: pdfast.cwt(x, LOOP_FS, threads=1).coefficients,
+        "fCWT": fcwt_cwt,
+        "ssqueezepy": ssqueezepy_cwt,
+        "pywt.cwt": lambda _: lambda x: pywt.cwt(x, SCALES, name, method="fft")[0],
+    }[contender](dtype)
     result = abs(timed(f"cwt, 89 x 2564, {dtype}", contender, lambda: transform(x)))[ROWS, COLUMNS]
     expected = abs(pdfast.cwt(x.astype("f8"), LOOP_FS).coefficients)[ROWS, COLUMNS]
     # Each library scales a row in its own way, and PyWavelets shifts it by up to half a sample.
     result, expected = (a / a.mean(axis=1, keepdims=True) for a in (result, expected))
-    assert abs(result - expected).mean() < (0.05 if contender == "pywt.cwt" else 1e-4)
+    assert abs(result - expected).mean() < {"pywt.cwt": 0.05, "fCWT": 1e-3}.get(contender, 1e-4)

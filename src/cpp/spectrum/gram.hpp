@@ -31,6 +31,18 @@ void mirror(T* matrix, size_t size, size_t top, size_t bottom, size_t left, size
   }
 }
 
+// The first strips' mirror images reach every row, so all threads would wait for the system to
+// clear the same pages. This shares that wait among them.
+template <class T>
+void touch_pages(T* matrix, size_t size, double operations, const Execution& execution) {
+  in_parallel(execution, ceil_div(size, kGramStripRows), operations, [&](Tasks& tasks) {
+    for (size_t strip; next_task(tasks, strip);) {
+      const size_t top = strip * kGramStripRows;
+      for (size_t row = top; row < min(top + kGramStripRows, size); ++row) matrix[row * size] = 0;
+    }
+  });
+}
+
 template <class T>
 Buffer<LaneSpectra<T>> load_columns(const Samples& q, const Execution& execution) {
   Buffer<LaneSpectra<T>> columns(ceil_div(q.rows, kTileLanes<T>));
@@ -69,6 +81,7 @@ void gram(const Samples& p, const Samples* q, double sigma, T* matrix, const Exe
   const T scale = T(sigma > 0 ? exponent_scale(sigma) : 0.5);
 
   const double operations = 4 * double(height) * double(width) * double(bins + 20);
+  if (symmetric) touch_pages(matrix, height, operations, execution);
   in_parallel(execution, ceil_div(height, kGramStripRows), operations, [&](Tasks& tasks) {
     LaneSpectra<T> scratch(bins);
     Buffer<RowSpectra<T>> rows(ceil_div(min(height, kGramStripRows), kTileRows));

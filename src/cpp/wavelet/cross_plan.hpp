@@ -1,0 +1,60 @@
+// What every pair of one length shares: the grids, and which rows each box in scale reads.
+#pragma once
+
+#include "wavelet/row_grid.hpp"
+#include "wavelet/smoothing.hpp"
+
+namespace pdfast::PDFAST_ISA {
+
+template <class T>
+struct CrossPlan {
+  CrossPlan(const CoherenceRows& rows, size_t length)
+      : rows(rows),
+        length(length),
+        box_reach(size_t(
+            min(__builtin_ceil(max(rows.box_rows - 1, 0.0) / 2), double(rows.scales.count - 1)))),
+        cosines(length),
+        grids(rows.scales, first_read(rows.first), last_read(rows.last), length) {}
+
+  // Smoothing rows [first, last) in scale reads rows [first_read(first), last_read(last)).
+  size_t first_read(size_t first) const { return first - min(first, box_reach); }
+  size_t last_read(size_t last) const { return min(last + box_reach, rows.scales.count); }
+
+  // The share of the box that a row overlaps, `distance` rows from its centre.
+  T box_weight(size_t distance) const {
+    if (box_reach == 0) return 1;
+    return T(min(rows.box_rows / 2 + 0.5 - double(distance), 1.0) / rows.box_rows);
+  }
+
+  double scale_in_steps(size_t row) const {
+    const double scale = rows.scales.values[row];
+    return scale * double(grids.fft(scale).size()) / double(2 * length);
+  }
+
+  // The most points that any row's filter reads on each side, in whole vectors.
+  size_t filter_margin() const {
+    size_t most = 0;
+    for (size_t row = first_read(rows.first); row < last_read(rows.last); ++row) {
+      most = max(most, GridFilter<T>::reach(scale_in_steps(row)));
+    }
+    return round_up(most, kLanes<T>);
+  }
+
+  size_t level(size_t row) const { return grids.level(rows.scales.values[row]); }
+
+  // The most levels of grid that one box spans.
+  size_t box_levels() const {
+    size_t most = 0;
+    for (size_t row = rows.first; row < rows.last; ++row) {
+      most = max(most, level(first_read(row)) - level(last_read(row + 1) - 1) + 1);
+    }
+    return most;
+  }
+
+  CoherenceRows rows;
+  size_t length, box_reach;
+  CosinePlan<T> cosines;
+  RowGrids<T> grids;
+};
+
+}  // namespace pdfast::PDFAST_ISA

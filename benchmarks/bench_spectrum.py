@@ -32,8 +32,7 @@ def bench_psd(timed, contender, dtype, target):
 @pytest.mark.parametrize("contender", ["pdfast", "GEMM and exp"])
 @pytest.mark.parametrize("sets", ["one set", "two sets"])
 def bench_kl_kernel(timed, contender, sets):
-    p, q = workloads.spectra(0), workloads.spectra(sets == "two sets")
-    q = p if sets == "one set" else q
+    p, q = workloads.spectra(0), workloads.spectra(0 if sets == "one set" else 1)
     ours, theirs = (
         lambda: pdfast.kl_kernel(p, q, sigma=0.5, threads=1),
         lambda: peers.kl_kernel(p, q, 0.5),

@@ -55,9 +55,6 @@ struct Kernels {
   // (rows, length / 2 + 1). A flat pulse gives zeros, and one that is not finite NaN.
   void (*psd)(const Samples& pulses, T* spectra, const Execution&);
 
-  // (rows, view.bins). A pulse that is flat or not finite gives zeros or NaN.
-  void (*view_pulses)(const Samples& pulses, const View& view, T* values, const Execution&);
-
   // (p.rows, q.rows): exp(-J / sigma), or J itself if sigma is 0. A null q stands for p.
   void (*gram)(const Samples& p, const Samples* q, double sigma, T* matrix, const Execution&);
 
@@ -76,10 +73,6 @@ struct Kernels {
   void (*wavelet_transform)(const Samples& x, const Samples* y, const Scales&, T* coefficients,
                             const Execution&);
 
-  // (last - first, length) each. Phase is in degrees.
-  void (*coherence)(const Samples& x, const Samples& y, const CoherenceRows&, T* coherence,
-                    T* phase, const Execution&);
-
   // (x.rows, last - first). NaN for a pair that is not finite.
   void (*mirror_features)(const Samples& x, const Samples& y, const CoherenceRows&,
                           double min_phase_radians, T* features, const Execution&);
@@ -88,6 +81,15 @@ struct Kernels {
 struct KernelSet {
   Kernels<float> float32;
   Kernels<double> float64;
+
+  // These work in float64, whatever the samples are.
+
+  // (rows, view.bins). A pulse that is flat or not finite gives zeros or NaN.
+  void (*view_pulses)(const Samples& pulses, const View& view, double* values, const Execution&);
+
+  // (last - first, length) each. Phase is in degrees.
+  void (*coherence)(const Samples& x, const Samples& y, const CoherenceRows&, double* coherence,
+                    double* phase, const Execution&);
 };
 
 }  // namespace pdfast

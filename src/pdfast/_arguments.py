@@ -25,6 +25,13 @@ def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
+def real_pairs(pairs: ArrayLike) -> NDArray[Any]:
+    array = real_array(pairs, "pairs")
+    if array.ndim != 3 or array.shape[1] != 2:
+        raise ValueError(f"pairs must have shape (n, 2, samples), not {array.shape}")
+    return array
+
+
 def rectangular(values: Any, name: str) -> NDArray[Any]:
     try:
         return np.asarray(values)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pdfast import _core
-from pdfast._arguments import number, real_array, require_finite_rows, thread_count
+from pdfast._arguments import number, real_array, real_pairs, require_finite_rows, thread_count
 from pdfast._scales import ScaleGrid
 
 
@@ -114,9 +114,7 @@ def mirror_features(
     >>> mirror_features([[x, -x], [x, x]], 1e9).mean(axis=1).round(6)
     array([1., 0.])
     """
-    array = real_array(pairs, "pairs")
-    if array.ndim != 3 or array.shape[1] != 2:
-        raise ValueError(f"pairs must have shape (n, 2, samples), not {array.shape}")
+    array = real_pairs(pairs)
     if min_phase != 0 and number(min_phase, "min_phase") > 180:
         raise ValueError(f"min_phase must be from 0 to 180 degrees, not {min_phase!r}")
     grid = ScaleGrid.build(array.shape[2], fs, f_min, f_max, voices)

@@ -54,8 +54,8 @@ Doubles view_pulses(const py::array& array, const ViewFields& fields, size_t thr
   const Samples pulses = view_samples(array);
   const View view = view_of(fields, pulses.length);
   Doubles values({pulses.rows, view.bins});
-  without_gil(active_instruction_set().kernels->float64.view_pulses, pulses, view,
-              values.mutable_data(), execution_on(threads));
+  without_gil(active_instruction_set().kernels->view_pulses, pulses, view, values.mutable_data(),
+              execution_on(threads));
   return values;
 }
 

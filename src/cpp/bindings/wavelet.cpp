@@ -46,7 +46,7 @@ py::tuple coherence(const py::array& first, const py::array& second, const Doubl
   require(x.rows == 1, "one pair is expected");
   const CoherenceRows rows = view_rows(view_scales(grid, x, y), 0, size_t(grid.size()), box_rows);
   Doubles map({rows.last, x.length}), phase({rows.last, x.length});
-  without_gil(active_instruction_set().kernels->float64.coherence, x, y, rows, map.mutable_data(),
+  without_gil(active_instruction_set().kernels->coherence, x, y, rows, map.mutable_data(),
               phase.mutable_data(), execution_on(threads));
   return py::make_tuple(map, phase);
 }

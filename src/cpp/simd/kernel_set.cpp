@@ -11,14 +11,20 @@
 namespace pdfast::PDFAST_ISA {
 
 template <class T>
-constexpr Kernels<T> kKernels{
-    psd<T>,   view_pulses<T>,       gram<T>,      one_class_scores<T>, kernel_sums<T>,
-    peaks<T>, wavelet_transform<T>, coherence<T>, mirror_features<T>};
+constexpr Kernels<T> kKernels{psd<T>,
+                              gram<T>,
+                              one_class_scores<T>,
+                              kernel_sums<T>,
+                              peaks<T>,
+                              wavelet_transform<T>,
+                              mirror_features<T>};
 
 }  // namespace pdfast::PDFAST_ISA
 
 namespace pdfast {
 
-extern const KernelSet PDFAST_KERNEL_SET{PDFAST_ISA::kKernels<float>, PDFAST_ISA::kKernels<double>};
+extern const KernelSet PDFAST_KERNEL_SET{PDFAST_ISA::kKernels<float>, PDFAST_ISA::kKernels<double>,
+                                         PDFAST_ISA::view_pulses<double>,
+                                         PDFAST_ISA::coherence<double>};
 
 }  // namespace pdfast

@@ -26,8 +26,6 @@ struct Format<double> {
   static constexpr double smallest_normal = 0x1p-1022, least_exponent = -1021;
 };
 
-constexpr double inverse_odd(int n) { return 1.0 / (2 * n + 1); }
-
 // 2^x is the sum of x^n (log 2)^n / n!.
 template <class T>
 struct Exp2Series {
@@ -41,14 +39,14 @@ struct Exp2Series {
   }
 };
 
-// The sum of Coefficient(n) x^(n - From) for From <= n < Terms, by Horner's rule.
-template <double (*Coefficient)(int), int Terms, int From = 0, class V>
-PDFAST_INLINE V series(V x) {
-  constexpr auto coefficient = Scalar<V>(Coefficient(From));
+// The sum of x^(n - From) / (2n + 1) for From <= n < Terms, by Horner's rule.
+template <int Terms, int From = 0, class V>
+PDFAST_INLINE V odd_series(V x) {
+  constexpr auto coefficient = Scalar<V>(1.0 / (2 * From + 1));
   if constexpr (From + 1 == Terms) {
     return splat(coefficient);
   } else {
-    return series<Coefficient, Terms, From + 1>(x) * x + coefficient;
+    return odd_series<Terms, From + 1>(x) * x + coefficient;
   }
 }
 
@@ -64,7 +62,7 @@ PDFAST_INLINE V log(V x) {
   const V e = V(biased | Bits(splat(whole))) - (whole + F::bias);
   const V m = V(Bits(x) + one - (biased << F::mantissa));
   const V s = (m - 1) / (m + 1);
-  return e * T(kLog2) + (s + s) * series<inverse_odd, F::log_terms>(s * s);
+  return e * T(kLog2) + (s + s) * odd_series<F::log_terms>(s * s);
 }
 
 // Replaces each x <= 0 by 2^x = 2^n 2^r, where n is the nearest integer; what would be subnormal
@@ -110,7 +108,7 @@ PDFAST_INLINE V atan2(V y, V x) {
   const V large = max(max(abs(x), abs(y)), splat(Format<T>::smallest_normal));
   const auto reduce = small > large * T(0.41421356237309503);  // tan(pi / 8)
   const V t = (reduce ? small - large : small) / (reduce ? small + large : large);
-  V angle = t * series<inverse_odd, Format<T>::atan_terms>(-t * t);
+  V angle = t * odd_series<Format<T>::atan_terms>(-t * t);
   angle = reduce ? angle + T(kPi / 4) : angle;
   angle = abs(y) > abs(x) ? T(kPi / 2) - angle : angle;
   angle = x < 0 ? T(kPi) - angle : angle;

@@ -48,7 +48,7 @@ def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -
         row = skips[0, 0] * (len(index) // frames) + skips[0, 1] + 2
         raise ValueError(f"uneven sampling: the sample number jumps at data row {row}")
     if time:
-        rates += _rate_of_column(time[0], time[1].reshape(frames, -1), settings)
+        rates += rate_of_column(time[0], time[1].reshape(frames, -1), settings)
     values, units = zip(
         *(
             converted(column, label.unit or settings.unit_of(i, len(channels)))
@@ -126,7 +126,7 @@ def _frame_count(rows: int, axis: NDArray[Any] | None, settings: Settings) -> in
     return frames
 
 
-def _rate_of_column(label: Label, times: NDArray[Any], settings: Settings) -> list[float]:
+def rate_of_column(label: Label, times: NDArray[Any], settings: Settings) -> list[float]:
     unit = label.unit or settings.time_unit
     seconds = in_seconds(unit or "s")
     if seconds is None:
@@ -154,7 +154,7 @@ def _from_pulse_rows(
             table, labels = table[:, 1:], labels and labels[1:]
     wide = table.shape[1] > MAX_CHANNELS
     if wide and len(table) > 1 and _rises_evenly(table[0]) and not is_ramp(table[1]):
-        rates += _rate_of_column(Label(), table[:1], settings)
+        rates += rate_of_column(Label(), table[:1], settings)
         table, frame_times = table[1:], None if frame_times is None else frame_times[1:]
     kinds = {Label(re.sub(r"[\d\s.+-]", "", label.name), label.unit) for label in labels or []}
     if len(kinds) > 1:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.io.columns import MAX_CHANNELS, Column, from_columns, from_table
+from pdfast.io.columns import MAX_CHANNELS, Column, from_columns, from_table, rate_of_column
 from pdfast.io.labels import Label, key, parse_label
 from pdfast.io.matlab_variables import load_variables
 from pdfast.io.recording import Recording
 from pdfast.io.settings import Settings
-from pdfast.io.timebase import agreed_rate, even_rate
-from pdfast.io.units import converted, in_seconds
+from pdfast.io.timebase import agreed_rate
+from pdfast.io.units import converted
 
 _SAMPLE_NAMES = ("data", "samples", "pulses", "signal", "signals", "waveform", "waveforms", "y")
 
@@ -115,9 +115,7 @@ def _from_frames(
     for label, time in axes:
         if len(time) != array.shape[-1]:
             raise ValueError(f"{label.name!r} has {len(time)} times for {name!r} {array.shape}")
-        unit = label.unit or settings.time_unit
-        rate = even_rate(time[None], in_seconds(unit) or 1.0)
-        rates += [rate] if unit or rate > 1 else []
+        rates += rate_of_column(label, time[None], settings)
     samples, unit = converted(array, _label(name).unit or settings.unit_of(0, 1))
     channels = array.shape[1] if array.ndim == 3 else 1
     return Recording(np.ascontiguousarray(samples), agreed_rate(rates), units=(unit,) * channels)

@@ -51,13 +51,13 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
         )
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        winners = self._winners(self._checked_pairwise(X))
-        return self.classes_[winners]
+        pairwise = self._checked_pairwise(X)
+        return self.classes_[svc.winners(pairwise, len(self.classes_))]
 
     def assess(self, pulses: NDArray[Any]) -> tuple[Floats, NDArray[np.str_]]:
         """Scores and labels for a scan. A pulse that is flat scores NaN."""
-        pairwise = self._pairwise(pulses)
-        return _scan_scores(pairwise, self.classes_), self.label_names[self._winners(pairwise)]
+        scores, winners = _scores_and_winners(self._pairwise(pulses), self.classes_)
+        return scores, self.label_names[winners]
 
     @property
     def label_names(self) -> NDArray[np.str_]:
@@ -67,9 +67,6 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         pulses = self._checked(given)
         return require_scored(pulses, self._pairwise(pulses))
-
-    def _winners(self, pairwise: Floats) -> Indices:
-        return svc.votes(pairwise, len(self.classes_)).argmax(axis=1)
 
     def _training_rows(
         self, count: int, y: ArrayLike | None
@@ -126,8 +123,9 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
         noise = noise_classes(classes)
         if noise.all() or not noise.any():
             return machine, None
+        scores, _ = _scores_and_winners(held_out[noise[labels]], classes)
         # Capped at 0, so that only pulses labelled as discharges count toward a verdict.
-        return machine, NoiseTail.of(np.minimum(_scan_scores(held_out[noise[labels]], classes), 0))
+        return machine, NoiseTail.of(np.minimum(scores, 0))
 
     def _adopt(
         self, machine: Machine, tail: NoiseTail | None, classes: NDArray[Any], cutting: Cutting
@@ -144,10 +142,10 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self
 
 
-def _scan_scores(pairwise: Floats, classes: NDArray[Any]) -> Floats:
-    """The winner's least margin over the classes on the other side: above 0 if it is noise."""
+def _scores_and_winners(pairwise: Floats, classes: NDArray[Any]) -> tuple[Floats, Indices]:
+    """A score is the winner's least margin over the other side's classes: above 0 for noise."""
     rows, noise = np.arange(len(pairwise)), noise_classes(classes)
-    winners = svc.votes(pairwise, len(classes)).argmax(axis=1)
+    winners = svc.winners(pairwise, len(classes))
     rivals = (
         noise != noise[winners, None]
         if 0 < noise.sum() < len(noise)
@@ -156,4 +154,4 @@ def _scan_scores(pairwise: Floats, classes: NDArray[Any]) -> Floats:
     margin = abs(
         np.where(rivals, svc.margins(pairwise, len(classes))[rows, winners], np.inf).min(axis=1)
     )
-    return np.where(noise[winners], margin, -margin)
+    return np.where(noise[winners], margin, -margin), winners

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
-from pdfast._arguments import real_array, rectangular, require_pulse_length
+from pdfast._arguments import real_array, real_pairs, rectangular, require_pulse_length
 from pdfast.pulses import MIN_PULSE_SAMPLES, Pulses
 
 _BLOCK_SAMPLES = 2**22
@@ -24,10 +24,7 @@ def checked_pulses(estimator: Any, pulses: ArrayLike, *, fitted: bool) -> NDArra
 
 def checked_pairs(estimator: Any, pairs: ArrayLike, *, fitted: bool) -> NDArray[Any]:
     """(n, 2, samples)."""
-    array = real_array(pairs, "pairs")
-    if array.ndim != 3 or array.shape[1] != 2:
-        raise ValueError(f"pairs must have shape (n, 2, samples), not {array.shape}")
-    return _checked_length(estimator, pairs, array, fitted)
+    return _checked_length(estimator, pairs, real_pairs(pairs), fitted)
 
 
 def _checked_length(

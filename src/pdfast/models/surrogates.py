@@ -23,10 +23,10 @@ def surrogates(
     t = np.maximum(np.arange(length) - rng.uniform(0.1, 0.5, (_COUNT, 1)) * length, 0)
     sines = np.exp(-t / decay) * np.sin(2 * np.pi * frequency * t)
     rows = rng.integers(len(noise), size=_COUNT)
-    return _unit_energy(noise[rows]) + 10 ** (decibels / 20) * _unit_energy(sines), rows
+    return unit_energy(noise[rows]) + 10 ** (decibels / 20) * unit_energy(sines), rows
 
 
-def _unit_energy(pulses: NDArray[Any]) -> NDArray[np.float64]:
+def unit_energy(pulses: NDArray[Any]) -> NDArray[np.float64]:
     centred = pulses - pulses.mean(axis=1, keepdims=True, dtype=np.float64)
     centred /= abs(centred).max(axis=1, keepdims=True)  # so that the squares cannot overflow
     return centred / np.linalg.norm(centred, axis=1, keepdims=True)

@@ -47,6 +47,10 @@ def votes(pairwise: Floats, classes: int) -> Floats:
     return np.count_nonzero(table > 0, axis=2) + total / (3 * (abs(total) + 1))
 
 
+def winners(pairwise: Floats, classes: int) -> Indices:
+    return votes(pairwise, classes).argmax(axis=1)
+
+
 def train(
     features: Floats,
     distance: Floats,
@@ -107,7 +111,7 @@ def _held_out(
 def _losses(pairwise: Floats, labels: Indices) -> tuple[float, float]:
     """The error rate and, to settle ties, the hinge loss; each the mean over the classes."""
     sizes = np.bincount(labels)
-    wrong = votes(pairwise, len(sizes)).argmax(axis=1) != labels
+    wrong = winners(pairwise, len(sizes)) != labels
     own_margins = margins(pairwise, len(sizes))[np.arange(len(labels)), labels]
     hinge = np.maximum(1 - own_margins, 0).sum(axis=1)
     error, loss = (float(np.mean(np.bincount(labels, x) / sizes)) for x in (wrong, hinge))

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast.models.surrogates import unit_energy
 
 _POOLS_AND_POWERS = ((1, 0), (4, 0), (16, 0), (2, 0.5), (4, 1), (16, 1))
 _FEWEST_BINS = 4  # A view with fewer takes over the shared threshold.
@@ -30,8 +31,8 @@ class View:
     def fields(self) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.float64]]:
         return self.gain, self.edges, self.filter
 
-    def __call__(self, pulses: NDArray[Any], threads: int = 1) -> NDArray[np.float64]:
-        return _core.view_pulses(pulses, self.fields, threads)
+    def __call__(self, pulses: NDArray[Any]) -> NDArray[np.float64]:
+        return _core.view_pulses(pulses, self.fields, 1)
 
 
 def whole_spectrum(length: int) -> View:
@@ -68,11 +69,8 @@ def _whitened(view: View, noise: NDArray[Any], power: float) -> View:
 
 def _transient_profile(noise: NDArray[Any]) -> View:
     length, order = noise.shape[1], _PREDICTOR_ORDER
-    x = noise.astype(np.float64)
-    x -= x.mean(axis=1, keepdims=True)
-    x /= abs(x).max(axis=1, keepdims=True)
-    x /= np.linalg.norm(x, axis=1, keepdims=True)  # Every pulse has the same say.
-    runs = sliding_window_view(x, order + 1, axis=1)
+    # At unit energy, every pulse has the same say.
+    runs = sliding_window_view(unit_energy(noise), order + 1, axis=1)
     covariance = np.einsum("nti,ntj->ij", runs, runs)
     # The ridge keeps the filter's gain within what float32 can carry.
     past = covariance[:order, :order] + 1e-6 * covariance.max() * np.eye(order)

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pdfast.simulate._arguments import MIN_LENGTH, check_count, check_positive, generator
+from pdfast._arguments import number, whole_number
+from pdfast.pulses import MIN_PULSE_SAMPLES
+from pdfast.simulate._arguments import generator
 from pdfast.simulate._waveforms import (
     NOMINAL_FS,
     Floats,
@@ -49,9 +51,9 @@ def pairs(
 
     The pulses ring at 6 to 52 MHz. Below 200 MS/s they slow down with `fs`, so as not to alias.
     """
-    check_count("n", n)
-    check_count("length", length, MIN_LENGTH)
-    check_positive("fs", fs)
+    whole_number(n, "n", 0)
+    whole_number(length, "length", MIN_PULSE_SAMPLES)
+    number(fs, "fs")
     if discharge not in (True, False):
         raise ValueError(f"discharge must be True or False, not {discharge!r}")
     if np.dtype(dtype).kind != "f":

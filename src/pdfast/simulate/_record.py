@@ -6,13 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.simulate._arguments import (
-    check_choice,
-    check_count,
-    check_finite,
-    check_positive,
-    generator,
-)
+from pdfast._arguments import number, whole_number
+from pdfast.simulate._arguments import check_choice, check_finite, generator
 from pdfast.simulate._sites import SITES, noise_stream
 from pdfast.simulate._waveforms import (
     DISCHARGE_SHAPES,
@@ -109,9 +104,9 @@ def record(
 
 
 def _check_pulses(samples: int, discharges: int, interference: int, kinds: Sequence[str]) -> None:
-    check_count("samples", samples, 1)
-    check_count("discharges", discharges)
-    check_count("interference", interference)
+    whole_number(samples, "samples", 1)
+    whole_number(discharges, "discharges", 0)
+    whole_number(interference, "interference", 0)
     if not kinds:
         raise ValueError("kinds must name at least one kind of discharge")
     for kind in kinds:
@@ -124,8 +119,8 @@ def _check_pulses(samples: int, discharges: int, interference: int, kinds: Seque
 
 
 def _check_mains(fs: float, mains: float, sync_noise: float) -> None:
-    check_positive("fs", fs)
-    check_positive("mains", mains)
+    number(fs, "fs")
+    number(mains, "mains")
     if mains >= fs / 2:
         raise ValueError(f"mains must be below half of fs ({fs / 2:g} Hz), not {mains!r}")
     check_finite("sync_noise", sync_noise)

@@ -4,13 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pdfast.simulate._arguments import (
-    MIN_LENGTH,
-    check_choice,
-    check_count,
-    check_finite,
-    generator,
-)
+from pdfast._arguments import whole_number
+from pdfast.pulses import MIN_PULSE_SAMPLES
+from pdfast.simulate._arguments import check_choice, check_finite, generator
 from pdfast.simulate._sites import SITES, noise_windows
 from pdfast.simulate._waveforms import (
     DISCHARGE_SHAPES,
@@ -95,6 +91,6 @@ def _discharges(
 
 
 def _check_windows(n: int, site: str, length: int) -> None:
-    check_count("n", n)
+    whole_number(n, "n", 0)
     check_choice("site", site, SITES)
-    check_count("length", length, MIN_LENGTH)
+    whole_number(length, "length", MIN_PULSE_SAMPLES)

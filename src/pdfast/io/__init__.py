@@ -1,6 +1,6 @@
 """Read oscilloscope and digitiser files."""
 
+from pdfast.data.recording import Recording
 from pdfast.io.dispatch import read
-from pdfast.io.recording import Recording
 
 __all__ = ["Recording", "read"]

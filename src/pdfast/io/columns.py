@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.data.recording import Recording
 from pdfast.io.labels import Label, key
-from pdfast.io.recording import Recording
 from pdfast.io.settings import Settings
 from pdfast.io.timebase import agreed_rate, count_frames, even_rate, is_ramp
 from pdfast.io.units import converted, in_hertz, in_seconds

@@ -10,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 
-from pdfast.io.recording import Recording, checked_rate, with_rate
+from pdfast.data.recording import Recording, checked_rate, with_rate
 
 _READERS = {
     ".npy": "npy",

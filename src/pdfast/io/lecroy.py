@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from lecroyscope.reading.file import read as read_trc
 
-from pdfast.io.recording import Recording
+from pdfast.data.recording import Recording
 from pdfast.io.timebase import rate_of
 from pdfast.io.units import in_seconds, scaled
 

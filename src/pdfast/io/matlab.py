@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.data.recording import Recording
 from pdfast.io.columns import MAX_CHANNELS, Column, from_columns, from_table, rate_of_column
 from pdfast.io.labels import Label, key, parse_label
 from pdfast.io.matlab_variables import load_variables
-from pdfast.io.recording import Recording
 from pdfast.io.settings import Settings
 from pdfast.io.timebase import agreed_rate
 from pdfast.io.units import converted

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pdfast.data.recording import Recording
 from pdfast.io.columns import MAX_CHANNELS
-from pdfast.io.recording import Recording
 
 _MAX_COLUMNS = 64
 

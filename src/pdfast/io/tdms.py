@@ -11,9 +11,9 @@ import numpy as np
 from nptdms import TdmsFile
 from nptdms.log import log_manager
 
+from pdfast.data.recording import Recording
 from pdfast.io.columns import from_columns
 from pdfast.io.labels import Label, parse_label
-from pdfast.io.recording import Recording
 from pdfast.io.settings import Settings
 from pdfast.io.timebase import rate_of
 from pdfast.io.units import in_seconds

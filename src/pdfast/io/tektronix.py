@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tm_data_types.files_and_formats.wfm.wfm_format import Endian, WfmFormat
 from tm_data_types.helpers.enums import VersionNumber
 
-from pdfast.io.recording import Recording
+from pdfast.data.recording import Recording
 from pdfast.io.timebase import rate_of
 from pdfast.io.units import in_seconds, scaled
 

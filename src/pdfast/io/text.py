@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pdfast.data.recording import Recording
 from pdfast.io.columns import from_table
-from pdfast.io.recording import Recording
 from pdfast.io.text_header import read_header
 from pdfast.io.text_table import read_table
 

@@ -9,8 +9,8 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from pdfast._arguments import real_array, rectangular
+from pdfast.data.recording import with_rate
 from pdfast.io import Recording, read
-from pdfast.io.recording import with_rate
 
 Source = str | os.PathLike[str] | Recording | ArrayLike
 Channels = int | str | Sequence[int | str]

@@ -1,7 +1,8 @@
-"""What every reader returns."""
+"""The traces of one acquisition, as a plain value."""
 
 import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 from numbers import Integral
 from typing import Any
 
@@ -22,6 +23,7 @@ class Recording:
         channels: a name for each channel; by default its index, "0", "1", ...
         frame_times: seconds since the first frame; None if several frames have unknown times.
         units: for each channel "V", "counts" (unscaled integers), another unit, or "" if unknown.
+        date: when it was recorded, by the instrument's clock; None if the file does not say.
     """
 
     samples: NDArray[Any]
@@ -29,6 +31,7 @@ class Recording:
     channels: tuple[str, ...] = ()
     frame_times: NDArray[np.float64] | None = None
     units: tuple[str, ...] = ()
+    date: datetime | None = None
 
     def __post_init__(self) -> None:
         samples = _as_frames(self.samples)

@@ -1,0 +1,1 @@
+"""Plain values: a recording's traces, and the pulses that were taken from them."""

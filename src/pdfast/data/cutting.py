@@ -1,0 +1,77 @@
+"""How pulses were cut, so that a model can cut other records the same way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pdfast._arguments import MAX_PULSE_SAMPLES, number, same_rate, whole_number
+
+MIN_PULSE_SAMPLES = 8  # four bins besides DC
+
+Trigger = float | Literal["auto"] | None
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """None stands for unknown. Pulses with no trigger are consecutive windows, or came ready cut."""
+
+    window: int  # samples
+    fs: float | None = None
+    trigger: Trigger = None  # a level is in `unit`
+    peak_place: int | None = None  # the peak's sample in the window, if it has a fixed one
+    frame_length: int | None = None  # of the frames that they were cut from
+    unit: str = ""
+    channels: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        whole_number(self.window, "window", 1, MAX_PULSE_SAMPLES)
+        if self.fs is not None:
+            number(self.fs, "the sample rate fs")
+        if self.trigger not in (None, "auto"):
+            number(self.trigger, "trigger, unless 'auto',")
+        if self.trigger is not None or self.peak_place is not None:
+            whole_number(self.peak_place, "peak_place", 0, self.window - 1)
+
+    @property
+    def level(self) -> float | None:
+        """The trigger level, if there is a fixed one."""
+        return None if self.trigger is None or self.trigger == "auto" else self.trigger
+
+    @property
+    def fixed_windows(self) -> bool:
+        """Whether they are consecutive windows of a record."""
+        return self.trigger is None and (self.frame_length or 0) > self.window
+
+    @property
+    def ready_cut(self) -> bool:
+        """Whether an instrument or the user cut them, by a rule that is not known."""
+        return self.trigger is None and not self.fixed_windows
+
+    def require_rate(self, fs: float | None) -> None:
+        if not same_rate(fs, self.fs):
+            raise ValueError(
+                f"the sample rate is {fs:g} Hz, but the training pulses' is {self.fs:g} Hz"
+            )
+
+    def require_unit(self, unit: str) -> None:
+        if self.level and unit and self.unit and unit != self.unit:
+            raise ValueError(
+                f"the samples are in {unit}, but the trigger level is {self.level:g} {self.unit}"
+            )
+
+    def require_like(self, other: "Cutting") -> None:
+        """Refuse pulses whose spectra could differ from these for the way they were cut."""
+        if other.window != self.window:
+            raise ValueError(f"pulse lengths differ: {other.window} and {self.window} samples")
+        self.require_rate(other.fs)
+        self.require_unit(other.unit)
+        if not (self.ready_cut or other.ready_cut) and other.trigger != self.trigger:
+            raise ValueError(f"trigger levels differ: {other.trigger} and {self.trigger}")
+
+
+def common_cutting(cuttings: Sequence[Cutting]) -> Cutting:
+    """The one that says most, with any rate that is known. Refuses cuttings that differ."""
+    fullest = max(cuttings, key=lambda c: (not c.ready_cut, c.fs is not None, bool(c.channels)))
+    for other in cuttings:
+        fullest.require_like(other)
+    return replace(fullest, fs=next((c.fs for c in cuttings if c.fs), None))

@@ -18,9 +18,12 @@ find_package(Threads REQUIRED)
 
 # The kernels know nothing of Python.
 add_library(pdfast_kernels STATIC
+  src/cpp/finding/auto_trigger.cpp
+  src/cpp/finding/baseline.cpp
+  src/cpp/finding/finder.cpp
+  src/cpp/finding/predictor.cpp
+  src/cpp/finding/row_means.cpp
   src/cpp/runtime/tasks.cpp
-  src/cpp/scan/row_means.cpp
-  src/cpp/scan/trigger.cpp
   src/cpp/simd/dispatch.cpp)
 target_include_directories(pdfast_kernels PUBLIC src/cpp)
 target_link_libraries(pdfast_kernels PUBLIC Threads::Threads)
@@ -47,8 +50,8 @@ if(PDFAST_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
     src/cpp/bindings/arrays.cpp
+    src/cpp/bindings/finding.cpp
     src/cpp/bindings/main.cpp
-    src/cpp/bindings/scan.cpp
     src/cpp/bindings/spectrum.cpp
     src/cpp/bindings/wavelet.cpp)
   target_link_libraries(_core PRIVATE pdfast_kernels)

@@ -50,6 +50,43 @@ struct CoherenceRows {
   double box_rows;  // width of the smoothing box, in rows
 };
 
+// One entry a window.
+struct WindowPeaks {
+  std::int64_t* index;    // the first sample farthest from the baseline
+  double* baseline;       // NaN if a sample is not finite
+  std::int8_t* polarity;  // the sign of the first lobe
+  bool* clipped;
+};
+
+// The automatic trigger predicts a sample from this many. With 16 it finds a quarter fewer of the
+// faintest pulses on measured antenna records.
+constexpr std::size_t kPredictorOrder = 32;
+
+// The kernels on traces may read and write this many floats past the end of what they are given.
+constexpr std::size_t kTraceSlack = 128;
+
+struct TraceKernels {
+  // out[n] = x[row][begin + n] - (start + slope n).
+  void (*subtract_line)(const Samples& x, std::size_t row, std::size_t begin, std::size_t count,
+                        double start, double slope, float* out);
+
+  // out[r] is what would stand at ranks[r] if the values were sorted. It takes count^2 steps.
+  void (*order_statistics)(const float* values, std::size_t count, const std::size_t* ranks,
+                           std::size_t rank_count, float* out);
+
+  // out[lag] = sum_n x[n] x[n + lag], where zeros follow x.
+  void (*autocorrelation)(const float* x, std::size_t count, std::size_t lags, double* out);
+
+  // out[n] = sum_j taps[j] x[n + j], for j from 0 to kPredictorOrder.
+  void (*filter)(const float* x, const float* taps, std::size_t count, float* out);
+
+  float (*largest_magnitude)(const float* x, std::size_t count);
+
+  // out[n] = max(|x[n]| / x_level, |y[n]| / y_level).
+  void (*larger_ratio)(const float* x, float x_level, const float* y, float y_level,
+                       std::size_t count, float* out);
+};
+
 template <class T>
 struct Kernels {
   // (rows, length / 2 + 1). A flat pulse gives zeros, and one that is not finite NaN.
@@ -66,8 +103,7 @@ struct Kernels {
   void (*kernel_sums)(const Samples& pulses, const Support& support, const double* coefficients,
                       std::size_t count, double* sums, const Execution&);
 
-  // (rows) each: the first sample farthest from the row's mean, and that mean.
-  void (*peaks)(const Samples& pulses, std::int64_t* index, double* mean, const Execution&);
+  void (*peaks)(const Samples& pulses, const WindowPeaks&, const Execution&);
 
   // (scales, length) complex: the transform of x, times the conjugate of y's unless y is null.
   void (*wavelet_transform)(const Samples& x, const Samples* y, const Scales&, T* coefficients,
@@ -90,6 +126,8 @@ struct KernelSet {
   // (last - first, length) each. Phase is in degrees.
   void (*coherence)(const Samples& x, const Samples& y, const CoherenceRows&, double* coherence,
                     double* phase, const Execution&);
+
+  TraceKernels trace;
 };
 
 }  // namespace pdfast

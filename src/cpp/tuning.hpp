@@ -51,4 +51,44 @@ struct WaveletAccuracy<double> {
   static constexpr double smoothing_reach = 8;
 };
 
+// Finding pulses. The trigger's figures were chosen on measured antenna records, under radio.
+
+// A window's baseline is the mean of its first tenth, or of its last if the first strays this many
+// times as far from its mean.
+constexpr std::size_t kBaselineShare = 10;
+constexpr double kBusierHead = 3;
+
+// A pulse's first lobe is the first to reach this share of its peak. On four measured sets that
+// gives the instrument's own sign for 98% of the discharges or more; the peak's sign gives 71%.
+constexpr float kFirstLobe = 0.4f;
+
+// Samples in the median of a record's baseline, which is then within a ninth of the noise's RMS.
+constexpr std::size_t kBaselineSamples = 127;
+
+// Noise can lift a sample of a slowly decaying tail above all those near it. If a larger pulse came
+// within this many reaches, a new one has to stand this far above the signal just before it.
+constexpr std::size_t kRingingReaches = 4;
+constexpr float kStandOut = 1.5f;
+
+// A predictor serves for one epoch, and is fitted to segments spread over it. Half as many, or half
+// as long, let several times as many bursts of the background through. The ridge keeps the filter's
+// gain within what float32 can carry.
+constexpr std::size_t kEpoch = 1 << 16, kFittedSegments = 32, kFittedSegment = 512;
+constexpr double kPredictorRidge = 1e-6;
+
+// A threshold serves a group of blocks, and rests on the maxima of the blocks around it. Measured
+// backgrounds are not Gaussian, so a multiple of their RMS would not do.
+constexpr std::size_t kThresholdBlock = 128, kThresholdGroupBlocks = 16, kThresholdBlocks = 96;
+
+// The typical peak is at most this many times the maximum that this share of blocks stays under.
+constexpr float kMostOverQuiet = 2;
+constexpr double kQuietShare = 0.15;
+
+// The thresholds, in typical peaks: the lowest at which most healthy records give no pulse. The
+// typical peak of Gaussian noise is 2.8 standard deviations.
+constexpr float kResidueThreshold = 4, kSpikeThreshold = 2.4f, kSigmasInTypicalPeak = 2.8f;
+
+// A pulse may start this many samples before it shows in the residue.
+constexpr std::size_t kOnsetMargin = 2;
+
 }  // namespace pdfast

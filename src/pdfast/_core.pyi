@@ -12,8 +12,6 @@ _Support: TypeAlias = tuple[_View, _Doubles, float]  # view, vectors, sigma
 _OneClass: TypeAlias = tuple[_Support, _Doubles, float, float]  # support, alpha, offset, scale
 
 DISCARD_TEXT_ADDRESS: int
-RINGING_REACHES: int
-TRIGGER_BLOCK: int
 
 def instruction_set() -> str: ...
 def instruction_sets() -> list[str]: ...
@@ -41,8 +39,17 @@ def mirror_features(
     threads: int,
     /,
 ) -> _Reals: ...
-def window_peaks(windows: _Reals, threads: int, /) -> tuple[_Integers, _Doubles]: ...
-def trigger_peaks(
-    channels: _Reals, begin: int, end: int, level: float, reach: int, /
-) -> tuple[_Integers, _Integers, _Doubles]: ...
+def window_peaks(
+    windows: _Reals, threads: int, /
+) -> tuple[_Integers, _Doubles, NDArray[np.int8], NDArray[np.bool_]]: ...
 def row_means(rows: _Reals, /) -> _Doubles: ...
+
+class Finder:
+    needs_from: int
+    waits_for: int
+    sensitivity: float
+
+    def __init__(self, channels: int, level: float | None, reach: int, block: int, /) -> None: ...
+    def advance(
+        self, held: _Reals, origin: int, last: bool, /
+    ) -> tuple[_Integers, _Integers, _Doubles, NDArray[np.int8]]: ...

@@ -4,8 +4,9 @@ namespace pdfast {
 namespace {
 
 SampleType sample_type(const py::dtype& dtype) {
-  require(dtype.byteorder() == '=' || dtype.byteorder() == '|',
-          "samples must be in native byte order");
+  // SciPy spells the native order out, as '<'.
+  constexpr char foreign = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<';
+  require(dtype.byteorder() != foreign, "samples must be in native byte order");
   switch (dtype.normalized_num()) {
     case py::dtype::num_of<std::int8_t>():
       return SampleType::i8;

@@ -1,7 +1,8 @@
 // Compiled once for each instruction set. PDFAST_ISA names the namespace that holds all of its
 // code, and PDFAST_KERNEL_SET the one symbol that others use.
+#include "finding/trace_kernels.hpp"
+#include "finding/window_peaks.hpp"
 #include "kernels.hpp"
-#include "scan/peaks.hpp"
 #include "spectrum/gram.hpp"
 #include "spectrum/psd.hpp"
 #include "spectrum/score.hpp"
@@ -15,7 +16,7 @@ constexpr Kernels<T> kKernels{psd<T>,
                               gram<T>,
                               one_class_scores<T>,
                               kernel_sums<T>,
-                              peaks<T>,
+                              window_peaks<T>,
                               wavelet_transform<T>,
                               mirror_features<T>};
 
@@ -25,6 +26,6 @@ namespace pdfast {
 
 extern const KernelSet PDFAST_KERNEL_SET{PDFAST_ISA::kKernels<float>, PDFAST_ISA::kKernels<double>,
                                          PDFAST_ISA::view_pulses<double>,
-                                         PDFAST_ISA::coherence<double>};
+                                         PDFAST_ISA::coherence<double>, PDFAST_ISA::kTraceKernels};
 
 }  // namespace pdfast

@@ -11,9 +11,14 @@ MIN_PULSE_SAMPLES = 8  # four bins besides DC
 Trigger = float | Literal["auto"] | None
 
 
+def check_trigger(trigger: object) -> None:
+    if trigger is not None and not (isinstance(trigger, str) and trigger == "auto"):
+        number(trigger, "trigger, unless 'auto',", 1e-30, 1e30)  # The finder works in float32.
+
+
 @dataclass(frozen=True)
 class Cutting:
-    """None stands for unknown. Pulses with no trigger are consecutive windows, or came ready cut."""
+    """None stands for unknown. With no trigger, pulses are consecutive windows or ready cut."""
 
     window: int  # samples
     fs: float | None = None
@@ -27,8 +32,7 @@ class Cutting:
         whole_number(self.window, "window", 1, MAX_PULSE_SAMPLES)
         if self.fs is not None:
             number(self.fs, "the sample rate fs")
-        if self.trigger not in (None, "auto"):
-            number(self.trigger, "trigger, unless 'auto',")
+        check_trigger(self.trigger)
         if self.trigger is not None or self.peak_place is not None:
             whole_number(self.peak_place, "peak_place", 0, self.window - 1)
 

@@ -7,15 +7,57 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 
+Columns = dict[str, NDArray[Any]]
 
-def measure(waveforms: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    first = waveforms if waveforms.ndim == 2 else waveforms[:, 0]
-    sample, baseline = _core.window_peaks(first, 1)
-    amplitude = first[np.arange(len(first)), sample].astype(np.float64)
+
+def measure(waveforms: NDArray[Any], threads: int) -> Columns:
+    """The columns of `Pulses` that a waveform gives. Of two loops, the larger pulse counts."""
+    if waveforms.ndim == 3:
+        first, second = (measure(waveforms[:, loop], threads) for loop in (0, 1))
+        higher = abs(second["height"]) > abs(first["height"])
+        both = {name: np.where(higher, second[name], first[name]) for name in first}
+        return both | {"clipped": first["clipped"] | second["clipped"]}
+    sample, baseline, polarity, clipped = _core.window_peaks(waveforms, threads)
+    if (unknown := np.isnan(baseline)).any():
+        raise ValueError(f"row {np.argmax(unknown)} holds NaN or infinity")
+    peaks = waveforms[np.arange(len(waveforms)), sample]
+    return peak_columns(sample, peaks, baseline, polarity, clipped)
+
+
+def peak_columns(
+    sample: NDArray[np.int64],
+    peaks: NDArray[Any],
+    baseline: NDArray[np.float64],
+    polarity: NDArray[np.int8],
+    flat_topped: NDArray[np.bool_],
+) -> Columns:
+    """`peaks` holds the samples at the peaks, in the type that they were recorded in."""
+    amplitude = peaks.astype(np.float64)
+    height = polarity * abs(amplitude - baseline)
+    clipped = flat_topped
+    if peaks.dtype.kind in "iu":
+        limits = np.iinfo(peaks.dtype)
+        clipped = clipped | (((peaks == limits.min) | (peaks == limits.max)) & (height != 0))
     return {
         "sample": sample,
         "amplitude": amplitude,
         "baseline": baseline,
-        "height": amplitude - baseline,
-        "clipped": np.zeros(len(first), bool),
+        "height": height,
+        "clipped": clipped,
     }
+
+
+def at_range_ends(amplitude: NDArray[np.float64], clipped: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`clipped`, and the pulses that are too short to show a flat top but share its value.
+
+    The largest value of a capture is the end of the range if a clipped pulse has it, or if
+    pulses pile up there: by chance, fewer would have it than have the two values below.
+    """
+    clipped = clipped.copy()
+    for values in (amplitude, -amplitude) if len(amplitude) else ():
+        top = values == values.max()
+        next_values = np.unique(values[~top])[-2:]
+        piled_up = top.sum() >= 3 + 2 * np.isin(values, next_values).sum()
+        if values.max() > np.median(values) and (piled_up or clipped[top].any()):
+            clipped |= top
+    return clipped

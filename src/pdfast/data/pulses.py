@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, NDArray
 
-from pdfast._arguments import real_array
+from pdfast._arguments import real_array, thread_count
 from pdfast.data.cutting import Cutting, common_cutting
-from pdfast.data.measures import measure
+from pdfast.data.measures import at_range_ends, measure
 from pdfast.data.recording import checked_rate
 
 Floats = NDArray[np.float64]
@@ -27,9 +27,10 @@ class Acquisition:
         channels: the name of the channel, or those of two loops.
         date: when it was recorded.
         duration_s: for how long the signal was watched.
-        floor: the height that a pulse needed to be taken, in the pulses' unit.
+        searched: how many samples the trigger searched.
+        floor: the height at which the trigger was sure to take a steep pulse.
         phase_from: "sync" or "instrument", where phase 0 is the voltage's rising zero crossing;
-            "times", where it is arbitrary; or "" if there is no phase.
+            "hum" or "times", where it is arbitrary; or "" if there is no phase.
         mains_hz: the frequency that the phases follow.
         sync_name, sync_rms, sync_unit: the sync's channel or file, and its voltage.
     """
@@ -37,8 +38,9 @@ class Acquisition:
     channels: tuple[str, ...] = ()
     date: datetime | None = None
     duration_s: float | None = None
+    searched: int = 0
     floor: float | None = None
-    phase_from: Literal["sync", "instrument", "times", ""] = ""
+    phase_from: Literal["sync", "instrument", "hum", "times", ""] = ""
     mains_hz: float | None = None
     sync_name: str = ""
     sync_rms: float | None = None
@@ -102,7 +104,8 @@ class Pulses(NDArrayOperatorsMixin):
         fs, samples, cutting = checked_rate(fs), None, None
         if waveforms is not None:
             samples = _checked_waveforms(waveforms)
-            count, columns = len(samples), measure(samples)
+            count, columns = len(samples), measure(samples, thread_count(None))
+            columns["clipped"] = at_range_ends(columns["amplitude"], columns["clipped"])
             cutting = Cutting(samples.shape[-1], fs, unit=unit, channels=acquisition.channels)
         elif amplitude is not None:
             count = np.size(amplitude)
@@ -142,6 +145,16 @@ class Pulses(NDArrayOperatorsMixin):
         """The same pulses with other values for these attributes."""
         return self.of(**vars(self) | changes)
 
+    def acquired(self, **changes: Any) -> Self:
+        """The same pulses with other values for these fields of their `acquisition`."""
+        return self.with_(acquisition=replace(self.acquisition, **changes))
+
+    @property
+    def duration_s(self) -> float | None:
+        """For how long the signal was watched or, failing that, the span of the pulses' times."""
+        times = self.time_s[np.isfinite(self.time_s)]
+        return self.acquisition.duration_s or (float(np.ptp(times)) if len(times) else 0) or None
+
     @staticmethod
     def joined(parts: "Sequence[Pulses | ArrayLike]") -> "Pulses":
         """The rows of all the parts, in order. Refuses parts that were cut differently."""
@@ -160,7 +173,9 @@ class Pulses(NDArrayOperatorsMixin):
             cutting=cutting,
             fs=cutting.fs if cutting else first.fs,
             acquisition=replace(
-                first.acquisition, duration_s=None if np.isnan(sum(durations)) else sum(durations)
+                first.acquisition,
+                duration_s=None if np.isnan(sum(durations)) else sum(durations),
+                searched=sum(part.acquisition.searched for part in pulses),
             ),
         )
 
@@ -221,7 +236,7 @@ def _plain(value: Any) -> Any:
 
 def _checked_waveforms(waveforms: ArrayLike) -> NDArray[Any]:
     samples = real_array(waveforms, "waveforms")
-    if not (samples.ndim == 2 or (samples.ndim == 3 and samples.shape[1] == 2)):
+    if samples.shape[-1:] == (0,) or not (samples.ndim == 2 or (samples.ndim == 3 and samples.shape[1] == 2)):
         raise ValueError(
             f"waveforms must have shape (n, samples) or (n, 2, samples), not {samples.shape}"
         )

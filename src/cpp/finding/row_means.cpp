@@ -1,4 +1,4 @@
-#include "scan/row_means.hpp"
+#include "finding/row_means.hpp"
 
 #include <numeric>
 #include <type_traits>

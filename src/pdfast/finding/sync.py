@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
-from pdfast.scanning.mains import Floats, allow_for_harmonics, fit_sine, rising_crossings
+from pdfast.finding.sine import RIPPLE, Floats, allow_for_harmonics, fault_of_cycle, fit_sine, rising_crossings
+from pdfast.finding.windows import pieces
 
 MAINS_RANGE_HZ = (10, 1000)
 _REDUCED_RATE_HZ = 50e3  # The sync is averaged down to about this.
 _STEP_S = 0.02  # Work happens at fixed places in the stream, so that chunking changes nothing.
 _FEWEST_CYCLES = 0.9  # in a whole record
 _JITTER = 0.1  # A cycle that differs from the one before by more means that the sync was lost.
+_MOST_WANDER = 3  # The whole sync may span this many times the swing of its largest cycle.
 
 
 class PhaseTracker:
@@ -34,7 +36,38 @@ class PhaseTracker:
         self._period: float | None = None  # None until the sync is found, and after it is lost
         self._crossing = 0.0  # the latest
         self._cycles: list[tuple[float, float, float]] = []  # (valid until, a crossing, period)
-        self.found = False
+        self._rate = rate
+        self._range = (math.inf, -math.inf)
+        self._swing = 0.0  # of the largest cycle that was followed
+        self._followed = np.zeros(3)  # the cycles' count, and the sums of their lengths and powers
+        self._refusal = (
+            f"it shows no whole cycle of a voltage from {MAINS_RANGE_HZ[0]} to "
+            f"{MAINS_RANGE_HZ[1]} Hz"
+        )
+
+    @classmethod
+    def over(cls, voltage: NDArray[Any], fs: float) -> "PhaseTracker":
+        """One that has seen this whole trace."""
+        tracker = cls(fs)
+        for piece in pieces(voltage[None], "the sync"):
+            tracker.feed(piece[0])
+        tracker.close()
+        return tracker
+
+    @property
+    def fault(self) -> str:
+        """Why the sync so far gives no phase, or "" if it gives one."""
+        if not self._followed[0]:
+            return self._refusal
+        return RIPPLE if self._range[1] - self._range[0] > _MOST_WANDER * self._swing else ""
+
+    @property
+    def mains_hz(self) -> float:
+        return float(self._rate * self._followed[0] / self._followed[1])
+
+    @property
+    def rms(self) -> float:
+        return math.sqrt(self._followed[2] / self._followed[0])
 
     @property
     def known_until(self) -> float:
@@ -56,7 +89,7 @@ class PhaseTracker:
         self._examine(self._voltage, last=True)
         self._settle(math.inf, self._crossing, self._period or math.nan)
 
-    def phases(self, samples: NDArray[np.int64]) -> Floats:
+    def phases(self, samples: NDArray[Any]) -> Floats:
         """In degrees, for samples before `known_until`."""
         if len(samples) == 0:
             return np.empty(0)
@@ -77,6 +110,7 @@ class PhaseTracker:
             self._voltage = np.concatenate([self._voltage, means])
 
     def _examine(self, voltage: Floats, *, last: bool) -> None:
+        self._range = voltage.min(initial=self._range[0]), voltage.max(initial=self._range[1])
         if self._period is None:
             self._acquire(voltage, last=last)
         else:
@@ -100,9 +134,14 @@ class PhaseTracker:
             self._follow(voltage, self._period)
         elif last:  # Too short for two crossings, so the sine has to give the period.
             sine = allow_for_harmonics(voltage, sine)
-            self._period = sine.period
-            self._crossing = crossings[0] if len(crossings) else self._origin + sine.rising
-        self.found |= self._period is not None
+            # What a record lacks of a whole cycle is the opposite of the half-cycle before.
+            count = round(sine.period)
+            missing = max(count - len(voltage), 0)
+            start = len(voltage) - count // 2
+            rest = voltage.max() + voltage.min() - voltage[start : start + missing]
+            if self._accept(np.concatenate([voltage[:count], rest]), sine.period):
+                self._period = sine.period
+                self._crossing = crossings[0] if len(crossings) else self._origin + sine.rising
 
     def _follow(self, voltage: Floats, period: float) -> None:
         lost = False
@@ -110,12 +149,25 @@ class PhaseTracker:
             cycle = crossing - self._crossing
             if cycle < period / 2:  # seen before
                 continue
-            if lost := abs(cycle / period - 1) > _JITTER:
+            end = round(crossing) - self._origin
+            lost = abs(cycle / period - 1) > _JITTER
+            if lost := lost or not self._accept(voltage[max(end - round(cycle), 0) : end], cycle):
                 break
             self._settle(crossing, self._crossing, cycle)
             self._crossing, period = crossing, cycle
         overdue = self._origin + len(voltage) > self._crossing + 1.25 * period
         self._period = None if lost or overdue else period
+
+    def _accept(self, cycle: Floats, period: float) -> bool:
+        """Whether this cycle is one of the mains. If so, it counts toward frequency and RMS."""
+        swing = float(np.ptp(cycle))
+        dwarfed = not self._followed[0] and np.ptp(self._range) > _MOST_WANDER * swing
+        if fault := RIPPLE if dwarfed else fault_of_cycle(cycle):
+            self._refusal = fault
+            return False
+        self._swing = max(self._swing, swing)
+        self._followed += (1, period, cycle.var())
+        return True
 
     def _settle(self, until: float, crossing: float = math.nan, period: float = math.nan) -> None:
         if until * self._factor > self.known_until:

@@ -7,14 +7,22 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+RIPPLE = "its mains wave is only a ripple on a steady or much slower voltage"
+
 _LEAST_SHARE = 0.5  # of the variance, that the sine must explain; a square wave's explains 0.81
 _PADDING = 8
+# A second harmonic of this share of the fundamental moves a zero crossing by up to 8 degrees.
+# The mains has under 2%, a full-wave rectifier 20%, and a half-wave one 42%.
+_MOST_EVEN = 0.07
+# A wave under this share of the level that it rides on is pick-up on something slower.
+_LEAST_OVER_OFFSET = 0.005
 
 
 @dataclass(frozen=True)
 class Sine:
     period: float
     rising: float  # one of its rising zero crossings
+    share: float  # of the variance, that it explains
 
 
 def fit_sine(voltage: Floats, shortest: float, longest: float) -> Sine | None:
@@ -24,20 +32,20 @@ def fit_sine(voltage: Floats, shortest: float, longest: float) -> Sine | None:
     guess = (
         np.argmax(abs(np.fft.rfft(voltage - voltage.mean(), _PADDING * len(voltage)))) / _PADDING
     )
-    sine, share = _fit(voltage, (max(guess - 0.5, 0.1), guess + 0.5), (1,))
-    return sine if share >= _LEAST_SHARE and shortest <= sine.period <= longest else None
+    sine = _fit(voltage, (max(guess - 0.5, 0.1), guess + 0.5), (1,))
+    return sine if sine.share >= _LEAST_SHARE and shortest <= sine.period <= longest else None
 
 
 def allow_for_harmonics(voltage: Floats, sine: Sine) -> Sine:
     """Over a cycle or two, the mains' odd harmonics would pull the period by a few degrees."""
     cycles = len(voltage) / sine.period
-    return _fit(voltage, (0.9 * cycles, 1.1 * cycles), (1, 3, 5, 7))[0]
+    return _fit(voltage, (0.9 * cycles, 1.1 * cycles), (1, 3, 5, 7))
 
 
 def _fit(
     voltage: Floats, cycles: tuple[float, float], harmonics: tuple[int, ...]
-) -> tuple[Sine, float]:
-    """The best fit with an offset and this many cycles, and the share that it explains."""
+) -> Sine:
+    """The best fit with an offset and this many cycles."""
     from scipy.optimize import minimize_scalar
 
     count = len(voltage)
@@ -53,7 +61,17 @@ def _fit(
     residue, weights = solve(best)
     period = float(count / best)
     rising = -np.arctan2(weights[len(harmonics)], weights[0]) / (2 * np.pi) * period
-    return Sine(period, float(rising)), 1 - residue / float(centred @ centred)
+    return Sine(period, float(rising), 1 - residue / float(centred @ centred))
+
+
+def fault_of_cycle(voltage: Floats) -> str:
+    """Why the crossings of a wave with this one cycle are not the mains', or "" if they are."""
+    level, first, second = abs(np.fft.rfft(voltage)[:3])
+    # Noise gives each harmonic about this much.
+    noise = np.std(np.diff(voltage)) * np.sqrt(len(voltage) / 2)
+    if second > _MOST_EVEN * first + 3 * noise:
+        return "its two half-cycles differ, as after a rectifier, so its zero crossings are unknown"
+    return RIPPLE if 2 * first < _LEAST_OVER_OFFSET * level else ""
 
 
 def rising_crossings(voltage: Floats, period: float) -> Floats:

@@ -1,0 +1,123 @@
+#include "finding/auto_trigger.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "tuning.hpp"
+
+namespace pdfast {
+
+using std::size_t;
+
+constexpr size_t kGroup = kThresholdGroupBlocks * kThresholdBlock;
+
+void AutoTrigger::update(const Trace& deviation, bool last, Trace& strength) {
+  while (deviation.end() >= residue_.values.end() + kEpoch) {
+    filter_epoch(deviation, residue_.values.end() + kEpoch, false);
+  }
+  if (last) filter_epoch(deviation, deviation.end(), true);
+
+  for (size_t begin; (begin = strength.end()) < spike_.values.end();) {
+    const size_t block =
+        before(begin / kThresholdBlock, (kThresholdBlocks - kThresholdGroupBlocks) / 2);
+    if (!last && block + kThresholdBlocks > spike_.maxima.end()) return;
+    const float typical = typical_peak(residue_, block), threshold = kResidueThreshold * typical;
+    *typical_residue_.extend_to(begin / kGroup + 1) = typical;
+    threshold_sum_ += threshold, threshold_count_ += 1;
+    const size_t end = std::min(begin + kGroup, spike_.values.end());
+    kernels_->larger_ratio(residue_.values.from(begin), threshold, spike_.values.from(begin),
+                           kSpikeThreshold * typical_peak(spike_, block), end - begin,
+                           strength.extend_to(end));
+  }
+}
+
+void AutoTrigger::filter_epoch(const Trace& deviation, size_t end, bool last) {
+  const size_t begin = residue_.values.end();
+  if (epochs_.empty() || end - begin >= kEpoch / 4) {  // A short last one keeps the last predictor.
+    const Predictor fitted(*kernels_, deviation.from(begin), end - begin);
+    epochs_.emplace(begin, Epoch{fitted, fitted.error_growth(reach_ + kOnsetMargin + 1)});
+  }
+  const auto& taps = epochs_.rbegin()->second.predictor.taps;
+  auto reversed = taps;
+  std::reverse(reversed.begin(), reversed.end());
+
+  // The record's first samples have no past to be predicted from, and its last have no future.
+  const size_t first = std::min(std::max(begin, kPredictorOrder), end);
+  float* residue = residue_.values.extend_to(end);
+  std::fill(residue, residue + (first - begin), 0.0f);
+  if (first < end) {
+    kernels_->filter(deviation.from(first - kPredictorOrder), reversed.data(), end - first,
+                     residue + (first - begin));
+  }
+  std::fill_n(residue + (end - begin), kPredictorOrder, 0.0f);
+
+  const size_t from = spike_.values.end(), to = last ? end : end - kPredictorOrder;
+  kernels_->filter(residue_.values.from(from), taps.data(), to - from, spike_.values.extend_to(to));
+  take_maxima(residue_, last);
+  take_maxima(spike_, last);
+}
+
+void AutoTrigger::take_maxima(Filtered& filtered, bool last) const {
+  const size_t end = filtered.values.end(), first = filtered.maxima.end();
+  const size_t blocks = (end + (last ? kThresholdBlock - 1 : 0)) / kThresholdBlock;
+  float* maxima = filtered.maxima.extend_to(blocks);
+  for (size_t n = first * kThresholdBlock; n < blocks * kThresholdBlock; n += kThresholdBlock) {
+    *maxima++ =
+        kernels_->largest_magnitude(filtered.values.from(n), std::min(kThresholdBlock, end - n));
+  }
+}
+
+// The median of the maxima of the blocks from `block` on. Where pulses fill most blocks the median
+// is theirs, so it is held to a multiple of what the quietest blocks show.
+float AutoTrigger::typical_peak(const Filtered& filtered, size_t block) const {
+  const size_t end = std::min(block + kThresholdBlocks, filtered.maxima.end());
+  const size_t count = std::min(end, kThresholdBlocks);
+  const size_t ranks[] = {size_t(kQuietShare * double(count)), (count - 1) / 2, count - 1};
+  float values[3];
+  kernels_->order_statistics(filtered.maxima.from(end - count), count, ranks, 3, values);
+  const auto [quiet, median, largest] = values;
+  // A background of exact zeros would otherwise give a threshold of zero.
+  const float rounding = std::max(1e-6f * largest, std::numeric_limits<float>::min());
+  return std::max(std::min(median, kMostOverQuiet * quiet), rounding);
+}
+
+Crest AutoTrigger::crest_near(size_t n, const Trace& deviation) const {
+  const Trace& residue = residue_.values;
+  const size_t first = before(n, reach_ / 3), end = std::min(n + reach_ / 2 + 1, residue.end());
+  const float typical = typical_residue_[n / kGroup];
+  const float onset_level =
+      std::min(kernels_->largest_magnitude(residue.from(first), end - first) / 2, 1.5f * typical);
+  size_t onset = first;
+  while (onset < n && std::abs(residue[onset]) < onset_level) ++onset;
+
+  // The background is continued from just before the pulse. That grows less sure with each step,
+  // so a sample counts only for what lies beyond two standard errors.
+  const size_t start = before(onset, kOnsetMargin);
+  const Epoch& epoch = std::prev(epochs_.upper_bound(n))->second;
+  std::vector<float> pulse(end - start), sure(end - start);
+  if (start >= kPredictorOrder) {
+    pulse = epoch.predictor.continued(deviation.from(start - kPredictorOrder), end - start);
+  }
+  for (size_t i = 0; i < pulse.size(); ++i) {
+    pulse[i] = deviation[start + i] - pulse[i];
+    sure[i] = std::abs(pulse[i]) - 2 * epoch.error_growth[i] * typical / kSigmasInTypicalPeak;
+  }
+  const auto from = sure.begin() + std::ptrdiff_t(before(first, start));
+  const auto top = std::max_element(from, sure.end());
+  const auto lobe =
+      std::find_if(from, top, [&](float value) { return value >= kFirstLobe * *top; });
+  const auto place = size_t(top - sure.begin());
+  return {start + place, pulse[place], pulse[size_t(lobe - sure.begin())] < 0};
+}
+
+void AutoTrigger::forget_before(size_t n) {
+  for (Filtered* filtered : {&residue_, &spike_}) {
+    filtered->values.forget_before(n);
+    filtered->maxima.forget_before(before(n / kThresholdBlock, kThresholdBlocks));
+  }
+  typical_residue_.forget_before(n / kGroup);
+  while (epochs_.size() > 1 && std::next(epochs_.begin())->first <= n)
+    epochs_.erase(epochs_.begin());
+}
+
+}  // namespace pdfast

@@ -1,0 +1,57 @@
+// The trigger that needs no level. It looks at what a predictor of the background leaves:
+//   the residue, x[n] less its prediction from the samples before, which shows any pulse; and
+//   the spike, x[n] less its prediction from both sides, which shows a faint, sharp one better.
+// Each has a threshold that follows its own typical peaks.
+#pragma once
+
+#include <map>
+
+#include "finding/predictor.hpp"
+#include "finding/trace.hpp"
+
+namespace pdfast {
+
+// A pulse without the signal under it.
+struct Crest {
+  std::size_t place;
+  float height;
+  bool negative;  // whether its first lobe is
+};
+
+class AutoTrigger {
+ public:
+  AutoTrigger(const TraceKernels& kernels, std::size_t reach) : kernels_(&kernels), reach_(reach) {}
+
+  // Extends `strength`, which is 1 at the threshold, as far as `deviation` allows.
+  void update(const Trace& deviation, bool last, Trace& strength);
+
+  // The pulse whose strength is greatest at n, with the predicted background taken away.
+  Crest crest_near(std::size_t n, const Trace& deviation) const;
+
+  void forget_before(std::size_t n);
+
+  // The mean of the residue's threshold so far. A pulse that rises this far in one sample is found.
+  double sensitivity() const { return threshold_count_ ? threshold_sum_ / threshold_count_ : 0; }
+
+ private:
+  struct Filtered {
+    Trace values, maxima;  // one maximum a block
+  };
+  struct Epoch {
+    Predictor predictor;
+    std::vector<float> error_growth;
+  };
+
+  void filter_epoch(const Trace& deviation, std::size_t end, bool last);
+  void take_maxima(Filtered& filtered, bool last) const;
+  float typical_peak(const Filtered& filtered, std::size_t block) const;
+
+  const TraceKernels* kernels_;
+  std::size_t reach_;
+  std::map<std::size_t, Epoch> epochs_;  // by their first sample
+  Filtered residue_, spike_;
+  Trace typical_residue_;  // one value a group of blocks
+  double threshold_sum_ = 0, threshold_count_ = 0;
+};
+
+}  // namespace pdfast

@@ -1,0 +1,135 @@
+"""Phases without a sync: the pulses' times, folded at the mains frequency."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast._arguments import number
+from pdfast.data.pulses import Floats, Pulses
+
+USUAL_MAINS_HZ = (50.0, 60.0)
+
+_TOLERANCE = 0.02  # how far the true frequency may lie from the nominal one
+_CHANCE = 1e-4  # that random pulses show a frequency
+_MOST_CYCLES = 2**20  # six hours at 50 Hz
+# Over this many cycles a public grid's frequency is steady enough to keep a pattern sharp.
+_STEADY_CYCLES = 128
+_PADDING = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Rhythm:
+    """The mains, as pulses show it."""
+
+    hertz: float
+    surprise: float  # minus the logarithm of the chance that random pulses show it as clearly
+    times: Floats  # seconds, at which
+    lead: Floats  # the mains is this many cycles ahead of a steady `hertz`
+
+    def phases(self, times: Floats) -> Floats:
+        return (times * self.hertz + np.interp(times, self.times, self.lead)) % 1 * 360
+
+
+def folded(pulses: Pulses, mains: float | None, groups: Sequence[NDArray[np.intp]] = ()) -> Pulses:
+    """With phases, if they have none, at the true frequency near `mains` or else at `mains`.
+
+    Without `mains` they get phases only if they show 50 or 60 Hz. The pulses of one of `groups`
+    may show it where all together do not.
+    """
+    nominal = USUAL_MAINS_HZ if mains is None else (number(mains, "mains, in hertz,", 0, 1e4),)
+    if pulses.acquisition.phase_from not in ("", "times"):
+        return pulses
+    times = pulses.time_s
+    if not np.isfinite(times).all():
+        if mains is not None:
+            raise ValueError(
+                "folding at the mains frequency takes the pulses' times, which are unknown: "
+                "give the sample rate, a sync or their phases"
+            )
+        return pulses
+    subsets = [times, *(times[rows] for rows in groups)]
+    rhythms = [rhythm for hertz in nominal for some in subsets if (rhythm := _rhythm(some, hertz))]
+    if rhythms:
+        best = max(rhythms, key=lambda rhythm: rhythm.surprise)
+    elif mains is not None and not _may_smear(times, mains):
+        best = Rhythm(mains, 0, np.zeros(1), np.zeros(1))
+    else:
+        return pulses
+    phased = pulses.with_(phase_deg=best.phases(times))
+    return phased.acquired(phase_from="times", mains_hz=best.hertz)
+
+
+def _may_smear(times: Floats, hertz: float) -> bool:
+    """Whether the pulses are so sparse that a drifting mains could hide among them."""
+    cycles = np.ptp(times) * hertz if len(times) else 0
+    return bool(cycles > 8 * _STEADY_CYCLES and len(times) < cycles / 4) or cycles >= _MOST_CYCLES
+
+
+def _rhythm(times: Floats, nominal: float) -> Rhythm | None:
+    if len(times) < 2 or not 2 <= np.ptp(times) * nominal < _MOST_CYCLES:
+        return None
+    # One lobe shows at the mains frequency, and two lobes at twice that.
+    found = [search(times, nominal, harmonic) for harmonic in (1, 2) for search in (_steady, _drifting)]
+    return max(filter(None, found), key=lambda rhythm: rhythm.surprise, default=None)
+
+
+def _by_cycle(times: Floats, nominal: float, harmonic: int) -> NDArray[np.complex128]:
+    """Each cycle's sum of exp(i harmonic phase). A cycle counts once, however many it holds."""
+    turns = times * nominal
+    cycle = (turns - turns.min()).astype(np.int64)
+    angle = 2 * np.pi * harmonic * turns
+    sums = np.bincount(cycle, np.cos(angle)) + 1j * np.bincount(cycle, np.sin(angle))
+    return sums / np.sqrt(np.maximum(np.bincount(cycle), 1))
+
+
+def _periodogram(sums: NDArray[np.complex128], harmonic: int) -> tuple[Floats, Floats]:
+    """Relative offsets of the frequency, and each row's power there: about 1 for random pulses."""
+    size = _PADDING * max(sums.shape[-1], _STEADY_CYCLES)
+    offsets = -np.fft.fftfreq(size) / harmonic
+    near = abs(offsets) <= _TOLERANCE
+    total = np.maximum((abs(sums) ** 2).sum(axis=-1, keepdims=True), 1e-300)
+    return offsets[near], abs(np.fft.fft(sums, size)[..., near]) ** 2 / total
+
+
+def _steady(times: Floats, nominal: float, harmonic: int) -> Rhythm | None:
+    sums = _by_cycle(times, nominal, harmonic)
+    offsets, power = _periodogram(sums, harmonic)
+    cycles, best = np.count_nonzero(sums), int(np.argmax(power))
+    # The power of c cycles is at most c, and its chance is (1 - power / c) ** (c - 1).
+    surprise = -(cycles - 1) * np.log(max(1 - power[best] / cycles, 1e-3))
+    surprise -= np.log(1 + 4 * _TOLERANCE * harmonic * len(sums))  # for the frequencies tried
+    if surprise < -np.log(_CHANCE) or power[best] < _least_power(cycles):
+        return None
+    return Rhythm(nominal * (1 + offsets[best]), float(surprise), np.zeros(1), np.zeros(1))
+
+
+def _least_power(cycles: int) -> float:
+    """Few cycles can agree by chance, so they have to agree closely."""
+    return min(0.8 * cycles, -np.log(_CHANCE))
+
+
+def _drifting(times: Floats, nominal: float, harmonic: int) -> Rhythm | None:
+    """Follows the phase from stretch to stretch, if nearly every stretch shows it on its own."""
+    sums = _by_cycle(times, nominal, harmonic)
+    count = len(sums) // _STEADY_CYCLES
+    if count < 2:
+        return None
+    stretches = sums[: count * _STEADY_CYCLES].reshape(count, _STEADY_CYCLES)
+    offsets, power = _periodogram(stretches, harmonic)
+    clear = power.max(axis=1) > -np.log(_CHANCE)
+    if clear.mean() < 0.75 or clear.sum() < 2:
+        return None
+    middles = (np.arange(count) + 0.5) * _STEADY_CYCLES
+    offset = np.interp(middles, middles[clear], offsets[power.argmax(axis=1)][clear])
+    # The frequencies give the lead roughly. The angle that is left in each stretch corrects it.
+    rough = np.cumsum(np.interp(np.arange(len(sums)), middles, offset))
+    turned = sums * np.exp(2j * np.pi * harmonic * rough)
+    left = np.angle(turned[: stretches.size].reshape(stretches.shape).sum(axis=1)[clear])
+    cycles = np.arange(len(sums)) + 0.5
+    lead = rough - np.interp(cycles, middles[clear], np.unwrap(left)) / (2 * np.pi * harmonic)
+    hertz = nominal * (1 + (lead[-1] - lead[0]) / len(lead))
+    when = times.min() + cycles / nominal
+    surprise = float(np.sum(power.max(axis=1) - np.log(2 * len(offsets) / _PADDING)))
+    return Rhythm(float(hertz), surprise, when, lead + (nominal - hertz) * when)

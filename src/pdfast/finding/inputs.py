@@ -1,0 +1,88 @@
+"""What `cut`, `scan` and `diagnose` take: a path, a Recording, Pulses or an array."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pdfast._arguments import real_array, same_rate
+from pdfast.data.pulses import Pulses
+from pdfast.data.recording import Recording, checked_rate, recording_of, with_rate
+from pdfast.finding.channels import channel_samples, holds_pulses
+from pdfast.io import read, read_phases
+
+FilePath = str | os.PathLike[str]
+Input = FilePath | Recording | Pulses | ArrayLike
+
+
+@contextmanager
+def opened(
+    source: Input, fs: float | None, layout: str | None, phases: FilePath | None = None
+) -> Iterator[Recording | Pulses]:
+    """The source as a plain value. A ValueError in the block gains the name of its file."""
+    if not isinstance(source, str | os.PathLike):
+        yield _with_phases(_in_memory(source, fs, layout), phases)
+        return
+    content = read(source, fs=fs, layout=layout)
+    try:
+        yield _with_phases(content, phases)
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from error
+
+
+def _in_memory(source: Input, fs: float | None, layout: str | None) -> Recording | Pulses:
+    if isinstance(source, Recording):
+        return with_rate(source, fs)
+    if not isinstance(source, Pulses):
+        return recording_of(real_array(source, "the source"), fs, layout)  # type: ignore[arg-type]
+    if not same_rate(source.fs, checked_rate(fs)):
+        raise ValueError(f"the pulses' sample rate, {source.fs:.9g} Hz, contradicts fs = {fs:.9g}")
+    if source.fs or not fs:
+        return source
+    return source.with_(fs=fs, cutting=source.cutting and replace(source.cutting, fs=fs))
+
+
+def frames_as_pulses(recording: Recording, channels: tuple[int, ...]) -> Pulses:
+    """Each frame is one pulse, as an instrument's trigger cut it."""
+    samples = channel_samples(recording, channels)
+    length, times, fs = samples.shape[2], recording.frame_times, recording.fs
+    names = tuple(recording.channels[index] for index in channels)
+    pulses = Pulses(
+        samples if len(channels) == 2 else samples[:, 0], fs=fs, unit=recording.units[channels[0]]
+    )
+    assert pulses.cutting
+    pulses = pulses.with_(cutting=replace(pulses.cutting, frame_length=length, channels=names))
+    if times is not None:
+        pulses = pulses.with_(time_s=times + (pulses.sample / fs if fs else 0))
+    return pulses.acquired(channels=names, date=recording.date, duration_s=duration(recording))
+
+
+def duration(recording: Recording) -> float | None:
+    """Short frames were triggered, so the instrument also watched the time between them."""
+    frames, _, length = recording.samples.shape
+    if not recording.fs:
+        return None
+    if not holds_pulses(recording):
+        return frames * length / recording.fs
+    times = recording.frame_times
+    return None if times is None else float(np.ptp(times)) + length / recording.fs
+
+
+def _with_phases(content: Recording | Pulses, path: FilePath | None) -> Recording | Pulses:
+    if path is None:
+        return content
+    if isinstance(content, Recording):
+        if content.samples.shape[1] > 1 or not holds_pulses(content):
+            raise ValueError("a file of phases goes with a table of waveforms, one pulse a row")
+        content = frames_as_pulses(content, (0,))
+    columns = read_phases(path)
+    if len(columns["phase_deg"]) != len(content):
+        raise ValueError(
+            f"it holds {len(content):,} pulses, but {path} has {len(columns['phase_deg']):,} phases"
+        )
+    if "amplitude" in columns:
+        columns["height"] = columns["amplitude"]
+    return content.with_(**columns).acquired(phase_from="instrument")

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from pdfast.models.views import TransientView
+
 
 def psd(pulses):
     """By the direct Fourier sum."""
@@ -37,7 +39,7 @@ def transient_profile(x, error_filter, bins):
 
 
 def view(pulses, view):
-    if view.filter.size:
+    if isinstance(view, TransientView):
         values = [transient_profile(x, view.filter, len(view.gain)) for x in np.float64(pulses)]
     else:
         values = np.add.reduceat(psd(pulses), view.edges[:-1], axis=1)

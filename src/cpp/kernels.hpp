@@ -11,14 +11,18 @@
 
 namespace pdfast {
 
-// A distribution made from a pulse: bands of its spectrum or, if there are taps, its transient
-// profile. Each bin is multiplied by its gain, and the whole is then scaled to sum 1.
+enum class ViewKind { bands, transient };
+
+// A distribution made from a pulse: bands of its spectrum, or its transient profile. Each bin is
+// multiplied by its gain, and the whole is then scaled to sum 1.
 struct View {
+  ViewKind kind;
   std::size_t bins;
   const double* gain;
-  const std::int64_t*
-      edges;             // (bins + 1), rising: bin b sums the PSD over [edges[b], edges[b + 1])
-  const double* filter;  // (taps): the error filter of a linear predictor of the noise
+  // For bands, bins + 1 rising edges: bin b sums the PSD over [edges[b], edges[b + 1]).
+  const std::int64_t* edges;
+  // For the transient profile, the error filter of a linear predictor of the noise.
+  const double* filter;
   std::size_t taps;
 };
 

@@ -7,18 +7,23 @@ from numpy.typing import NDArray
 _Reals: TypeAlias = NDArray[Any]
 _Doubles: TypeAlias = NDArray[np.float64]
 _Integers: TypeAlias = NDArray[np.int64]
-_View: TypeAlias = tuple[_Doubles, _Integers, _Doubles]  # gain, edges, filter
-_Support: TypeAlias = tuple[_View, _Doubles, float]  # view, vectors, sigma
+_Support: TypeAlias = tuple[View, _Doubles, float]  # view, vectors, sigma
 _OneClass: TypeAlias = tuple[_Support, _Doubles, float, float]  # support, alpha, offset, scale
 
 DISCARD_TEXT_ADDRESS: int
 RINGING_REACHES: int
 TRIGGER_BLOCK: int
 
+class View:
+    @staticmethod
+    def bands(gain: _Doubles, edges: _Integers, /) -> View: ...
+    @staticmethod
+    def transient(gain: _Doubles, filter: _Doubles, /) -> View: ...
+
 def instruction_set() -> str: ...
 def instruction_sets() -> list[str]: ...
 def psd(pulses: _Reals, threads: int, /) -> _Reals: ...
-def view_pulses(pulses: _Reals, view: _View, threads: int, /) -> _Doubles: ...
+def view_pulses(pulses: _Reals, view: View, threads: int, /) -> _Doubles: ...
 def gram(p: _Reals, q: _Reals | None, sigma: float, threads: int, /) -> _Reals: ...
 def one_class_scores(
     pulses: _Reals, models: Sequence[_OneClass], least_only: bool, threads: int, /

@@ -27,6 +27,31 @@ def test_every_view_matches_the_reference(length):
         assert_allclose(view(x), reference.view(x, view), rtol=1e-8, atol=1e-13)
 
 
+def test_third_octave_bands_cover_the_spectrum():
+    [view] = [view for view in multiple_views(pulses(19, 200)) if "octave" in view.name]
+    assert view.edges.tolist() == [
+        1,
+        2,
+        3,
+        4,
+        5,
+        6,
+        8,
+        10,
+        13,
+        16,
+        20,
+        25,
+        31,
+        39,
+        49,
+        62,
+        78,
+        98,
+        101,
+    ]
+
+
 @pytest.mark.parametrize("support", [1, 3, 4, 9, 33])
 @pytest.mark.parametrize("length", [8, 67, 200])
 def test_scores_match_the_reference(length, support):

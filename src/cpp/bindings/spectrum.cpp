@@ -13,24 +13,44 @@ namespace {
 using std::size_t;
 
 using Integers = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
-using ViewFields = std::tuple<Doubles, Integers, Doubles>;      // gain, edges, filter
-using SupportFields = std::tuple<ViewFields, Doubles, double>;  // view, vectors, sigma
+
+// Keeps a view's arrays alive.
+struct ViewArrays {
+  static ViewArrays bands(const Doubles& gain, const Integers& edges) {
+    return {ViewKind::bands, gain, edges, {}};
+  }
+
+  static ViewArrays transient(const Doubles& gain, const Doubles& filter) {
+    return {ViewKind::transient, gain, {}, filter};
+  }
+
+  ViewKind kind;
+  Doubles gain;
+  Integers edges;
+  Doubles filter;
+};
+
+using SupportFields = std::tuple<ViewArrays, Doubles, double>;  // view, vectors, sigma
 using OneClassFields =
     std::tuple<SupportFields, Doubles, double, double>;  // .., alpha, offset, scale
 
-View view_of(const ViewFields& fields, size_t length) {
-  const auto& [gain, edges, filter] = fields;
-  const View view{size_t(gain.size()), gain.data(), edges.data(), filter.data(),
-                  size_t(filter.size())};
-  const std::int64_t* end = view.edges + edges.size();
-  const bool fits = view.taps > 0
-                        ? view.bins % 2 == 1 && view.bins < 64 &&
-                              view.taps + (size_t{1} << view.bins / 2) <= length + 1
-                        : view.bins > 0 && size_t(edges.size()) == view.bins + 1 &&
-                              view.edges[0] >= 0 && size_t(end[-1]) <= length / 2 + 1 &&
-                              std::adjacent_find(view.edges, end, std::greater_equal()) == end;
-  require(fits, "the view does not fit pulses of this length");
-  return view;
+bool bands_fit(const Integers& edges, size_t bins, size_t length) {
+  const std::int64_t *first = edges.data(), *end = first + edges.size();
+  return bins > 0 && size_t(edges.size()) == bins + 1 && *first >= 0 &&
+         size_t(end[-1]) <= length / 2 + 1 &&
+         std::adjacent_find(first, end, std::greater_equal()) == end;
+}
+
+bool profile_fits(size_t taps, size_t bins, size_t length) {
+  return taps > 0 && bins % 2 == 1 && bins < 64 && taps + (size_t{1} << bins / 2) <= length + 1;
+}
+
+View view_of(const ViewArrays& arrays, size_t length) {
+  const auto bins = size_t(arrays.gain.size()), taps = size_t(arrays.filter.size());
+  require(arrays.kind == ViewKind::bands ? bands_fit(arrays.edges, bins, length)
+                                         : profile_fits(taps, bins, length),
+          "the view does not fit pulses of this length");
+  return {arrays.kind, bins, arrays.gain.data(), arrays.edges.data(), arrays.filter.data(), taps};
 }
 
 Support support_of(const SupportFields& fields, size_t length) {
@@ -50,7 +70,7 @@ py::array psd(const py::array& array, size_t threads) {
   });
 }
 
-Doubles view_pulses(const py::array& array, const ViewFields& fields, size_t threads) {
+Doubles view_pulses(const py::array& array, const ViewArrays& fields, size_t threads) {
   const Samples pulses = view_samples(array);
   const View view = view_of(fields, pulses.length);
   Doubles values({pulses.rows, view.bins});
@@ -108,6 +128,9 @@ Doubles kernel_sums(const py::array& array, const SupportFields& fields,
 }  // namespace
 
 void bind_spectrum(py::module_& module) {
+  py::class_<ViewArrays>(module, "View")
+      .def_static("bands", ViewArrays::bands)
+      .def_static("transient", ViewArrays::transient);
   module.def("psd", psd);
   module.def("view_pulses", view_pulses);
   module.def("gram", gram);

@@ -25,7 +25,7 @@ class Viewer {
     const auto put = [&](size_t bin, Vec<T> value) {
       total += cell(bin) = value * T(view.gain[bin]);
     };
-    if (view.taps > 0) {
+    if (view.kind == ViewKind::transient) {
       transient_(view, pulses_, put);
     } else {
       const Vec<T>* power = periodogram_.power();

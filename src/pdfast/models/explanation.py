@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from pdfast.models.one_class import OneClassModel
+from pdfast.models.views import BandView, View
 from pdfast.pulses import Cutting
 
 _NEAREST = 3
@@ -48,7 +49,6 @@ def explain(
         divergence = by_bin.sum(axis=1)
         shares = softmax(np.log(model.alpha) - divergence / model.sigma)
         nearest = np.argsort(divergence, kind="stable")[:_NEAREST]
-        centres = (model.view.edges[:-1] + model.view.edges[1:] - 1) / 2 / cutting.window
         return Explanation(
             view=index,
             view_name=model.view.name,
@@ -57,11 +57,17 @@ def explain(
             support_spectra=q[nearest],
             weights=shares[nearest],
             divergence_by_bin=by_bin[nearest],
-            frequencies=centres * (cutting.fs or 1) if centres.size else None,
+            frequencies=_band_centres(model.view, cutting),
             fs=cutting.fs,
             spectral=spectral,
         )
 
     order = [int(index) for index in np.argsort(scores, kind="stable")]
-    lowest_spectral = next(index for index in order if models[index].view.edges.size)
+    lowest_spectral = next(index for index in order if isinstance(models[index].view, BandView))
     return of_view(order[0], None if lowest_spectral == order[0] else of_view(lowest_spectral))
+
+
+def _band_centres(view: View, cutting: Cutting) -> NDArray[np.float64] | None:
+    if not isinstance(view, BandView):
+        return None
+    return (view.edges[:-1] + view.edges[1:] - 1) / 2 / cutting.window * (cutting.fs or 1)

@@ -31,7 +31,7 @@ class OneClassModel:
 
     def fields(self, offset: float = 0, scale: float = 1) -> Any:
         """As the kernel takes it, to give (score - offset) / scale."""
-        return (self.view.fields, self.support, self.sigma), self.alpha, offset, scale
+        return (self.view.native(), self.support, self.sigma), self.alpha, offset, scale
 
 
 def log_scores(

@@ -34,7 +34,7 @@ def test_the_decision_is_the_least_over_the_views(detector):
     assert_allclose(detector.decision_function(pulses), expected, atol=1e-8)
     assert_array_equal(detector.predict(pulses), np.where(expected > 0, 1, -1))
     assert_array_equal(detector.is_pd(pulses), expected <= 0)
-    assert len(detector.log_rho_) == len(detector.views_) == 7
+    assert len(detector.log_rho_) == len(detector.views_) == 8
 
 
 def test_auto_sigma_is_half_the_median_divergence():

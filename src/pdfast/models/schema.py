@@ -13,7 +13,7 @@ from pdfast.models.mirror_classifier import FeatureChoice, MirrorClassifier
 from pdfast.models.one_class import OneClassModel
 from pdfast.models.spectrum_classifier import SpectrumClassifier
 from pdfast.models.svc import Machine
-from pdfast.models.views import View
+from pdfast.models.views import BandView, TransientView, View
 from pdfast.pulses import Cutting
 from pdfast.spectrum import SIGMA_RANGE
 from pdfast.verdict import NoiseTail
@@ -47,6 +47,9 @@ def to_document(model: Model) -> Document:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, View):  # The file gives both kinds the same keys.
+        blank: Document = {"name": "", "gain": [], "edges": [], "filter": []}
+        return _plain(blank | vars(value))
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
@@ -99,15 +102,17 @@ def _positive(values: Any) -> NDArray[np.float64]:
     return _floats(values, least=5e-324)
 
 
+def _view(entry: Document) -> View:
+    name, gain = str(entry["name"]), _positive(entry["gain"])
+    edges, error_filter = np.array(entry["edges"], np.int64), _floats(entry["filter"])
+    if error_filter.size:
+        return TransientView(name, gain, error_filter)
+    return BandView(name, gain, edges)
+
+
 def _one_class(entry: Document) -> OneClassModel:
-    view = entry["view"]
     return OneClassModel(
-        View(
-            str(view["name"]),
-            _positive(view["gain"]),
-            np.array(view["edges"], np.int64),
-            _floats(view["filter"]),
-        ),
+        _view(entry["view"]),
         _floats(entry["support"], ndim=2, least=0),
         _positive(entry["alpha"]),
         number(entry["sigma"], "sigma", *SIGMA_RANGE),

@@ -59,6 +59,6 @@ class SpectrumClassifier(PairwiseClassifier):
 
     def _pairwise(self, pulses: NDArray[Any]) -> Floats:
         machine = self.machine_
-        support = (whole_spectrum(self.n_features_in_).fields, machine.support, machine.sigma)
+        support = (whole_spectrum(self.n_features_in_).native(), machine.support, machine.sigma)
         sums = _core.kernel_sums(pulses, support, machine.coefficients, thread_count(self.threads))
         return sums - machine.rho

@@ -86,9 +86,14 @@ constexpr double kQuietShare = 0.15;
 
 // The thresholds, in typical peaks: the lowest at which most healthy records give no pulse. The
 // typical peak of Gaussian noise is 2.8 standard deviations.
-constexpr float kResidueThreshold = 4, kSpikeThreshold = 2.4f, kSigmasInTypicalPeak = 2.8f;
+constexpr float kResidueThreshold = 4, kSpikeThreshold = 2.4f;
 
-// A pulse may start this many samples before it shows in the residue.
-constexpr std::size_t kOnsetMargin = 2;
+// A pulse's onset is the first residue of this many typical peaks in a run whose gaps are under
+// this part of a reach. The pulse may start this many samples before that.
+constexpr float kOnsetLevel = 1.5f;
+constexpr std::size_t kOnsetGapsInReach = 10, kOnsetMargin = 2;
+
+// How many typical errors of the continued background are held against a crest and a first lobe.
+constexpr float kCrestErrors = 1.5f, kLobeErrors = 0.3f;
 
 }  // namespace pdfast

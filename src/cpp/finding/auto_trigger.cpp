@@ -81,33 +81,41 @@ float AutoTrigger::typical_peak(const Filtered& filtered, size_t block) const {
   return std::max(std::min(median, kMostOverQuiet * quiet), rounding);
 }
 
-Crest AutoTrigger::crest_near(size_t n, const Trace& deviation) const {
-  const Trace& residue = residue_.values;
-  const size_t first = before(n, reach_ / 3), end = std::min(n + reach_ / 2 + 1, residue.end());
-  const float typical = typical_residue_[n / kGroup];
-  const float onset_level =
-      std::min(kernels_->largest_magnitude(residue.from(first), end - first) / 2, 1.5f * typical);
-  size_t onset = first;
-  while (onset < n && std::abs(residue[onset]) < onset_level) ++onset;
+// Where the run of large residues that leads up to n begins.
+size_t AutoTrigger::onset_before(size_t n, float typical) const {
+  size_t onset = n;
+  for (size_t m = n; m > before(n, reach_ / 3) && m + reach_ / kOnsetGapsInReach > onset;) {
+    if (std::abs(residue_.values[--m]) >= kOnsetLevel * typical) onset = m;
+  }
+  return onset;
+}
 
-  // The background is continued from just before the pulse. That grows less sure with each step,
-  // so a sample counts only for what lies beyond two standard errors.
-  const size_t start = before(onset, kOnsetMargin);
+Crest AutoTrigger::crest_near(size_t n, const Trace& deviation) const {
+  const float typical = typical_residue_[n / kGroup];
+  const size_t start = before(onset_before(n, typical), kOnsetMargin);
+  const size_t count = std::min(n + reach_ / 2 + 1, residue_.values.end()) - start;
   const Epoch& epoch = std::prev(epochs_.upper_bound(n))->second;
-  std::vector<float> pulse(end - start), sure(end - start);
+  std::vector<float> pulse(count);
   if (start >= kPredictorOrder) {
-    pulse = epoch.predictor.continued(deviation.from(start - kPredictorOrder), end - start);
+    pulse = epoch.predictor.continued(deviation.from(start - kPredictorOrder), count);
   }
-  for (size_t i = 0; i < pulse.size(); ++i) {
-    pulse[i] = deviation[start + i] - pulse[i];
-    sure[i] = std::abs(pulse[i]) - 2 * epoch.error_growth[i] * typical / kSigmasInTypicalPeak;
+  for (size_t i = 0; i < count; ++i) pulse[i] = deviation[start + i] - pulse[i];
+
+  // The continued background grows less sure with each step, so a sample counts only for what
+  // lies beyond this many typical errors.
+  const auto beyond = [&](size_t i, float errors) {
+    return std::abs(pulse[i]) - errors * typical * epoch.error_growth[i];
+  };
+  const auto merit = [&](size_t i) {  // Where none lies beyond, the surest is the crest.
+    const float sure = beyond(i, kCrestErrors);
+    return sure > 0 ? sure : sure / (typical * epoch.error_growth[i]);
+  };
+  size_t top = n - start, lobe = 0;
+  for (size_t i = before(before(n, reach_ / 3), start); i < count; ++i) {
+    if (merit(i) > merit(top)) top = i;
   }
-  const auto from = sure.begin() + std::ptrdiff_t(before(first, start));
-  const auto top = std::max_element(from, sure.end());
-  const auto lobe =
-      std::find_if(from, top, [&](float value) { return value >= kFirstLobe * *top; });
-  const auto place = size_t(top - sure.begin());
-  return {start + place, pulse[place], pulse[size_t(lobe - sure.begin())] < 0};
+  while (lobe < top && beyond(lobe, kLobeErrors) < kFirstLobe * std::abs(pulse[top])) ++lobe;
+  return {start + top, pulse[top], pulse[lobe] < 0};
 }
 
 void AutoTrigger::forget_before(size_t n) {

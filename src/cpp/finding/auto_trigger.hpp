@@ -45,6 +45,7 @@ class AutoTrigger {
   void filter_epoch(const Trace& deviation, std::size_t end, bool last);
   void take_maxima(Filtered& filtered, bool last) const;
   float typical_peak(const Filtered& filtered, std::size_t block) const;
+  std::size_t onset_before(std::size_t n, float typical) const;
 
   const TraceKernels* kernels_;
   std::size_t reach_;

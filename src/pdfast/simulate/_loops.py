@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pdfast._arguments import number, whole_number
-from pdfast.pulses import MIN_PULSE_SAMPLES
+from pdfast.data.cutting import MIN_PULSE_SAMPLES
 from pdfast.simulate._arguments import generator
 from pdfast.simulate._waveforms import (
     NOMINAL_FS,

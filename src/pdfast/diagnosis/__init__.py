@@ -1,0 +1,1 @@
+"""From pulses to their sources, and to a verdict."""

@@ -1,0 +1,163 @@
+"""Group pulses by their shapes, with no labels and no count given."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import Floats
+from pdfast.diagnosis.shapes import Shapes
+
+Indices = NDArray[np.intp]
+
+FEWEST_PULSES = 8  # in a group of its own
+
+_SAMPLE = 2500  # pulses that are clustered; the rest join the likeliest group
+_COMPONENTS = 6
+_LEAST_SHARE = 0.01  # of the sample, in a cluster
+_PROTOTYPES = 8  # stand for a group when the rest are assigned
+_DIMENSIONS = 4  # in which a source's shapes vary, roughly
+_FAR = (1.7, 1.3)  # times the distance from their prototypes that nine in ten pulses are within
+# Two groups are one if their means are within this many standard deviations, or this distance.
+# Measured sources lie 0.36 or more apart, and the two half-cycles of one discharge 0.2.
+_APART, _NEAR = 5, 0.3
+_BLOCK = 2**14
+
+
+@dataclass(frozen=True, eq=False)
+class _Group:
+    rows: Indices
+    weight: float  # how many pulses each row stands for
+
+
+@dataclass(frozen=True)
+class _Habit:
+    """What a group's phases show at a glance."""
+
+    locked: bool | None  # None if there are too few to tell, or no phases
+    lobe: complex  # the mean of exp(i phase)
+    polarity: float  # the mean sign
+
+    def mirrors(self, other: "_Habit") -> bool:
+        """Whether they could be the two half-cycles of one discharge."""
+        opposite = (self.lobe * other.lobe.conjugate()).real < -0.6
+        return opposite and self.polarity * other.polarity < -0.5
+
+
+def separate(points: Shapes, phase_deg: Floats, height: Floats) -> list[Indices]:
+    """The rows of each group. The same pulses always give the same groups.
+
+    Shape makes the groups. Phase and polarity only decide whether two close ones are joined.
+    """
+    everything = np.arange(len(points))
+    if len(points) < 2 * FEWEST_PULSES:
+        return [everything] if len(points) else []
+    rng, turns = np.random.default_rng(0), np.exp(1j * np.radians(phase_deg))
+
+    def grown(groups: list[_Group]) -> list[Indices]:
+        labels, _ = _likeliest(points, groups)
+        members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+        return _merged(points, members, turns, np.sign(height))
+
+    members = grown(_dense_groups(points, everything, rng))
+    # A sample can miss a small source, so look again at what lies far from every group.
+    for remoteness in _FAR:
+        groups = [_sampled(rows, rng) for rows in members]
+        far = np.flatnonzero(_likeliest(points, groups)[1] > remoteness)
+        if len(far) >= FEWEST_PULSES:
+            members = grown(groups + _dense_groups(points, far, rng))
+    return members
+
+
+def _sampled(rows: Indices, rng: np.random.Generator) -> _Group:
+    sample = np.sort(rng.choice(rows, min(len(rows), _SAMPLE), replace=False))
+    return _Group(sample, len(rows) / len(sample))
+
+
+def _dense_groups(points: Shapes, rows: Indices, rng: np.random.Generator) -> list[_Group]:
+    """The cores of the clusters in a sample of these rows, or else the whole sample."""
+    from sklearn.cluster import HDBSCAN
+
+    whole = _sampled(rows, rng)
+    sample, labels = whole.rows, np.full(len(whole.rows), -1)
+    fewest = max(round(_LEAST_SHARE * len(sample)), FEWEST_PULSES)
+    if len(sample) >= 2 * fewest:
+        clustering = HDBSCAN(fewest, min(fewest // 2, 10), copy=True)
+        labels = clustering.fit_predict(_principal(points[sample], _COMPONENTS))
+    cores = [_Group(sample[labels == label], whole.weight) for label in range(labels.max() + 1)]
+    return cores or [whole]
+
+
+def _principal(points: Shapes, count: int) -> NDArray[np.float64]:
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -count:]
+
+
+def _parts(points: Shapes, rows: Indices) -> list[Indices]:
+    """What halving along the widest direction gives, again and again."""
+    parts = [rows]
+    while len(parts) < _PROTOTYPES and len(parts[-1]) >= 3 * FEWEST_PULSES:
+        ordered = [part[np.argsort(_principal(points[part], 1)[:, 0])] for part in parts]
+        parts = [half for part in ordered for half in np.array_split(part, 2)]
+    return parts
+
+
+def _likeliest(points: Shapes, groups: list[_Group]) -> tuple[Indices, NDArray[np.float32]]:
+    """Each point's group, and its distance from it in units of that group's usual distance.
+
+    Each part of a group is taken as a round Gaussian, so a large group keeps its own outskirts.
+    """
+    parts = [(i, part) for i, group in enumerate(groups) for part in _parts(points, group.rows)]
+    owner = np.array([i for i, _ in parts])
+    means = np.array([points[part].mean(axis=0) for _, part in parts])
+    variance = np.array([points[part].var(axis=0).sum() for _, part in parts])
+    sizes = np.array([len(part) * groups[i].weight for i, part in parts])
+    common = np.average(variance, weights=sizes) / _DIMENSIONS
+    bias = ((means**2).sum(axis=1) - 2 * common * np.log(sizes)).astype(np.float32)
+
+    nearest, distance = np.empty(len(points), np.intp), np.empty(len(points), np.float32)
+    for start in range(0, len(points), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        nearest[block] = (bias - 2 * points[block] @ means.T).argmin(axis=1)
+        distance[block] = np.linalg.norm(points[block] - means[nearest[block]], axis=1)
+    usual = np.array([np.quantile(distance[group.rows], 0.9) for group in groups])
+    return owner[nearest], distance / np.maximum(usual[owner[nearest]], 1e-6)
+
+
+def _merged(
+    points: Shapes, groups: list[Indices], turns: NDArray[np.complex128], signs: Floats
+) -> list[Indices]:
+    """Joins the groups that are slices of one cloud, and those that are too small to judge."""
+    members = dict(enumerate(groups))
+    habits = {i: _habit(turns[rows], signs[rows]) for i, rows in members.items()}
+
+    def gap(i: int, j: int) -> float:
+        """Under 1 for groups that are to be joined."""
+        first, second = (points[members[k][:: len(members[k]) // 500 + 1]] for k in (i, j))
+        line = first.mean(axis=0) - second.mean(axis=0)
+        distance = float(np.linalg.norm(line))
+        if min(len(members[i]), len(members[j])) < FEWEST_PULSES:
+            return distance - 2
+        if {habits[i].locked, habits[j].locked} == {True, False}:
+            return np.inf
+        deviation = float(np.std(first @ line) + np.std(second @ line)) / 2
+        near = 2 * _NEAR if habits[i].mirrors(habits[j]) else _NEAR
+        return min(distance**2 / max(_APART * deviation, 1e-12), distance / near)
+
+    gaps = {pair: gap(*pair) for pair in combinations(members, 2)}
+    while gaps and min(gaps.values()) < 1:
+        i, j = min(gaps, key=gaps.__getitem__)
+        rows = members[i] = np.sort(np.concatenate([members[i], members.pop(j)]))
+        habits[i] = _habit(turns[rows], signs[rows])
+        gaps = {pair: gap(*pair) if i in pair else gaps[pair] for pair in gaps if j not in pair}
+    return list(members.values())
+
+
+def _habit(turns: NDArray[np.complex128], signs: Floats) -> _Habit:
+    turns = turns[np.isfinite(turns)]
+    if len(turns) == 0:
+        return _Habit(None, 0, 0)
+    lock, chance = max(abs(turns.mean()), abs(np.mean(turns**2))), len(turns) ** -0.5
+    locked = True if lock > max(0.3, 3.2 * chance) else False if lock + chance < 0.25 else None
+    return _Habit(locked, complex(turns.mean()), float(signs.mean()))

@@ -12,63 +12,27 @@ from pdfast.wavelet import coherence, cwt, mirror_features, xwt
 
 if TYPE_CHECKING:
     from pdfast import plots, simulate
-    from pdfast.io import Recording, read
-    from pdfast.models import (
-        MirrorClassifier,
-        MirrorFeatures,
-        NoiseDetector,
-        SpectrumClassifier,
-        SpectrumFeatures,
-        load,
-        save,
-    )
+    from pdfast.data.pulses import Pulses
+    from pdfast.data.recording import Recording
+    from pdfast.diagnosis.calibrator import charge_scale
+    from pdfast.diagnosis.diagnose import diagnose, scan
+    from pdfast.diagnosis.files import diagnose_files, scan_files
+    from pdfast.diagnosis.scanner import Scanner
+    from pdfast.finding.cut import cut
+    from pdfast.io import read
+    from pdfast.models.detector import NoiseDetector
+    from pdfast.models.features import MirrorFeatures, SpectrumFeatures
+    from pdfast.models.mirror_classifier import MirrorClassifier
+    from pdfast.models.pattern_classifier import PatternClassifier
+    from pdfast.models.spectrum_classifier import SpectrumClassifier
+    from pdfast.models.storage.file import load, save
     from pdfast.report.page import write_report
-    from pdfast.scanning import Scanner, cut, scan, scan_files
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
-__all__ = [
-    "MirrorClassifier",
-    "MirrorFeatures",
-    "NoiseDetector",
-    "Recording",
-    "Scanner",
-    "SpectrumClassifier",
-    "SpectrumFeatures",
-    "coherence",
-    "cut",
-    "cwt",
-    "instruction_set",
-    "instruction_sets",
-    "kl_divergence",
-    "kl_kernel",
-    "load",
-    "mirror_features",
-    "plots",
-    "psd",
-    "read",
-    "save",
-    "scan",
-    "scan_files",
-    "simulate",
-    "write_report",
-    "xwt",
-]
+__all__ = ["MirrorClassifier","MirrorFeatures","NoiseDetector","PatternClassifier","Pulses","Recording","Scanner","SpectrumClassifier","SpectrumFeatures","charge_scale","coherence","cut","cwt","diagnose","diagnose_files","instruction_set","instruction_sets","kl_divergence","kl_kernel","load","mirror_features","plots","psd","read","save","scan","scan_files","simulate","write_report","xwt",]
 
-_LAZY_NAMES = {
-    "io": ("Recording", "read"),
-    "models": (
-        "MirrorClassifier",
-        "MirrorFeatures",
-        "NoiseDetector",
-        "SpectrumClassifier",
-        "SpectrumFeatures",
-        "load",
-        "save",
-    ),
-    "report.page": ("write_report",),
-    "scanning": ("Scanner", "cut", "scan", "scan_files"),
-}
+_LAZY_NAMES = {"data.pulses": ('Pulses',),"data.recording": ('Recording',),"diagnosis.calibrator": ('charge_scale',),"diagnosis.diagnose": ('diagnose', 'scan'),"diagnosis.files": ('diagnose_files', 'scan_files'),"diagnosis.scanner": ('Scanner',),"finding.cut": ('cut',),"io": ('read',),"models.detector": ('NoiseDetector',),"models.features": ('MirrorFeatures', 'SpectrumFeatures'),"models.mirror_classifier": ('MirrorClassifier',),"models.pattern_classifier": ('PatternClassifier',),"models.spectrum_classifier": ('SpectrumClassifier',),"models.storage.file": ('load', 'save'),"report.page": ('write_report',),}
 
 
 def __getattr__(name: str) -> Any:

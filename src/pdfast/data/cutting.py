@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pdfast._arguments import MAX_PULSE_SAMPLES, number, same_rate, whole_number
 
 MIN_PULSE_SAMPLES = 8  # four bins besides DC
@@ -79,3 +82,9 @@ def common_cutting(cuttings: Sequence[Cutting]) -> Cutting:
     for other in cuttings:
         fullest.require_like(other)
     return replace(fullest, fs=next((c.fs for c in cuttings if c.fs), None))
+
+
+def common_peak_place(places: NDArray[np.int64], window: int) -> int | None:
+    """Where the peaks gather, as a trigger makes them. By chance, a quarter lie this close."""
+    middle = int(np.median(places))
+    return middle if np.mean(abs(places - middle) <= window / 8) > 0.6 else None

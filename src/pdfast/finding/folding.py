@@ -17,6 +17,7 @@ _MOST_CYCLES = 2**20  # six hours at 50 Hz
 # Over this many cycles a public grid's frequency is steady enough to keep a pattern sharp.
 _STEADY_CYCLES = 128
 _PADDING = 8
+_TELLING_SECONDS = 0.025  # in which 50 and 60 Hz drift a quarter of a cycle apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,30 @@ def folded(pulses: Pulses, mains: float | None, groups: Sequence[NDArray[np.intp
         return pulses
     phased = pulses.with_(phase_deg=best.phases(times))
     return phased.acquired(phase_from="times", mains_hz=best.hertz)
+
+
+def shows_mains(times: Floats, hertz: float | None) -> bool:
+    """Whether these times follow 50 or 60 Hz, or a frequency near `hertz`."""
+    nominal = {*USUAL_MAINS_HZ, round(hertz or USUAL_MAINS_HZ[0], 1)}
+    return bool(np.isfinite(times).all()) and any(_rhythm(times, one) for one in nominal if one)
+
+
+def with_frequency(pulses: Pulses, mains: float | None) -> Pulses:
+    """An instrument gives times and phases but no frequency. This is the usual one that fits."""
+    times, phases = pulses.time_s, np.radians(pulses.phase_deg)
+    if pulses.acquisition.mains_hz or pulses.acquisition.phase_from != "instrument":
+        return pulses
+    if mains is not None:
+        return pulses.acquired(mains_hz=mains)
+    known = np.flatnonzero(np.isfinite(times + phases))
+    known = known[np.argsort(times[known], kind="stable")]
+    later = np.searchsorted(times[known], times[known] + _TELLING_SECONDS)
+    first, second = known[later < len(known)], known[later[later < len(known)]]
+    for hertz in USUAL_MAINS_HZ if len(first) else ():
+        error = phases[second] - phases[first] - 2 * np.pi * hertz * (times[second] - times[first])
+        if np.cos(error).mean() > 0.8:
+            return pulses.acquired(mains_hz=hertz)
+    return pulses
 
 
 def _may_smear(times: Floats, hertz: float) -> bool:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.verdict import NoiseTail
-
 _LOW_PERCENTILE = 2
 _ROUNDING = 1e-9  # keeps floor(0.07 * 100) at 7
 _TRAINING_MARGIN = 1e-4  # in spreads; more than a score differs by between precisions
@@ -20,7 +18,9 @@ class Calibration:
     log_rho: NDArray[np.float64]
     spread: NDArray[np.float64]
     false_alarm: float
-    tail: NoiseTail
+
+    def decisions(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        return ((scores - self.log_rho) / self.spread).min(axis=1)
 
 
 def threshold_rank(false_alarm: float, count: int) -> int:
@@ -34,9 +34,12 @@ def threshold_rank(false_alarm: float, count: int) -> int:
     return min(rank, count)
 
 
-def at_rate(held_out: NDArray[np.float64], false_alarm: float) -> Calibration:
-    """`held_out` is (pulses, views)."""
-    rank = threshold_rank(false_alarm, len(held_out))
+def at_rate(
+    held_out: NDArray[np.float64], false_alarm: float
+) -> tuple[Calibration, NDArray[np.float64]]:
+    """The threshold, and each pulse's decision. `held_out` is (pulses, views)."""
+    # Setting strays aside may leave a few pulses less than the rate takes.
+    rank = threshold_rank(max(false_alarm, 1 / (len(held_out) + 1)), len(held_out))
     median, spread = _centre_and_spread(held_out)
     standard = (held_out - median) / spread
     if held_out.shape[1] > 1:
@@ -47,17 +50,17 @@ def at_rate(held_out: NDArray[np.float64], false_alarm: float) -> Calibration:
         standard = np.where(standard < -1, (held_out - median) / narrower, standard)
     least = standard.min(axis=1)
     threshold = np.partition(least, rank - 1)[rank - 1]
-    tail = NoiseTail.of(least - threshold)
-    return Calibration(median + threshold * spread, spread, rank / (len(held_out) + 1), tail)
+    rate = rank / (len(held_out) + 1)
+    return Calibration(median + threshold * spread, spread, rate), least - threshold
 
 
-def below_all(held_out: NDArray[np.float64], training: NDArray[np.float64]) -> Calibration:
+def below_all(held_out: NDArray[np.float64], training: NDArray[np.float64]) -> tuple[Calibration, NDArray[np.float64]]:
     """The paper's rule: every training pulse scores above zero."""
     median, spread = _centre_and_spread(held_out)
     threshold = ((training - median) / spread).min() - _TRAINING_MARGIN
     decisions = ((held_out - median) / spread).min(axis=1) - threshold
     rate = (np.count_nonzero(decisions <= 0) + 1) / (len(decisions) + 1)
-    return Calibration(median + threshold * spread, spread, float(rate), NoiseTail.of(decisions))
+    return Calibration(median + threshold * spread, spread, float(rate)), decisions
 
 
 def _centre_and_spread(

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, OutlierMixin, clone
 from sklearn.exceptions import NotFittedError
 
-from pdfast import _core
 from pdfast._arguments import number, real_array, thread_count, whole_number
 from pdfast.models import calibration
 from pdfast.models.calibration import Calibration
@@ -17,7 +16,14 @@ from pdfast.models.one_class import FOLDS, NU_GRID, SIGMA_GRID, OneClassModel, T
 from pdfast.models.solver import MAX_TRAINING_PULSES, on_solver_threads
 from pdfast.models.surrogates import surrogates
 from pdfast.models.views import View, multiple_views, whole_spectrum
-from pdfast.pulses import Cutting, training_cutting
+from pdfast.data.cutting import Cutting
+from pdfast.models.description import cutting_lines
+from pdfast.models.inputs import training_cutting
+from pdfast.models.noise_reference import NoiseReference, NoiseSamples, NoiseScores
+from pdfast.models.plan import OneClassPlan
+from pdfast.models.protocol import Insight
+from pdfast.models.solver import Indices
+from pdfast.models.strays import MOST_STRAYS, StrayTest
 from pdfast.spectrum import SIGMA_RANGE
 
 
@@ -31,7 +37,16 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         nu: about the share of training pulses that become support vectors, or "cv".
         views: "multi" finds fainter discharges; "single" is the paper's detector.
         max_train: train on a seeded sample of this many pulses. The rest help set the threshold.
+        keep_strays: by default, the few training pulses that are unlike all the rest are set
+            aside, since they may be discharges. True learns them as noise, as "training-min" does.
         threads: None uses every usable core.
+
+    Attributes:
+        views_, sigma_, nu_, log_rho_: each view's name, kernel width, nu and threshold.
+        n_support_: the support vectors of all views.
+        false_alarm_: the rate that this much noise could give.
+        n_noise_: how many noise pulses `fit` was given.
+        strays_: the rows that `fit`, or the latest `recalibrate`, set aside.
 
     >>> from pdfast import simulate
     >>> detector = NoiseDetector().fit(simulate.noise(300))
@@ -41,6 +56,7 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
 
     channel_count = 1
     label_names = np.array(["noise", "pd"])
+    doubtful_labels = ()
 
     def __init__(
         self,
@@ -51,6 +67,7 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         nu: float | str = 0.05,
         views: str = "multi",
         max_train: int = 1000,
+        keep_strays: bool = False,
         threads: int | None = None,
     ) -> None:
         self.false_alarm = false_alarm
@@ -59,14 +76,19 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         self.nu = nu
         self.views = views
         self.max_train = max_train
+        self.keep_strays = keep_strays
         self.threads = threads
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Train on noise pulses, (n, samples). `y` is ignored."""
+        """Train on noise pulses, (n, samples), and return the detector. `y` is ignored."""
         noise = checked_pulses(self, X, fitted=False)
         self._check_for(noise)
         threads = thread_count(self.threads)
         chosen = np.random.default_rng(0).permutation(len(noise)) < self.max_train
+        is_stray = self._stray_test(noise)
+        strays = np.zeros(len(noise), bool)
+        strays[chosen] = is_stray(noise[chosen])
+        chosen &= ~strays
         sample = noise[chosen].astype(np.float64)
         views = (
             multiple_views(sample) if self.views == "multi" else [whole_spectrum(noise.shape[1])]
@@ -77,64 +99,108 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         scores = require_scored(noise, log_scores(models, noise, threads))
         held_out = scores.copy()
         held_out[chosen] = np.column_stack([out_of_fold for _, out_of_fold in trained])
-        return self._adopt(models, self._calibrate(held_out, scores), training_cutting(X, noise))
+        strays |= _strays_among_lowest(noise, scores, ~chosen, is_stray)
+        threshold, reference = self._calibrate(X, noise, held_out, scores, strays)
+        self.n_noise_, self.strays_ = len(noise), np.flatnonzero(strays)
+        return self._adopt(models, threshold, training_cutting(X, noise), reference)
 
     def recalibrate(self, noise: ArrayLike, force: bool = False) -> Self:
-        """Move the threshold to suit new noise, and keep the support vectors.
+        """Move the threshold to suit new noise, (n, samples), and keep the support vectors.
 
         Unless `force` is set, a move that would blind the detector is refused with a ValueError.
+        Returns the detector.
         """
-        pulses = self._checked(noise)
+        pulses, threads = self._checked(noise), thread_count(self.threads)
         self._check_for(pulses)
-        scores = require_scored(
-            pulses, log_scores(self.models_, pulses, thread_count(self.threads))
-        )
-        moved = self._calibrate(scores, scores)
+        scores = require_scored(pulses, log_scores(self.models_, pulses, threads))
+        everything = np.ones(len(pulses), bool)
+        strays = _strays_among_lowest(pulses, scores, everything, self._stray_test(pulses))
+        moved, reference = self._calibrate(noise, pulses, scores, scores, strays)
         if not force:
             stand_ins, _ = surrogates(pulses, decibels=0)
-            found = np.mean(self._decide(stand_ins, moved) <= 0)
+            found = np.mean(moved.decisions(log_scores(self.models_, stand_ins, threads)) <= 0)
             found_afresh = np.mean(clone(self).fit(pulses).is_pd(stand_ins))
             if found < found_afresh / 2:
                 raise ValueError(
                     f"recalibrating on this noise would blind the model: it would find {found:.0%} "
                     f"of simulated discharges, and a new model {found_afresh:.0%}. Use fit instead"
                 )
-        return self._adopt(self.models_, moved, self.cutting_)
+        self.strays_ = np.flatnonzero(strays)
+        return self._adopt(self.models_, moved, self.cutting_, reference)
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Above 0 means noise. A unit is the distance from the noise's median to its lowest 2%."""
+        """The score of each of the pulses (n, samples): above 0 means noise.
+
+        A unit is the distance from the noise's median to its 2nd percentile.
+        """
         pulses = self._checked(X)
-        return require_scored(pulses, self._decide(pulses, self.calibration_))
+        return require_scored(pulses, self._plan.scores(pulses, thread_count(self.threads)))
 
     def score_samples(self, X: ArrayLike) -> NDArray[np.float64]:
         """The same as `decision_function`, under scikit-learn's other name for it."""
         return self.decision_function(X)
 
     def is_pd(self, X: ArrayLike) -> NDArray[np.bool_]:
-        return self.decision_function(X) <= 0
+        """Whether each of the pulses (n, samples) scores 0 or less. It is faster than scoring."""
+        pulses = self._checked(X)
+        return require_scored(pulses, self._plan.screen(pulses, 0, thread_count(self.threads))) <= 0
 
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
-        """+1 for noise and -1 for a discharge, as scikit-learn's outlier detectors give."""
+        """For each of the pulses (n, samples), +1 for noise and -1 for a discharge."""
         return np.where(self.is_pd(X), -1, 1)
 
     def explain(self, pulse: ArrayLike) -> Explanation:
-        """The view that scored one pulse lowest, and what sets the pulse apart in it."""
+        """The view that scored one pulse (samples,) lowest, and what sets the pulse apart in it."""
         one = self._checked(np.atleast_2d(real_array(pulse, "pulse")))
         if len(one) != 1:
             raise ValueError(f"explain takes one pulse, not {len(one)}")
-        scores = require_scored(one, log_scores(self.models_, one, 1))[0]
-        decisions = (scores - self.log_rho_) / self.calibration_.spread
+        decisions = require_scored(one, self._plan.view_scores(one, 1))[0]
         return explain(self.models_, decisions, one, self.cutting_)
 
-    def assess(self, pulses: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.str_]]:
-        """Scores and labels for a scan. A pulse that is flat or not finite scores NaN."""
-        scores = self._decide(pulses, self.calibration_)
-        return scores, self.label_names.take(scores <= 0)
+    def assess(
+        self, pulses: NDArray[Any], level: float = np.inf
+    ) -> tuple[NDArray[np.float64], Indices]:
+        """Each pulse's score, NaN if it is flat and infinity if over `level`; and 1 if flagged."""
+        threads = thread_count(self.threads)
+        exact = level == np.inf
+        scores = self._plan.scores(pulses, threads) if exact else self._plan.screen(pulses, level, threads)
+        return scores, (scores <= 0).astype(np.intp)
+
+    def insights(self, pulse: NDArray[Any]) -> list[Insight]:
+        """The explanation of one pulse and, if that has no frequencies, the one that has."""
+        result = self.explain(pulse)
+        return [result, result.spectral] if result.spectral else [result]
+
+    def description(self) -> dict[str, str]:
+        """Its settings, for a reader."""
+        cutting = self.cutting_
+        lines = {"Kind": "NoiseDetector"} | cutting_lines(cutting)
+        lines["Support vectors"] = f"{self.n_support_:,}"
+        lines["Trained on"] = f"{self.n_noise_:,} noise pulses"
+        if len(self.strays_):
+            lines["Set aside"] = (
+                f"{len(self.strays_):,} stray pulses, unlike the rest of the noise. "
+                "They may be discharges, and pulses like them will be flagged"
+            )
+        lines["False-alarm rate"] = f"{100 * self.false_alarm_:.3g}%"
+        if cutting.fixed_windows:
+            lines["To expect"] = (
+                f"{self.false_alarm_ * cutting.fs / cutting.window:,.1f} false alarms a second"
+                if cutting.fs
+                else "false alarms a second are unknown without a sample rate"
+            )
+        return lines
 
     def _adopt(
-        self, models: tuple[OneClassModel, ...], threshold: Calibration, cutting: Cutting
+        self,
+        models: tuple[OneClassModel, ...],
+        threshold: Calibration,
+        cutting: Cutting,
+        noise: NoiseReference | None,
     ) -> Self:
+        self._plan = OneClassPlan(models, threshold.log_rho, threshold.spread, cutting.window)
         self.models_, self.calibration_, self.cutting_ = models, threshold, cutting
+        self.noise_ = noise
         self.n_features_in_ = cutting.window
         self.views_ = tuple(model.view.name for model in models)
         self.sigma_ = np.array([model.sigma for model in models])
@@ -142,7 +208,6 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         self.n_support_ = sum(len(model.alpha) for model in models)
         self.log_rho_ = threshold.log_rho
         self.false_alarm_ = threshold.false_alarm
-        self.noise_tail_ = threshold.tail
         self.offset_ = 0.0
         return self
 
@@ -183,16 +248,30 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         nus = NU_GRID.tolist() if self.nu == "cv" else [float(self.nu)]
         return trainer.train(*trainer.search(sigmas, nus, self.false_alarm))
 
-    def _calibrate(
-        self, held_out: NDArray[np.float64], training: NDArray[np.float64]
-    ) -> Calibration:
-        if self.threshold == "held-out":
-            return calibration.at_rate(held_out, self.false_alarm)
-        return calibration.below_all(held_out, training)
+    def _stray_test(self, noise: NDArray[Any]) -> StrayTest:
+        keep = self.keep_strays or self.threshold == "training-min"
+        return StrayTest.none() if keep else StrayTest.of(noise)
 
-    def _decide(self, pulses: NDArray[Any], threshold: Calibration) -> NDArray[np.float64]:
-        limits = zip(
-            self.models_, threshold.log_rho.tolist(), threshold.spread.tolist(), strict=True
-        )
-        models = [model.fields(log_rho, spread) for model, log_rho, spread in limits]
-        return _core.one_class_scores(pulses, models, True, thread_count(self.threads))[:, 0]
+    def _calibrate(
+        self,
+        given: object,
+        noise: NDArray[Any],
+        held_out: NDArray[np.float64],
+        training: NDArray[np.float64],
+        strays: NDArray[np.bool_],
+    ) -> tuple[Calibration, NoiseReference]:
+        if self.threshold == "held-out":
+            threshold, decisions = calibration.at_rate(held_out[~strays], self.false_alarm)
+        else:
+            threshold, decisions = calibration.below_all(held_out, training)
+        scores = NoiseScores.of(decisions, threshold.decisions(held_out[strays]))
+        return threshold, NoiseReference(scores, NoiseSamples.of(noise, given, len(noise)))
+
+
+def _strays_among_lowest(
+    noise: NDArray[Any], scores: NDArray[np.float64], among: NDArray[np.bool_], is_stray: StrayTest
+) -> NDArray[np.bool_]:
+    """A stray that was not trained on scores low, so only such pulses need the test."""
+    suspects = among & (scores <= np.quantile(scores, MOST_STRAYS, axis=0)).any(axis=1)
+    suspects[suspects] = is_stray(noise[suspects])
+    return suspects

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from pdfast.models.one_class import OneClassModel
 from pdfast.models.views import BandView, View
-from pdfast.pulses import Cutting
+from pdfast.data.cutting import Cutting
 
 _NEAREST = 3
 

@@ -7,14 +7,17 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from pdfast._arguments import real_array, real_pairs, rectangular, require_pulse_length
-from pdfast.pulses import MIN_PULSE_SAMPLES, Pulses
+from pdfast import _core
+from pdfast.data.cutting import MIN_PULSE_SAMPLES, Cutting, common_peak_place
+from pdfast.data.pulses import Pulses
+from dataclasses import replace
 
 _BLOCK_SAMPLES = 2**22
 
 
 def checked_pulses(estimator: Any, pulses: ArrayLike, *, fitted: bool) -> NDArray[Any]:
     """(n, samples), of the length that the estimator knows if it is `fitted`."""
-    given = rectangular(pulses, "pulses") if isinstance(pulses, list | tuple) else pulses
+    given = rectangular(pulses, "pulses") if isinstance(pulses, list | tuple | Pulses) else pulses
     if not (isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "iuf"):
         given = check_array(given, ensure_2d=False, ensure_all_finite=False, ensure_min_samples=0)
         if np.ndim(given) != 2:
@@ -47,6 +50,16 @@ def _checked_length(
     elif isinstance(given, Pulses) and given.cutting and hasattr(estimator, "cutting_"):
         estimator.cutting_.require_like(given.cutting)
     return array
+
+
+def training_cutting(given: object, samples: NDArray[Any]) -> Cutting:
+    """The cutting that `given` carries, completed by what its `samples` show."""
+    cutting = (given.cutting if isinstance(given, Pulses) else None) or Cutting(samples.shape[-1])
+    if not cutting.ready_cut:
+        return cutting
+    some = samples[:: len(samples) // 1000 + 1]
+    places = _core.window_peaks(some if some.ndim == 2 else some[:, 0], 1)[0]
+    return replace(cutting, peak_place=common_peak_place(places, cutting.window))
 
 
 def flat_rows(pulses: NDArray[Any], first_row: int = 0) -> NDArray[np.bool_]:

@@ -10,15 +10,19 @@ from sklearn.utils import Tags
 
 from pdfast._arguments import number
 from pdfast._scales import ScaleGrid
-from pdfast.models.classifier import PairwiseClassifier
+from pdfast._progress import Progress
+from pdfast.models.protocol import Insight
+from pdfast.models.pulse_classifier import PulseClassifier
+from collections.abc import Sequence
 from pdfast.models.inputs import checked_pairs, flat_rows, require_live
 from pdfast.models.solver import Indices
-from pdfast.models.svc import Floats, Progress
-from pdfast.pulses import training_cutting
-from pdfast.wavelet import mirror_features
+from pdfast.models.svc import Floats
+from pdfast.models.inputs import training_cutting
+from pdfast.wavelet import coherence, mirror_features
 
 _RELEVANT = 0.75  # of the best row's relevance
 _BLOCK_PAIRS = 512
+_LONGEST_MAP = 2**16  # samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +34,21 @@ class FeatureChoice:
     relevance: Floats
 
 
-class MirrorClassifier(PairwiseClassifier):
+class MirrorClassifier(PulseClassifier):
     """A Gaussian C-SVM, exp(-|a - b|^2 / sigma), on `mirror_features`.
 
     Args:
         fs: the sample rate in hertz. Pulses from `cut` bring their own.
         band: (low, high) in hertz; "pearson" keeps the rows that correlate with the labels.
         f_min, f_max, voices, scale_window, min_phase: as for `mirror_features`.
-        sigma, C, max_train, threads: as for `SpectrumClassifier`.
+        sigma, C, max_train, pd_classes, threads: as for `SpectrumClassifier`.
+
+    Attributes:
+        classes_: the labels that it was trained on.
+        sigma_, C_, n_support_: the width, the cost and the number of support vectors.
+        cv_accuracy_: the cross-validated accuracy, as a mean over the classes.
+        band_: the lowest and the highest frequency that it uses, in hertz.
+        frequencies_, relevance_: each row's frequency, and its squared correlation with the labels.
 
     >>> from pdfast import simulate
     >>> pairs = np.vstack([simulate.pairs(20, discharge=kind) for kind in (False, True)])
@@ -61,6 +72,7 @@ class MirrorClassifier(PairwiseClassifier):
         sigma: float | str = "cv",
         C: float | str = "cv",
         max_train: int = 1000,
+        pd_classes: Sequence[Any] | None = None,
         threads: int | None = None,
     ) -> None:
         self.fs = fs
@@ -73,10 +85,14 @@ class MirrorClassifier(PairwiseClassifier):
         self.sigma = sigma
         self.C = C
         self.max_train = max_train
+        self.pd_classes = pd_classes
         self.threads = threads
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, progress: Progress | None = None) -> Self:
-        """Train on pairs (n, 2, samples) and their labels (n,). `progress` gets the share done."""
+        """Train on pairs (n, 2, samples) and their labels (n,). `progress` gets the share done.
+
+        Returns the classifier.
+        """
         pairs = checked_pairs(self, X, fitted=False)
         require_live(pairs)
         rows, labels, classes = self._training_rows(len(pairs), y)
@@ -99,11 +115,21 @@ class MirrorClassifier(PairwiseClassifier):
         options["band"] = (float(frequencies[kept][-1]), float(frequencies[kept][0]))
 
         features = features[:, kept]
-        machine, tail = self._train(
-            features, cdist(features, features, "sqeuclidean"), labels, classes, progress
-        )
+        distance = cdist(features, features, "sqeuclidean")
+        machine, held_out = self._train(features, distance, labels, progress)
+        noise = self._noise_reference(X, pairs[rows], labels, classes, held_out)
         self._choose(FeatureChoice(options, frequencies, relevance))
-        return self._adopt(machine, tail, classes, replace(cutting, fs=fs))
+        return self._adopt(machine, classes, replace(cutting, fs=fs), noise)
+
+    def description(self) -> dict[str, str]:
+        """Its settings, for a reader."""
+        band = f"{self.band_[0] / 1e6:.3g} to {self.band_[1] / 1e6:.3g} MHz"
+        return super().description() | {"Band": band}
+
+    def insights(self, pulse: NDArray[Any]) -> list[Insight]:
+        """The coherence of the pulse's two loops, unless it is too long for a picture."""
+        options = {k: v for k, v in self.features_.options.items() if k not in ("band", "min_phase")}
+        return [coherence(pulse[0], pulse[1], **options)] if pulse.shape[1] <= _LONGEST_MAP else []
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -130,8 +156,7 @@ class MirrorClassifier(PairwiseClassifier):
                 pulses[block], threads=self.threads, **self.features_.options
             )
             kernel = np.exp(cdist(features, machine.support, "sqeuclidean") / -machine.sigma)
-            # Not a matrix product, whose rounding would depend on the batch.
-            pairwise[block] = (kernel[:, None] * machine.coefficients).sum(axis=2) - machine.rho
+            pairwise[block] = machine.pairwise(kernel)
         pairwise[flat] = np.nan
         return pairwise
 

@@ -1,6 +1,6 @@
 """A C-SVM for each pair of classes on the kernel exp(-distance / sigma), cross-validated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
+from pdfast._progress import Progress
 from pdfast.models.one_class import typical_divergence
 from pdfast.models.solver import Indices, Problem, on_solver_threads
 
 Floats = NDArray[np.float64]
-Progress = Callable[[float], object]
 
 _FOLDS = 5
 _SIGMA_GRID = (8, 2, 0.5, 0.125)  # times the median distance
@@ -30,6 +30,11 @@ class Machine:
     sigma: float
     cost: float
     accuracy: float  # cross-validated, the mean over the classes
+
+    def pairwise(self, kernel: Floats) -> Floats:
+        """(n, pairs), from the kernel between n rows and the support vectors."""
+        # Not a matrix product, whose rounding would depend on the batch.
+        return (kernel[:, None] * self.coefficients).sum(axis=2) - self.rho
 
 
 def margins(pairwise: Floats, classes: int) -> Floats:

@@ -8,11 +8,11 @@ import re
 from sklearn.utils.validation import check_is_fitted
 
 from pdfast._atomic import replacing
-from pdfast.models.schema import Model, from_document, to_document
+from pdfast.models.storage.decoder import Model, decode
+from pdfast.models.storage.encoder import encode
+from pdfast.models.storage.migration import migrated
 
-__all__ = ["Model", "load", "save"]
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 2**29
 _HEADER = re.compile(
     rb"pdfast-model ([1-9][0-9]{0,8})(?: sha256=([0-9a-f]{64})\r?\n|\s.*)", re.DOTALL
@@ -20,13 +20,14 @@ _HEADER = re.compile(
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model. A file already at `path` is replaced whole, or left as it was."""
-    if not isinstance(model, Model):
-        raise ValueError(
-            f"only pdfast's detector and classifiers can be saved, not {type(model).__name__}"
-        )
-    check_is_fitted(model)
-    body = json.dumps(to_document(model), allow_nan=False, separators=(",", ":"))
+    """Write a fitted detector or classifier to one text file.
+
+    A file already at `path` is replaced whole, or left as it was. A subclass is saved as the
+    class that it derives from, and `threads` is not saved.
+    """
+    if isinstance(model, Model):
+        check_is_fitted(model)
+    body = json.dumps(encode(model), allow_nan=False, separators=(",", ":"))
     if len(body) > MAX_FILE_BYTES:
         raise ValueError(
             f"the model takes {len(body):,} bytes, past the limit of {MAX_FILE_BYTES:,}"
@@ -37,7 +38,10 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Read a model that `save` wrote. A file that is damaged, or no model, is a ValueError."""
+    """Return the fitted model that `save`, of this release or an earlier one, wrote to `path`.
+
+    A file that is damaged, or no model, is a ValueError.
+    """
     with open(path, "rb") as file:
         header = _HEADER.fullmatch(file.readline(200))
         if not header:
@@ -53,7 +57,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     if hashlib.sha256(body).hexdigest().encode() != header[2]:
         raise ValueError(f"{path} is a damaged model: its checksum does not match")
     try:
-        return from_document(json.loads(body))
+        return decode(migrated(json.loads(body), int(header[1])))
     except (
         ValueError,
         TypeError,

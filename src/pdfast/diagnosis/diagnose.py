@@ -1,0 +1,203 @@
+"""Diagnose a whole capture, with or without a model."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pdfast._arguments import number
+from pdfast._progress import Progress, part_of, unwatched
+from pdfast.data.cutting import Trigger
+from pdfast.data.pulses import Pulses
+from pdfast.data.recording import Recording
+from pdfast.diagnosis.calibrator import ChargeScale
+from pdfast.diagnosis.judge import judge
+from pdfast.diagnosis.observation import Observation
+from pdfast.diagnosis.observe import observe_pulses, observe_recording
+from pdfast.diagnosis.result import Diagnosis, Events
+from pdfast.finding.channels import (
+    Channels,
+    named_indices,
+    other_indices,
+    sensors_and_sync,
+    trained_indices,
+)
+from pdfast.finding.cut import as_given, cutting_for, cutting_like
+from pdfast.finding.inputs import FilePath, Input, opened
+from pdfast.finding.voltage import Sync, Voltage, voltage_for
+from pdfast.models.protocol import PulseModel, require_fitted
+
+if TYPE_CHECKING:
+    from pdfast.models.pattern_classifier import PatternClassifier
+
+
+def diagnose(
+    source: Input,
+    *,
+    model: PulseModel | None = None,
+    trigger: Trigger = "auto",
+    kinds: "PatternClassifier | None" = None,
+    pc_per_unit: float | None = None,
+    fs: float | None = None,
+    channel: Channels | None = None,
+    window: int | None = None,
+    sync: Sync | None = None,
+    mains: float | None = None,
+    layout: str | None = None,
+    phases: FilePath | None = None,
+    progress: Progress | None = None,
+) -> Diagnosis:
+    """Separate a capture's pulses into sources, judge each by its pattern, and give a verdict.
+
+    It needs no recording of the noise. With no `sync`, it takes a channel that is a clean mains
+    voltage, or else looks for 50 or 60 Hz in the pulses' times.
+
+    Args:
+        source: a path, a Recording, Pulses, or an array: one trace, or one pulse a row.
+        model: a fitted detector or classifier, whose scores are one more piece of evidence.
+            The capture is then cut as its training pulses were.
+        trigger: "auto", or a level in the samples' unit.
+        kinds: a fitted `PatternClassifier`, to name the kinds of discharge in place of the rules.
+        pc_per_unit: picocoulombs for each unit of height, from `charge_scale`.
+        channel: a name or an index from 0, or several. The default is every channel that is not
+            a mains voltage or, with a model, the channel that it was trained on.
+        fs, window, sync, mains, layout, phases: as for `cut`.
+        progress: called now and then with the share of the work that is done.
+
+    Returns:
+        A Diagnosis, with `.verdict`, `.sources` and `.pulses`; and `.channels`, one for each.
+
+    >>> from pdfast import simulate
+    >>> record = simulate.record(2_000_000, fs=20e6, discharges=90, kinds=["corona"], interference=300)
+    >>> diagnosis = diagnose(record.signal, fs=record.fs, sync=record.sync)
+    >>> diagnosis.verdict.outcome, [(source.nature, source.kind) for source in diagnosis.sources]
+    ('found', [('pd', 'corona'), ('interference', None)])
+    """
+    _check_models(model, kinds, trigger, window)
+    scale = pc_per_unit
+    if scale is not None and not isinstance(scale, ChargeScale):
+        scale = ChargeScale(number(scale, "pc_per_unit"))
+    if model and model.channel_count == 2 and isinstance(source, np.ndarray) and source.ndim == 2:
+        source = source[None]
+    progress = progress or unwatched
+    with opened(source, fs, layout, phases) as content:
+        if isinstance(content, Pulses):
+            pulses = as_given(content, channel, window, trigger, sync)
+            observations = [observe_pulses(_suited(pulses, model, channel), model, progress)]
+        else:
+            observations = _observe_channels(content, model, channel, window, trigger, sync, progress)
+        for observation in observations if scale else ():
+            assert scale
+            scale.require_fit(observation.pulses)
+        diagnosis = judge(observations, mains=mains, kinds=kinds, scale=scale)
+    progress(1)
+    return diagnosis
+
+
+def scan(model: PulseModel, source: Input, **options: Any) -> Events:
+    """Cut `source` as the model's training pulses were cut, and label every pulse.
+
+    Args:
+        model: a fitted detector, or a classifier of pulses.
+        source: a path, a Recording, Pulses or an array; (2, samples) for a two-loop model.
+        options: those of `diagnose`, such as `fs`, `channel`, `sync`, `mains` and `progress`.
+            The default `fs` is the model's, and so is the default `channel`.
+
+    Returns:
+        The events, with `.verdict`, and `.diagnosis` for the sources.
+
+    >>> from pdfast import NoiseDetector, simulate
+    >>> detector = NoiseDetector().fit(simulate.noise(1000))
+    >>> capture = np.vstack([simulate.noise(300, seed=1), simulate.discharges(30)])
+    >>> scan(detector, capture).verdict.outcome
+    'suspected'
+    """
+    require_fitted(model)
+    return diagnose(source, model=model, **options).without_waveforms().events
+
+
+def _check_models(model: PulseModel | None, kinds: object, trigger: Trigger, window: int | None) -> None:
+    if kinds is not None:
+        from pdfast.models.pattern_classifier import PatternClassifier
+
+        if not isinstance(kinds, PatternClassifier) or not hasattr(kinds, "classes_"):
+            raise ValueError(f"kinds takes a fitted PatternClassifier, not {type(kinds).__name__} as it is")
+    if model is None:
+        if trigger is None:
+            raise ValueError("without a model, trigger must be 'auto' or a level")
+        return
+    require_fitted(model)
+    if trigger not in ("auto", model.cutting_.trigger) or window not in (None, model.cutting_.window):
+        raise ValueError("a model cuts a capture as its training pulses were: give no trigger or window")
+
+
+def _suited(pulses: Pulses, model: PulseModel | None, channel: Channels | None) -> Pulses:
+    """Refuses pulses that were not cut as the model's training pulses were."""
+    if model is None:
+        return pulses
+    if pulses.cutting is None or pulses.waveforms is None:
+        raise ValueError("a model scores waveforms, and these pulses have none: use diagnose alone")
+    if (loops := pulses.waveforms.ndim - 1) != model.channel_count:
+        raise ValueError(f"this model takes {model.channel_count} channel(s), not {loops}")
+    model.cutting_.require_like(pulses.cutting)
+    if channel is None and pulses.cutting.channels:
+        names = pulses.cutting.channels
+        stand_in = Recording(np.zeros((1, len(names), 1)), channels=names)
+        trained_indices(stand_in, model.cutting_.channels, loops, None)
+    return pulses
+
+
+def _observe_channels(
+    recording: Recording,
+    model: PulseModel | None,
+    channel: Channels | None,
+    window: int | None,
+    trigger: Trigger,
+    sync: Sync | None,
+    progress: Progress,
+) -> list[Observation]:
+    if model:
+        model.cutting_.require_rate(recording.fs)
+        recording = replace(recording, fs=recording.fs or model.cutting_.fs)
+    signals, voltage = _signals_and_voltage(recording, model, channel, sync)
+    return [
+        observe_recording(
+            recording,
+            indices,
+            cutting_like(model.cutting_, recording, indices)
+            if model
+            else cutting_for(recording, indices, window, trigger),
+            voltage,
+            model,
+            part_of(progress, done, len(signals)),
+        )
+        for done, indices in enumerate(signals)
+    ]
+
+
+def _signals_and_voltage(
+    recording: Recording, model: PulseModel | None, channel: Channels | None, sync: Sync | None
+) -> tuple[list[tuple[int, ...]], Voltage | None]:
+    """The channel of each signal, or the two of a pair of loops; and the sync, if there is one."""
+    voltage = voltage_for(recording, sync)
+    taken = voltage.index if voltage else None
+    count, candidates = model.channel_count if model else 1, other_indices(recording, taken)
+    chosen: tuple[int, ...] = ()
+    if channel is not None:
+        chosen = named_indices(recording, channel, taken)
+        if count == 2 and chosen == (0,):
+            chosen = candidates[:2]
+    elif model:
+        chosen = trained_indices(recording, model.cutting_.channels, count, taken)
+
+    rest = [index for index in candidates if index not in chosen]
+    if len(candidates) > 1 and rest and not (chosen and voltage):
+        sensors, best = sensors_and_sync(recording, rest)
+        if voltage is None and best is not None:
+            voltage = Voltage.of_channel(recording, best)
+            voltage = replace(voltage, origin="hum") if best in sensors else voltage
+        chosen = chosen or sensors or tuple(index for index in rest if index != best)
+    chosen = chosen or candidates
+    if count == 2 and len(chosen) != 2:
+        raise ValueError(f"this model takes 2 channels, not {len(chosen)}")
+    return [chosen] if count == 2 else [(index,) for index in chosen], voltage

@@ -1,0 +1,53 @@
+"""The table of events: one row for each pulse."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import Floats, Pulses
+
+Table = NDArray[Any]
+
+FLAT = "flat"
+_OF_PULSES = ("time_s", "phase_deg", "amplitude", "baseline", "frame", "sample", "height")
+
+
+def blank_events(count: int, names: NDArray[np.str_]) -> Table:
+    floats = [(name, "f8") for name in ("time_s", "phase_deg", "amplitude", "score")]
+    label = ("label", np.promote_types(names.dtype, f"U{len(FLAT)}"))
+    rest = [("baseline", "f8"), ("frame", "i8"), ("sample", "i8"), ("height", "f8"), ("source", "i8")]
+    return np.empty(count, [*floats, label, *rest])
+
+
+def events_of(
+    pulses: Pulses, scores: Floats, labels: NDArray[np.intp], names: NDArray[np.str_]
+) -> Table:
+    """With a model's scores, and its labels as indices into `names`."""
+    events = unscored_events(pulses, labels, names)
+    events["score"] = scores
+    events["label"][np.isnan(scores)] = FLAT
+    return events
+
+
+def unscored_events(pulses: Pulses, labels: NDArray[np.intp], names: NDArray[np.str_]) -> Table:
+    events = blank_events(len(pulses), names)
+    for name in _OF_PULSES:
+        events[name] = getattr(pulses, name)
+    events["score"], events["label"], events["source"] = np.nan, names.take(labels), 0
+    return events
+
+
+def joined(parts: Sequence[Table]) -> Table:
+    if len(parts) == 1:
+        return parts[0]
+    # As bytes: NumPy copies a structured array field by field, five times as slowly.
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
+def joined_by_channel(parts: Sequence[Table], channels: Sequence[str]) -> Table:
+    events, names = joined(parts), np.repeat(channels, [len(part) for part in parts])
+    named = np.empty(len(events), [*events.dtype.descr, ("channel", names.dtype)])
+    named[list(events.dtype.names or ())], named["channel"] = events, names
+    return named

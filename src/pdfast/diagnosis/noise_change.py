@@ -1,0 +1,128 @@
+"""Whether a capture's noise is still the one that the model was trained on.
+
+A score says "unlike the training noise", and no more. Discharges add pulses and leave the noise as
+it was. A new carrier, more hiss or another cable moves the scores of the noise itself.
+"""
+
+import math
+
+import numpy as np
+
+from pdfast.data.cutting import common_peak_place
+from pdfast.data.pulses import Pulses
+from pdfast.diagnosis.observation import Scored
+from pdfast.diagnosis.verdict import Cause
+from pdfast.models.noise_reference import background, unit_of
+
+# The noise has changed if the scores of what still passes have fallen by this much. With 5 to 90%
+# of measured discharges among it, they move by about 0.1.
+SCORE_SHIFT = 0.4
+FEWEST_PASSING = 10
+# Or if the background's power has changed by this factor in one of its bands.
+BAND_CHANGE = 1.6
+# The gain has changed if the background's RMS has by this factor. A probe's is 10.
+GAIN_CHANGE = 3
+# The sensor may be unplugged if under this share of the training's pulses came, where this many
+# would have.
+LEAST_RATE, FEWEST_EXPECTED = 0.05, 10
+OWN_DATA = 0.8  # of the pulses
+
+_NEW_NOISE = "Record the noise again with today's settings, and"
+
+
+def changed_noise(scored: Scored) -> Cause | None:
+    """Why flagged pulses cannot be taken for discharges, if they cannot."""
+    tally, passing = scored.tally, scored.sample_scores > 0
+    if _cut_unlike_training(scored):
+        return Cause(
+            "the model was trained on triggered pulses, whose trigger it does not know, "
+            "so it flags any fixed window",
+            "Train it on a record, with a trigger.",
+        )
+    enough = passing.sum() >= FEWEST_PASSING
+    shifted = enough and _score_shift(scored) > SCORE_SHIFT
+    ratios = _background_ratios(scored, passing if enough else ~np.isnan(scored.sample_scores))
+    if ratios is None:  # The model has no record of the background, so only the scores can tell.
+        changed = shifted or (not enough and tally.live >= FEWEST_PASSING)
+    else:
+        chance = 1 + 3 / math.sqrt(passing.sum() if enough else len(passing))
+        changed = shifted or max(ratios.max(), 1 / ratios.min()) > BAND_CHANGE * chance
+    if not changed:
+        return None
+    share = tally.flagged / tally.live
+    remedy = "recalibrate the model" if share < 0.5 else "fit a new model: it is too far to recalibrate"
+    return Cause(
+        f"the noise has changed since the model was trained, and it flags {share:.0%} of the pulses",
+        f"{_NEW_NOISE} {remedy}.",
+    )
+
+
+def blind_spot(scored: Scored, pulses: Pulses) -> Cause | None:
+    """Why the absence of flagged pulses proves nothing, if it does not."""
+    model, tally = scored.model, scored.tally
+    samples = model.noise_ and model.noise_.samples
+    searched = pulses.acquisition.searched if model.cutting_.trigger else 0
+    rate = samples.pulse_rate if samples else None
+    expected = searched * rate if rate else FEWEST_EXPECTED * bool(searched)
+    if expected >= FEWEST_EXPECTED and tally.total < LEAST_RATE * expected:
+        return Cause(
+            f"only {tally.total:,} pulses reached the trigger, where the training noise had far more",
+            "Check that the sensor is plugged in, and the probe and the unit. "
+            "If the site has fallen quiet, use diagnose without a model.",
+        )
+    if not samples or len(scored.sample) == 0:
+        return None
+    waveforms = np.asarray(scored.sample)
+    if samples.share_seen(waveforms) > OWN_DATA:
+        return Cause(
+            "this capture is the model's own training data, all of which it takes for noise",
+            "Scan another capture, or use diagnose without a model.",
+        )
+    if _same_unit(scored) and samples.background.sum(axis=1).all():
+        powers = background(waveforms).sum(axis=1) / samples.background.sum(axis=1)
+        gain = math.sqrt(powers[np.argmax(abs(np.log(np.maximum(powers, 1e-30))))])
+        if not 1 / GAIN_CHANGE < gain < GAIN_CHANGE:
+            return Cause(
+                f"the noise has changed: its level is {gain:.2g} times that in training",
+                f"Check the sensor, the probe and the unit. If they are right, {_NEW_NOISE.lower()} "
+                "recalibrate the model.",
+            )
+    return None
+
+
+def _score_shift(scored: Scored) -> float:
+    """How far the passing scores have fallen, beyond what chance gives so few."""
+    assert scored.model.noise_
+    noise, passing = scored.model.noise_.scores, scored.sample_scores[scored.sample_scores > 0]
+    shift = noise.landmark - np.quantile(passing, noise.landmark_share)
+    return float(shift - 1 / math.sqrt(len(passing)))
+
+
+def _same_unit(scored: Scored) -> bool:
+    assert scored.model.noise_
+    assert scored.model.noise_.samples
+    units = {scored.model.noise_.samples.unit, unit_of(np.asarray(scored.sample), scored.sample.unit)}
+    return len(units) == 1 or ("" in units and "counts" not in units)
+
+
+def _background_ratios(scored: Scored, rows: np.ndarray) -> np.ndarray | None:
+    """Each band's power over that in training. A gain alone, which scores ignore, is taken out."""
+    samples = scored.model.noise_ and scored.model.noise_.samples
+    if not samples or not samples.background.all() or not rows.any():
+        return None
+    ratios = np.maximum(background(np.asarray(scored.sample)[rows]) / samples.background, 1e-30)
+    scores_are_as_before = np.mean(scored.sample_scores[rows] > 0) > 0.5
+    if scores_are_as_before or not _same_unit(scored):
+        ratios /= np.median(ratios)
+    return ratios
+
+
+def _cut_unlike_training(scored: Scored) -> bool:
+    """Whether most windows are flagged, and their peaks lie anywhere, unlike those in training."""
+    cutting = scored.model.cutting_
+    return (
+        scored.fixed_windows
+        and cutting.peak_place is not None
+        and 2 * scored.tally.flagged > scored.tally.live
+        and common_peak_place(scored.sample.sample % cutting.window, cutting.window) is None
+    )

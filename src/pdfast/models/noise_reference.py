@@ -1,0 +1,132 @@
+"""What a model remembers of its training noise, against which a capture is held."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import Floats, Pulses
+
+RANKS = (1, 10, 100, 200)
+_DEEPEST_TAIL = 0.05  # A rank beyond this share of the noise would test its bulk, which drifts.
+_FAR_TIMES, _FAR_BEYOND = 3, 10  # A far score is this many times the lowest, and this far below.
+
+_LEAD_IN_SHARE = 8  # A pulse's lead-in is the first eighth of its window.
+_BACKGROUND_BANDS = 6
+_BACKGROUND_PULSES = 2000
+_FINGERPRINTS = 1024
+_FINGERPRINT_SAMPLES = 128
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseScores:
+    """How noise that the model had not seen scored."""
+
+    lowest: Floats  # up to 200, rising; strays included
+    count: int
+    far_level: float  # far below any noise but the strays
+    # Of the pulses that pass as noise, this share scored under this landmark.
+    landmark: float
+    landmark_share: float
+
+    @classmethod
+    def of(cls, scores: Floats, strays: Floats) -> "NoiseScores":
+        passed = scores[scores > 0]
+        return cls(
+            np.sort(np.concatenate([scores, strays]))[: RANKS[-1]],
+            len(scores) + len(strays),
+            far_below(scores.min()),
+            float(np.median(passed)) if len(passed) else 0,
+            0.5,
+        )
+
+    def __post_init__(self) -> None:
+        if self.count < 1 or self.lowest.shape != (min(self.count, RANKS[-1]),):
+            raise ValueError("the noise's lowest scores do not fit their count")
+
+    @property
+    def ranks(self) -> NDArray[np.intp]:
+        return np.array([k for k in RANKS if k == 1 or k <= _DEEPEST_TAIL * self.count])
+
+    def p_value(self, below: NDArray[np.int64], total: int) -> float:
+        """The chance that of `total` noise pulses so many lie `below` the scores at the ranks.
+
+        The count below the k-th lowest of n is beta-binomial (k, n + 1 - k). It is at least c
+        exactly when c of the lowest c + k - 1 of all scores are new, which is a hypergeometric
+        tail. The least chance over the ranks is multiplied by their number.
+        """
+        from scipy.stats import hypergeom
+
+        if not below.any():
+            return 1.0
+        tails = hypergeom.sf(below - 1, self.count + total, total, below + self.ranks - 1)
+        return min(1.0, float(tails.min()) * len(self.ranks))
+
+
+def far_below(lowest: float) -> float:
+    return float(min(_FAR_TIMES * lowest, min(lowest, 0) - _FAR_BEYOND))
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseSamples:
+    """What the training noise's samples were like. Scores cannot show this: they ignore size."""
+
+    background: Floats  # (channels, bands): the power before the pulses
+    unit: str
+    pulse_rate: float | None  # for each sample that a trigger searched
+    fingerprints: NDArray[np.uint32]  # the lowest of all the training pulses', rising
+
+    @classmethod
+    def of(cls, noise: NDArray[Any], given: object, count: int) -> "NoiseSamples":
+        """`given` is what the model was given to train on, and holds `count` pulses."""
+        unit, rate = "", None
+        if isinstance(given, Pulses):
+            unit, searched = given.unit, given.acquisition.searched
+            if given.cutting and given.cutting.trigger and searched:
+                rate = count / searched
+        prints = np.unique(fingerprints(noise))[:_FINGERPRINTS]
+        return cls(background(noise), unit_of(noise, unit), rate, prints)
+
+    def share_seen(self, pulses: NDArray[Any]) -> float:
+        """About what share of these pulses the model was trained on."""
+        prints = fingerprints(pulses)
+        if len(self.fingerprints) == _FINGERPRINTS:  # Only the lowest were kept.
+            prints = prints[prints <= self.fingerprints[-1]]
+        return float(np.isin(prints, self.fingerprints).mean()) if len(prints) else 0
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseReference:
+    scores: NoiseScores
+    samples: NoiseSamples | None  # None in a model of format 1
+
+
+def unit_of(samples: NDArray[Any], stated: str) -> str:
+    return stated or ("counts" if samples.dtype.kind in "iu" else "")
+
+
+def background(pulses: NDArray[Any]) -> Floats:
+    """(channels, bands): the power in the windows' lead-ins, without the loudest quarter."""
+    some = pulses[:: len(pulses) // _BACKGROUND_PULSES + 1]
+    length = max(pulses.shape[-1] // _LEAD_IN_SHARE, 8)
+    lead_ins = some[..., :length].astype(np.float64).reshape(len(some), -1, length)
+    lead_ins -= lead_ins.mean(axis=2, keepdims=True)
+    power = abs(np.fft.rfft(lead_ins * np.hanning(length + 2)[1:-1])[..., 1:]) ** 2
+    starts = np.unique(np.linspace(0, power.shape[2], _BACKGROUND_BANDS, False).astype(int))
+    bands = np.sort(np.add.reduceat(power, starts, axis=2), axis=0)
+    return bands[: len(bands) - len(bands) // 4].mean(axis=0) / length**2
+
+
+def fingerprints(pulses: NDArray[Any]) -> NDArray[np.uint32]:
+    """A hash of where each waveform rises, which a change of unit or of file format leaves alone."""
+    traces = pulses if pulses.ndim == 2 else pulses[:, 0]
+    part = traces[:, :: max(traces.shape[1] // _FINGERPRINT_SAMPLES, 1)]
+    hashes = np.zeros(len(part), np.uint64)
+    for start in range(0, len(part), 2**14):
+        block = part[start : start + 2**14]
+        for byte in np.packbits(block[:, 1:] > block[:, :-1], axis=1).T:
+            # Knuth's multiplier spreads every byte over the high bits.
+            hashes[start : start + 2**14] += byte + np.uint64(1)
+            hashes[start : start + 2**14] *= np.uint64(0x9E3779B97F4A7C15)
+    return (hashes >> np.uint64(32)).astype(np.uint32)

@@ -1,0 +1,1 @@
+"""The model file. The encoder and the decoder spell out its keys."""

@@ -21,7 +21,8 @@ add_library(pdfast_kernels STATIC
   src/cpp/runtime/tasks.cpp
   src/cpp/scan/row_means.cpp
   src/cpp/scan/trigger.cpp
-  src/cpp/simd/dispatch.cpp)
+  src/cpp/simd/dispatch.cpp
+  src/cpp/text/rows.cpp)
 target_include_directories(pdfast_kernels PUBLIC src/cpp)
 target_link_libraries(pdfast_kernels PUBLIC Threads::Threads)
 
@@ -50,6 +51,7 @@ if(PDFAST_PYTHON)
     src/cpp/bindings/main.cpp
     src/cpp/bindings/scan.cpp
     src/cpp/bindings/spectrum.cpp
+    src/cpp/bindings/text.cpp
     src/cpp/bindings/wavelet.cpp)
   target_link_libraries(_core PRIVATE pdfast_kernels)
   install(TARGETS _core DESTINATION pdfast)

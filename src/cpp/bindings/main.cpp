@@ -20,4 +20,5 @@ PYBIND11_MODULE(_core, module) {
   pdfast::bind_spectrum(module);
   pdfast::bind_wavelet(module);
   pdfast::bind_scan(module);
+  pdfast::bind_text(module);
 }

@@ -93,3 +93,28 @@ class TestBinary:
 
     def test_matlab(self, write_mat, check):
         check(write_mat(scope={"data": CODES, "units": "V"}, fs=1e6))
+
+    def test_isf(self, write_isf, check):
+        check(write_isf(CODES[0]))
+
+    def test_keysight_bin(self, write_bin, check):
+        check(write_bin((b"1", CODES[0], {}), (b"2", CODES[1], {})))
+
+    def test_keysight_h5(self, write_h5, check):
+        check(write_h5(CODES))
+
+    def test_rigol(self, write_rigol, check):
+        check(write_rigol({1: CODES[0], 2: CODES[1]}))
+
+    def test_siglent(self, write_siglent, check):
+        check(write_siglent(CODES[0]))
+
+    def test_wav(self, write_wav, check):
+        check(write_wav(CODES))
+
+    def test_npz(self, tmp_path, check):
+        np.savez(tmp_path / "a.npz", data=CODES, fs=1e6)
+        check(tmp_path / "a.npz")
+
+    def test_xlsx(self, write_xlsx, check):
+        check(write_xlsx(CODES.tolist()))

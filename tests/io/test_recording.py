@@ -1,7 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
-from pdfast.io import Recording
+from pdfast.data.recording import recording_of
+from pdfast.io import Recording, read
 
 
 def named(*names):
@@ -58,3 +62,15 @@ def test_channels_named_by_numbers():
 def test_repeated_name_is_ambiguous():
     with pytest.raises(ValueError, match="ambiguous"):
         named("Volt", "Volt").channel_index("Volt")
+
+
+def test_a_few_long_rows_need_a_layout(tmp_path, write_mat):
+    array = np.random.default_rng(0).normal(size=(2, 10_000))
+    np.save(tmp_path / "a.npy", array)
+    np.savetxt(tmp_path / "a.csv", array)
+    paths = [tmp_path / "a.npy", tmp_path / "a.csv", write_mat(data=array)]
+    for wrap in [partial(recording_of, array), *(partial(read, path) for path in paths)]:
+        with pytest.raises(ValueError, match=r"2 rows of 10,000 samples.*--layout channels"):
+            wrap()
+        assert_array_equal(wrap(layout="channels").samples, array[None])
+        assert_array_equal(wrap(layout="pulses").samples, array[:, None])

@@ -182,8 +182,20 @@ def test_other_units_and_non_finite_samples_pass_through(read_text):
     assert recording.units == ("mA",)
 
 
-def test_micro_sign_from_windows(read_text, volts):
-    assert read_text(["t (\u00b5s),A", *rows(TIMES * 1e6, volts[0])], encoding="cp1252").fs == FS
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_encodings(read_text, volts, encoding):
+    recording = read_text(
+        ["t (\u00b5s)\tA", *rows(TIMES * 1e6, volts[0], separator="\t")], encoding=encoding
+    )
+    assert_allclose(recording.samples, [volts[:1]])
+    assert recording.fs == FS
+
+
+def test_a_unit_in_another_encoding_is_never_guessed(read_text, volts):
+    body = rows(TIMES * 1e6, volts[0])
+    with pytest.raises(ValueError, match="save the file as UTF-8"):
+        read_text(["t (\u00b5s),A", *body], encoding="cp1252")
+    assert read_text(["t (us),A (\u00b5V)", *body], encoding="cp1252").units == ("",)
 
 
 @pytest.mark.parametrize("row", [0, 30, 63])
@@ -234,12 +246,17 @@ def test_other_refusals(read_text, volts):
         ("not pulses", ["Time,A,B", *body], {"layout": "pulses"}),
         ("sample number jumps at data row 21", counted[:20] + counted[21:], {}),
         ("line 64 ends inside a number", [*body[:-1], body[-1][:-4]], {"end": ""}),
-        ("not UTF-8", body, {"encoding": "utf-16"}),
+        ("binary file.*export it as CSV", ["\x89PNG\x01\x02"], {}),
+        ("not a plain number", ["t,A,B", *(f"{row},5 mV" for row in rows(TIMES, volts[0]))], {}),
+        ("not a plain number", ["t,A,unit", *(f"{row},mV" for row in rows(TIMES, volts[0]))], {}),
+        ("min/max pairs", rows(np.repeat(TIMES, 2), np.sort(volts, axis=0).T.ravel()), {}),
+        ("min/max pairs", ["t,C1 min,C1 max", *body], {}),
+        ("min/max pairs", ["Acquisition Mode,Peak Detect", "t,A,B", *body], {}),
         ("column of text", [f"{row},pd" for row in body], {}),
         ("mixes decimal", ["0,5;0,25", "0,5;1.250"], {}),
         ("thousands", ["1,234\t987", "-2,001\t12"], {}),
         ("looks like time", rows(TIMES, *np.tile(volts, (7, 1))), {}),
-        ("'phase'", ["phase," + ",".join(f"s{i}" for i in range(19)), *rows(*PULSES.T)], {}),
+        ("'width'", ["width," + ",".join(f"s{i}" for i in range(19)), *rows(*PULSES.T)], {}),
         ("line is longer", ["1" * 2**24], {}),
     ]:
         with pytest.raises(ValueError, match=cause):

@@ -44,3 +44,11 @@ def test_one_lost_or_repeated_row_is_uneven(fs, form, row):
 def test_uneven_times(times):
     with pytest.raises(ValueError, match="uneven sampling"):
         even_rate(written(times * 1e-9, "%g"))
+
+
+@pytest.mark.parametrize("row", [16_383, 16_384, 16_385, 49_990])
+def test_a_lost_row_is_found_anywhere_in_a_long_record(row):
+    times = np.arange(50_000) / 3e9
+    assert even_rate(written(times, "%.10f")) == 3e9
+    with pytest.raises(ValueError, match=f"at data row {row + 1},"):
+        even_rate(written(np.delete(times, row), "%.12f"))

@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 
 from pdfast._arguments import number, same_rate
 
+MAX_CHANNELS = 12  # A wider table holds one pulse a row.
+LONGEST_READY_CUT = 8192  # Samples. A longer row is more likely a trace than one pulse.
+_MAX_COLUMNS = 64  # More columns than this are not channels, if the rows are few enough to be.
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:
@@ -88,11 +92,52 @@ def with_rate(recording: Recording, fs: float | None) -> Recording:
     """The recording at the rate that the caller gives, which its own must not contradict."""
     if fs is None:
         return recording
-    if not same_rate(recording.fs, checked_rate(fs)):
-        raise ValueError(
-            f"the recording's sample rate, {recording.fs:.9g} Hz, contradicts fs = {fs:.9g} Hz"
-        )
+    require_same_rate(recording.fs, fs)
     return replace(recording, fs=fs)
+
+
+def require_same_rate(own: float | None, fs: float | None) -> None:
+    if not same_rate(own, checked_rate(fs)):
+        raise ValueError(f"the recording's sample rate, {own:.9g} Hz, contradicts fs = {fs:.9g} Hz")
+
+
+def check_layout(layout: str | None) -> None:
+    if layout not in (None, "channels", "pulses"):
+        raise ValueError(f"layout must be 'channels' or 'pulses', not {layout!r}")
+
+
+def recording_of(
+    array: NDArray[Any], fs: float | None = None, layout: str | None = None
+) -> Recording:
+    """Wrap an array as a Recording, without copying it.
+
+    Args:
+        array: one trace, a 2-D table, or frames x channels x samples.
+        fs: the sample rate in hertz.
+        layout: for a 2-D array, "pulses" (one a row) or "channels". Channels are the columns,
+            unless there are only a few long rows. None is "pulses", where that is beyond doubt.
+    """
+    check_layout(layout)
+    if layout is None:
+        refuse_ambiguous_rows(array)
+    if array.ndim == 2 and layout == "channels":
+        array = (array if has_channels_in_rows(array) else array.T)[None]
+    return Recording(array, fs)
+
+
+def has_channels_in_rows(table: NDArray[Any]) -> bool:
+    """Whether a table of channels has so few rows, and so long, that each must be a channel."""
+    return table.shape[0] <= MAX_CHANNELS and table.shape[1] > _MAX_COLUMNS
+
+
+def refuse_ambiguous_rows(array: NDArray[Any]) -> None:
+    """Raise a ValueError for a 2-D array of a few very long rows, such as a signal and its sync."""
+    if array.ndim == 2 and 1 < len(array) <= MAX_CHANNELS and array.shape[1] > LONGEST_READY_CUT:
+        raise ValueError(
+            f"its {len(array)} rows of {array.shape[1]:,} samples may be channels, such as a "
+            "signal and its sync, or frames of one channel: give layout='channels' "
+            "(--layout channels) for channels, or layout='pulses' for frames"
+        )
 
 
 def _folded(name: str) -> str:

@@ -7,39 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.recording import Recording
-from pdfast.io.labels import Label, key
-from pdfast.io.settings import Settings
-from pdfast.io.timebase import agreed_rate, count_frames, even_rate, is_ramp
-from pdfast.io.units import converted, in_hertz, in_seconds
+from pdfast.io.labels import Column, key
+from pdfast.io.settings import MIN_MAX_PAIRS, Settings
+from pdfast.io.timebase import agreed_rate, count_frames, is_ramp, rate_of_column, rises_evenly
+from pdfast.io.units import converted
 
-MAX_CHANNELS = 12  # a wider table holds one pulse a row
-_ASK_LAYOUT = "say whether the layout is 'channels' (one a column) or 'pulses' (one a row)"
-
-Column = tuple[Label, NDArray[Any]]
-
-
-def from_table(
-    table: NDArray[Any], labels: list[Label] | None, settings: Settings, layout: str | None
-) -> Recording:
-    rows, width = table.shape
-    first = labels[0] if labels else Label()
-    if layout is None and width > MAX_CHANNELS:
-        if (first.is_time and rows > width) or (labels and labels[-1].name[:2].lower() == "ch"):
-            layout = "channels"
-        elif first.is_time or (rows > 8 and is_ramp(table[:, 0]) and not _counts(table[:, 0])):
-            raise ValueError(f"the first of its {width} columns looks like time: {_ASK_LAYOUT}")
-        else:
-            layout = "pulses"
-    if layout == "pulses":
-        if first.is_time and width <= MAX_CHANNELS:
-            raise ValueError("time runs down its rows, so they are not pulses: transpose it")
-        return _from_pulse_rows(table, labels, settings)
-    columns = list(zip(labels or [Label()] * width, table.T, strict=True))
-    return from_columns(columns, settings, by_shape=True)
+_PROBE = 10_000  # rows that show what kind a column is
+_NO_NAME = re.compile(r"|value|volts?|voltage|ampl(itude)?")
 
 
 def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -> Recording:
     """With `by_shape`, a leading column that rises as time does is time, whatever its name."""
+    _refuse_min_max_pairs(columns)
     index, time, channels = _sort_columns(columns, by_shape)
     frames = _frame_count(len(columns[0][1]), time[1] if time else index, settings)
     rates = list(settings.rates)
@@ -48,7 +27,7 @@ def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -
         row = skips[0, 0] * (len(index) // frames) + skips[0, 1] + 2
         raise ValueError(f"uneven sampling: the sample number jumps at data row {row}")
     if time:
-        rates += rate_of_column(time[0], time[1].reshape(frames, -1), settings)
+        rates += rate_of_column(time[0], time[1].reshape(frames, -1), settings.time_unit)
     values, units = zip(
         *(
             converted(column, label.unit or settings.unit_of(i, len(channels)))
@@ -56,12 +35,32 @@ def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -
         ),
         strict=True,
     )
-    samples = np.stack([column.reshape(frames, -1) for column in values], axis=1)
+    if len(columns) == 1:
+        samples = values[0].reshape(frames, 1, -1)
+    else:
+        samples = np.stack([column.reshape(frames, -1) for column in values], axis=1)
     sources = settings.names if len(settings.names) == len(channels) else []
     names = tuple(
-        label.name or (sources[i] if sources else str(i)) for i, (label, _) in enumerate(channels)
+        sources[i] if sources and _NO_NAME.fullmatch(key(label.name)) else label.name or str(i)
+        for i, (label, _) in enumerate(channels)
     )
-    return Recording(samples, agreed_rate(rates), names, frame_times, units)
+    return Recording(samples, agreed_rate(rates), names, frame_times, units, settings.date)
+
+
+def _refuse_min_max_pairs(columns: list[Column]) -> None:
+    """Peak detection gives two values for each time: on two rows, or in two columns."""
+    extremes = [re.fullmatch(r"(.*)(min|max)(?:imum)?(.*)", key(c[0].name)) for c in columns]
+    found = {match.groups() for match in extremes if match}
+    if any((before, "max", after) in found for before, word, after in found if word == "min"):
+        raise ValueError(MIN_MAX_PAIRS)
+    rows = min(len(columns[0][1]), _PROBE) // 2 * 2
+    times = columns[0][1][:rows].reshape(-1, 2)
+    if len(columns) < 2 or (times[:, 0] != times[:, 1]).any() or not is_ramp(times[:, 0]):
+        return
+    # A coarsely rounded time repeats too, but then its samples come in any order.
+    first, second = columns[-1][1][:rows].reshape(-1, 2).T
+    if (first != second).any() and ((first <= second).all() or (first >= second).all()):
+        raise ValueError(MIN_MAX_PAIRS)
 
 
 def _sort_columns(
@@ -75,8 +74,8 @@ def _sort_columns(
     for position, (label, values) in enumerate(columns):
         leads = not channels and position < len(columns) - 1
         could_be_axis = by_shape and leads and not time and not label.is_channel
-        if leads and (in_hertz(label.unit) or key(label.name) == "frequency"):
-            raise ValueError(f"not a trace in time: its first column is in {label.unit}")
+        if leads and label.is_frequency:
+            raise ValueError(f"not a trace in time: its column {label.name!r} holds frequencies")
         if len(columns) > 1 and label.is_index and _mostly_counts(values):
             index = values
         elif label.is_time or (leads and key(label.name) == "t"):
@@ -96,20 +95,12 @@ def _sort_columns(
 
 def _runs_like_time(values: NDArray[Any]) -> bool:
     """Backwards too, so that a table sorted the wrong way is refused."""
-    return is_ramp(values) or (len(values) > 8 and _rises_evenly(values[::-1]))
-
-
-def _rises_evenly(values: NDArray[Any]) -> bool:
-    steps = np.diff(values.astype(np.float64))
-    return bool(np.ptp(steps) < 0.1 * steps.min())
-
-
-def _counts(values: NDArray[Any]) -> bool:
-    return len(values) > 2 and bool((np.diff(values) == 1).all()) and values[0] % 1 == 0
+    return is_ramp(values) or (len(values) > 8 and rises_evenly(values[::-1]))
 
 
 def _mostly_counts(values: NDArray[Any]) -> bool:
-    return len(values) > 2 and values[0] % 1 == 0 and bool(np.mean(np.diff(values) == 1) > 0.8)
+    steps = np.diff(values[:_PROBE])
+    return len(values) > 2 and values[0] % 1 == 0 and bool(np.mean(steps == 1) > 0.8)
 
 
 def _frame_count(rows: int, axis: NDArray[Any] | None, settings: Settings) -> int:
@@ -124,46 +115,3 @@ def _frame_count(rows: int, axis: NDArray[Any] | None, settings: Settings) -> in
     if rows % frames or (one_frame and (axis is None or count_frames(axis) != frames)):
         raise ValueError(f"truncated: {rows} samples are not the {frames} frames it declares")
     return frames
-
-
-def rate_of_column(label: Label, times: NDArray[Any], settings: Settings) -> list[float]:
-    unit = label.unit or settings.time_unit
-    seconds = in_seconds(unit or "s")
-    if seconds is None:
-        raise ValueError(f"the time column {label.name!r} has an unknown unit, {unit!r}")
-    try:
-        rate = even_rate(times, seconds)
-    except ValueError as error:
-        if label.is_time:
-            raise
-        raise ValueError(f"{error} (if that rising column is a signal, name it CH1)") from error
-    # Steps of 1 or more with no unit are sample numbers or nanoseconds, not seconds.
-    return [rate] if unit or rate > 1 else []
-
-
-def _from_pulse_rows(
-    table: NDArray[Any], labels: list[Label] | None, settings: Settings
-) -> Recording:
-    first = labels[0] if labels else Label()
-    rates, frame_times = list(settings.rates), None
-    if table.shape[1] > 1:
-        numbered = _counts(table[:, 0]) and not _counts(table[:, 1])
-        if first.is_time:
-            frame_times = table[:, 0] * (in_seconds(first.unit or "s") or np.nan)
-        if first.is_time or first.is_index or numbered or (labels and first == Label()):
-            table, labels = table[:, 1:], labels and labels[1:]
-    wide = table.shape[1] > MAX_CHANNELS
-    if wide and len(table) > 1 and _rises_evenly(table[0]) and not is_ramp(table[1]):
-        rates += rate_of_column(Label(), table[:1], settings)
-        table, frame_times = table[1:], None if frame_times is None else frame_times[1:]
-    kinds = {Label(re.sub(r"[\d\s.+-]", "", label.name), label.unit) for label in labels or []}
-    if len(kinds) > 1:
-        names = " and ".join(repr(kind.name) for kind in sorted(kinds)[:2])
-        raise ValueError(
-            f"columns such as {names} are not the samples of one pulse: remove the others, "
-            "or set the layout to 'channels'"
-        )
-    values, unit = converted(table, (kinds.pop().unit if kinds else "") or settings.unit_of(0, 1))
-    if settings.length and settings.length != table.shape[1]:
-        raise ValueError(f"it declares {settings.length} samples, but rows have {table.shape[1]}")
-    return Recording(values, agreed_rate(rates), frame_times=frame_times, units=(unit,))

@@ -3,27 +3,54 @@
 import functools
 import importlib
 import os
+import re
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 
-from pdfast.data.recording import Recording, checked_rate, with_rate
+from pdfast.data.pulses import Pulses
+from pdfast.data.recording import Recording, check_layout, checked_rate, with_rate
+from pdfast.io.pulse_list import PulseList
+from pdfast.io.traces import in_native_order
 
-_READERS = {
-    ".npy": "npy",
-    ".mat": "matlab",
-    ".wfm": "tektronix",
-    ".trc": "lecroy",
-    ".tdms": "tdms",
+_TEXT = "text.reader"
+READERS = {
+    ".npy": "binary.npy",
+    ".npz": "binary.npz",
+    ".mat": "binary.matlab",
+    ".wfm": "binary.tektronix_wfm",
+    ".isf": "binary.tektronix_isf",
+    ".trc": "binary.lecroy",
+    ".tdms": "binary.tdms",
+    ".h5": "binary.hdf5",
+    ".hdf5": "binary.hdf5",
+    ".wav": "binary.wav",
+    ".pd": "binary.omicron",
+    ".ph": "binary.omicron",
+    ".xlsx": "text.spreadsheet",
 }
+# Several makers share these extensions, so the first bytes decide.
+_SIGNATURES = [
+    (".bin", rb"(AG|RG)\d\d", "binary.keysight_bin"),
+    (".bin", rb"[\x00-\x06]\x00\x00\x00", "binary.siglent"),
+    (".wfm", rb"\x02\x00\x00\x00|[\xa1\xa5]\xa5|\x01\xff\xff\xff", "binary.rigol_wfm"),
+]
+FORMATS = (
+    "CSV or other text, .xlsx, .npy, .npz, .mat, .wav, .wfm, .isf, .trc, .bin, .h5, .tdms, .PD"
+)
 # Imported module: (extra, package on PyPI)
 _EXTRAS = {
-    "h5py": ("matlab", "h5py"),
+    "h5py": ("hdf5", "h5py"),
     "lecroyscope": ("lecroy", "lecroyscope"),
     "nptdms": ("tdms", "nptdms"),
+    "python_calamine": ("excel", "python-calamine"),
+    "RigolWFM": ("siglent", "RigolWFM"),
     "tm_data_types": ("tektronix", "tm-data-types"),
     "xdrlib": ("lecroy", "standard-xdrlib"),  # lecroyscope needs it, and Python 3.13 dropped it
 }
@@ -33,28 +60,53 @@ WARNING_FILTERS = threading.Lock()
 
 def read(
     path: str | os.PathLike[str], *, fs: float | None = None, layout: str | None = None
-) -> Recording:
-    """Read a .npy, .mat, .wfm, .trc or .tdms file; any other name is read as a text table.
+) -> Recording | Pulses:
+    """Read a recording, or a file of pulses.
 
     Args:
-        path: the file.
+        path: the file. Its extension chooses the reader, and an unknown one stands for text.
         fs: the sample rate in hertz. If the file gives one too, they must agree within 0.1%.
         layout: how to take a 2-D table or array: "channels" (one a column) or "pulses" (one a
             row). By default .npy holds pulses, as does a table of more than 12 columns.
+
+    Returns:
+        Pulses if the file lists pulses with their phases, or with their times and sizes, and
+        otherwise a Recording. Stated voltages are in volts, charges in picocoulombs, times in
+        seconds and phases in degrees.
 
     Raises:
         ValueError: the file cannot be read without guessing. The message gives the cause.
         OSError: the file cannot be opened.
     """
-    file = Path(path)
-    file.open("rb").close()  # from here on, an OSError is a library's word for bad content
-    try:
+    with reading(Path(path)) as reader:
         fs = checked_rate(fs)
-        if layout not in (None, "channels", "pulses"):
-            raise ValueError(f"layout must be 'channels' or 'pulses', not {layout!r}")
+        check_layout(layout)
+        content = reader.read(Path(path), layout)
+        if isinstance(content, PulseList):
+            return content.pulses(fs)
+        return with_rate(replace(content, samples=in_native_order(content.samples)), fs)
+
+
+def _reader_name(file: Path) -> str:
+    with file.open("rb") as stream:
+        start = stream.read(64)
+    suffix = file.suffix.lower()
+    for shared, signature, name in _SIGNATURES:
+        if suffix == shared and re.match(signature, start):
+            return name
+    return READERS.get(suffix, _TEXT)
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[ModuleType]:
+    """Gives the file's reader. Bad content leaves the block as a ValueError that names the file."""
+    name = _reader_name(file)  # From here on, an OSError is a library's word for bad content.
+    try:
         if file.stat().st_size == 0:
             raise ValueError("the file is empty")
-        return with_rate(_read_format(file, layout), fs)
+        # Infinity and NaN are refused by their value, not by a warning.
+        with _library_errors(name, file.suffix), np.errstate(all="ignore"):
+            yield _load_reader(name)
     except ValueError as error:
         raise ValueError(f"{file}: {' '.join(str(error).split())}") from error
 
@@ -66,11 +118,10 @@ def _load_reader(name: str) -> ModuleType:
         return importlib.import_module(f"pdfast.io.{name}")
 
 
-def _read_format(file: Path, layout: str | None) -> Recording:
-    reader = _READERS.get(file.suffix.lower(), "text")
+@contextmanager
+def _library_errors(reader: str, suffix: str) -> Iterator[None]:
     try:
-        with np.errstate(all="ignore"):  # inf and NaN are refused by value, not by a warning
-            return _load_reader(reader).read(file, layout)
+        yield
     except ModuleNotFoundError as error:
         module = (error.name or "").partition(".")[0]
         if module not in _EXTRAS:
@@ -83,9 +134,9 @@ def _read_format(file: Path, layout: str | None) -> Recording:
     except (ValueError, ImportError):
         raise
     except Exception as error:
-        if reader == "text":
+        if reader == _TEXT:
             raise
         # The format libraries meet a damaged file with whatever error comes first.
         raise ValueError(
-            f"truncated, damaged or not a {file.suffix} file ({type(error).__name__}: {error})"
+            f"truncated, damaged or not a {suffix} file ({type(error).__name__}: {error})"
         ) from error

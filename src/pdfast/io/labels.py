@@ -2,15 +2,28 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pdfast.io.units import in_seconds, in_volts
+from numpy.typing import NDArray
+
+from pdfast.io.units import in_degrees, in_hertz, in_picocoulombs, in_seconds, in_volts
 
 _TIME = re.compile(
-    r"(rel(ative)?|elapsed|sample)?(times?|zeit|temps|tiempo|tempo)(stamps?|axis|vector|base)?"
+    r"(rel(ative)?|elapsed|sample|pulse|event|arrival)?(times?|zeit|temps|tiempo|tempo)(stamps?|axis|vector|base)?"
     r"|xaxis|xvalue"
 )
 _INDEX = re.compile(r"#|i|n|no|nr|id|idx|index|row|sequence|(sample|point|pulse)s?(n[or]|number)?")
+_CHANNEL = re.compile(r"(c|ch|chan|channel|kanal)\d")
+_PHASE = re.compile(
+    r"(pd|pulse|mains)?(phase(angle|position)?|phi|\u03c6|angle|phasen(winkel|lage))"
+)
+_CHARGE = re.compile(r"(pd|pulse|apparent|peak)?(charge|q|ladung)(iec|peak|apparent|app)?")
+_AMPLITUDE = re.compile(
+    r"(pd|pulse|peak|signed)?(amplitude|ampl?|mag(nitude)?|height|peak(value|voltage)?)"
+)
+_CAPTURE = re.compile(
+    r"(record(ing)?|capture|file|measurement|run|ch|channel|sensor|phase)(id|n[or]|number|name)?"
+)
 
 
 class Label(NamedTuple):
@@ -18,16 +31,55 @@ class Label(NamedTuple):
     unit: str = ""
 
     @property
+    def unnumbered(self) -> "Label":
+        """What the labels of one waveform's samples have in common."""
+        return Label(re.sub(r"[\d\s.+-]", "", self.name), self.unit)
+
+    @property
     def is_time(self) -> bool:
         return bool(_TIME.fullmatch(key(self.name))) or in_seconds(self.unit) is not None
 
     @property
+    def is_named_time(self) -> bool:
+        """Unlike a rise time or a time scale, which are in seconds too."""
+        name = key(self.name)
+        return bool(_TIME.fullmatch(name) or name == "t" or (in_seconds(name) and self.unit))
+
+    @property
     def is_channel(self) -> bool:
-        return bool(in_volts(self.unit) or re.match(r"(c|ch|chan|channel)\d", key(self.name)))
+        return bool(in_volts(self.unit) or _CHANNEL.match(key(self.name)))
 
     @property
     def is_index(self) -> bool:
         return bool(_INDEX.fullmatch(key(self.unit or self.name)))
+
+    @property
+    def is_frequency(self) -> bool:
+        """PicoScope may head its times "Frequency", over a unit of time."""
+        return bool(in_hertz(self.unit) or key(self.name) == "frequency") and not self.is_time
+
+    @property
+    def is_phase(self) -> bool:
+        """A column "Phase (kV)" is a conductor's voltage."""
+        return bool(_PHASE.fullmatch(key(self.name))) and not in_volts(self.unit)
+
+    @property
+    def is_charge(self) -> bool:
+        # A plain "C" may be degrees Celsius.
+        in_charge = in_picocoulombs(self.unit) and len(self.unit) > 1
+        return bool(_CHARGE.fullmatch(key(self.name)) or in_charge)
+
+    @property
+    def is_amplitude(self) -> bool:
+        return bool(_AMPLITUDE.fullmatch(key(self.name)))
+
+    @property
+    def names_capture(self) -> bool:
+        """Whether the column says which capture, or which channel, each row belongs to."""
+        return bool(_CAPTURE.fullmatch(key(self.name))) and not self.unit
+
+
+Column = tuple[Label, NDArray[Any]]
 
 
 def key(name: str) -> str:
@@ -39,16 +91,31 @@ def parse_label(text: str) -> Label:
     """Split "CH1 (mV)", "t [ns]", "time_us" or "CH1V" into a name and a unit."""
     text = " ".join(unicodedata.normalize("NFKC", text[:200]).split())
     if match := re.fullmatch(r"(.*?)[ _]?[(\[] ?([^()\[\]]*?) ?[)\]]", text):
+        # "Bay 4 (10 kV)" and "range=200(mV)" state a value, and give no column its unit.
+        states_value = re.match(r"[-+.]?\d", match[2]) or re.search(r"[=:] ?[-+.]?\d", match[1])
+        return Label(text) if states_value else Label(match[1], match[2])
+    if match := re.fullmatch(r"(.+?)( in | ?/ ?|[_ ]|(?<=\d)|(?=\u00b0))([^\d_/ ]+)", text):
+        name, joint, unit = match.groups()
+        if _is_unit_of(name, joint, unit):
+            return Label(name, unit)
+    if match := re.fullmatch(r"(phase)(deg|rad)", text, re.I):
         return Label(match[1], match[2])
-    if match := re.fullmatch(r"(.+?)(?: in | ?/ ?|[_ ]|(?<=\d))([^\d_/ ]+)", text):
-        name, unit = match.groups()
-        # "Phase V" and "Phase S" are conductors.
-        if in_volts(unit) and (len(unit) > 1 or text[-2] != " " or name[-1].isdigit()):
-            return Label(name, unit)
-        if in_seconds(unit) and (Label(name).is_time or key(name) in ("t", "x", "dt")):
-            return Label(name, unit)
     # R&S heads its time column "in ms".
     if (match := re.fullmatch(r"(?:in |time)(.+)", text, re.I)) and in_seconds(match[1]):
         return Label("time", match[1] if text.casefold() != "times" else "")
-    is_unit = in_volts(text) or (in_seconds(text) and len(text) > 1)
+    is_unit = in_volts(text) or ((in_seconds(text) or in_picocoulombs(text)) and len(text) > 1)
     return Label(text, text if is_unit else "")
+
+
+def _is_unit_of(name: str, joint: str, unit: str) -> bool:
+    label = Label(name)
+    if in_volts(unit):
+        if joint in ("", " ") and name[-1].isdigit():  # "CH1V" has a unit, and "Test 10 kV" none.
+            return bool(_CHANNEL.match(key(name)) or (joint and re.fullmatch(r"[^\W\d]+\d", name)))
+        return len(unit) > 1 or joint != " "  # "Phase V" is a conductor.
+    if in_seconds(unit):
+        return label.is_time or key(name) in ("t", "x", "dt")
+    if in_degrees(unit):
+        return label.is_phase
+    is_size = label.is_charge or label.is_amplitude
+    return is_size and bool(in_picocoulombs(unit) or re.match("db", unit, re.IGNORECASE))

@@ -1,12 +1,14 @@
-"""The acquisition settings that files name: rate, length, frame count and units."""
+"""The acquisition settings that files name: rate, length, frame count, units and date."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 
+from pdfast.io.dates import has_day, parse_date
 from pdfast.io.labels import key, parse_label
 from pdfast.io.timebase import rate_of
-from pdfast.io.units import in_hertz, in_seconds, in_volts
+from pdfast.io.units import in_hertz, in_seconds, in_volts, unknown_unit
 
 _NAMES = {
     "rate": r"(fs|sr|srate|fsamp(le)?|rate|sampl(e|ing)(rate|freq(uency)?))(?P<unit>[kmg]?hz)?",
@@ -18,10 +20,14 @@ _NAMES = {
     "units": r"(vertical|y)units?(label)?",
     "maybe_units": r"units?",  # or the name of a generating unit
     "names": r"source|waveformsource",
-    "kind": r"waveformtype|pointformat",
+    "kind": r"waveformtype|pointformat|ptfmt|acq(uire|uisition)?(mode|type)",
+    "date": r"(start|trigger|acquisition|measurement|record(ing)?)?(date|time|datetime|timestamp)"
+    r"|recorded|acquired|datum",
 }
-# Siglent writes "Analog:14000" and "CH1:V CH2:V".
-_PREFIX = re.compile(r"\b[A-Za-z]\w*:")
+MIN_MAX_PAIRS = (
+    "not a trace: it holds the min/max pairs of a peak-detect or envelope record, "
+    "so acquire it in sample mode"
+)
 _QUANTITY = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(\S*)", re.IGNORECASE)
 
 
@@ -34,12 +40,17 @@ class Settings:
     time_unit: str = ""
     units: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
+    day: str = ""  # Each is as the file writes it. The day's text may hold the time too.
+    clock: str = ""
+
+    @property
+    def date(self) -> datetime | None:
+        return parse_date(f"{self.day} {self.clock}")
 
     def take(self, name: str, values: Iterable[str]) -> bool:
         """Keep a setting if its name is known, and say whether it was."""
         label = parse_label(name.strip(" =:#%"))
-        texts = [part.strip() for value in values for part in _PREFIX.split(value[:200])]
-        texts = [text for text in texts if text]
+        texts = [text for value in values if (text := value[:200].strip())]
         for setting, pattern in _NAMES.items():
             if texts and (match := re.fullmatch(pattern, key(label.name))):
                 return self._keep(setting, texts, label.unit or match.groupdict().get("unit") or "")
@@ -59,12 +70,26 @@ class Settings:
                 raise ValueError(f"not a trace in time: its horizontal unit is {texts[0]!r}")
             self.time_unit = texts[0]
         elif setting == "kind":
-            if key(texts[0]) in ("digital", "iq", "env"):
+            if re.fullmatch(r"env(elope)?|peak(detect)?|pdetect", key(texts[0])):
+                raise ValueError(MIN_MAX_PAIRS)
+            if key(texts[0]) in ("digital", "iq"):
                 raise ValueError(f"not a voltage trace: the record is of type {texts[0]}")
+        elif setting == "date":
+            return self._keep_date(" ".join(texts[:3]))
         elif quantity := _QUANTITY.fullmatch(texts[0]):
             beside = [text for text in texts[1:2] if in_seconds(text) or in_hertz(text)]
             unit = quantity[2] or unit or "".join(beside)
             self._keep_number(setting, float(quantity[1].replace(",", ".")), unit)
+        else:
+            return False
+        return True
+
+    def _keep_date(self, text: str) -> bool:
+        """A row such as "Time,CH1" is the table's header, and no date."""
+        if has_day(text):
+            self.day = self.day or text
+        elif re.match(r"\d+:\d", text):
+            self.clock = self.clock or text
         else:
             return False
         return True
@@ -78,7 +103,7 @@ class Settings:
             return
         size = in_hertz(unit or "Hz") if setting == "rate" else in_seconds(unit or "s")
         if size is None:
-            raise ValueError(f"the sample {setting} has an unknown unit, {unit!r}")
+            raise unknown_unit(f"the sample {setting}", unit)
         self.rates.append(value * size if setting == "rate" else rate_of(value * size, 1e-7))
 
     def unit_of(self, channel: int, count: int) -> str:

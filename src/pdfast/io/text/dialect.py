@@ -17,6 +17,11 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def number_in(cell: str) -> float:
+    """The value of a cell that is a number, with a decimal point or a decimal comma."""
+    return float(cell.replace(",", "."))
+
+
 def split(line: str, separator: str) -> list[str]:
     """A line's cells, without their quotes and padding, or the empty ones at its end."""
     if separator == " ":
@@ -37,15 +42,6 @@ class Dialect:
     separator: str
     decimal_comma: bool
 
-    def with_points(self, text: str) -> str:
-        """Rewrite numbers for NumPy. A point among decimal commas is left unreadable."""
-        if not self.decimal_comma:
-            return text
-        text = text.replace(".", "?")
-        if self.separator == ",":
-            return re.sub(r'("[-+]?\d*),(?=\d[^",]*")', r"\1.", text)
-        return text.replace(",", ".")
-
 
 def find_dialect(lines: list[str], above: str) -> Dialect:
     """The dialect of some lines of numbers. `above` is the line before them."""
@@ -64,10 +60,10 @@ def find_dialect(lines: list[str], above: str) -> Dialect:
 
 
 def _separator_of(line: str) -> str:
-    for separator in _SEPARATORS:
-        if separator in line.strip(" \n"):
-            cells = split(line, separator)
-            if all(is_number(cell) for cell in cells if cell):
+    splits = {s: split(line, s) for s in _SEPARATORS if s in line.strip(" \n")}
+    for enough in (all, any):  # The line may have a column of text.
+        for separator, cells in splits.items():
+            if enough(is_number(cell) for cell in cells if cell):
                 return separator
     return "," if "," in line and not re.search(r"[\t;|]", line) else _present(line)
 

@@ -4,10 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pdfast.data.recording import Recording
-from pdfast.io.columns import MAX_CHANNELS
-
-_MAX_COLUMNS = 64
+from pdfast.data.recording import Recording, recording_of
+from pdfast.io.waveform_rows import refuse_foreign_columns
 
 
 def read(path: Path, layout: str | None) -> Recording:
@@ -17,8 +15,7 @@ def read(path: Path, layout: str | None) -> Recording:
         if "greater than file size" in str(error):
             raise ValueError("truncated: it holds fewer samples than it declares") from error
         raise
-    if array.ndim == 2 and layout == "channels":
-        # A few long rows can only be the channels themselves.
-        in_rows = array.shape[0] <= MAX_CHANNELS and array.shape[1] > _MAX_COLUMNS
-        return Recording((array if in_rows else array.T)[None])
-    return Recording(array)
+    recording = recording_of(array, None, layout)
+    if array.ndim == 2 and layout != "channels":
+        refuse_foreign_columns(array, layout)
+    return recording

@@ -1,21 +1,23 @@
 """Tektronix .wfm files, single or FastFrame."""
 
-import io
+import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from tm_data_types.files_and_formats.wfm.wfm_format import Endian, WfmFormat
 from tm_data_types.helpers.enums import VersionNumber
 
 from pdfast.data.recording import Recording
+from pdfast.io.dates import utc_date
+from pdfast.io.settings import MIN_MAX_PAIRS
 from pdfast.io.timebase import rate_of
-from pdfast.io.units import in_seconds, scaled
+from pdfast.io.traces import Trace, codes_at, from_traces, mapped, text_of
+from pdfast.io.units import in_seconds
 
 _BYTE_ORDERS = {b"\x0f\x0f": ("<", "little"), b"\xf0\xf0": (">", "big")}
 _DIGITAL = 6  # the header's data type
-_SAMPLES = 0  # the storage type; others are min-max pairs and histograms
+_SAMPLES, _MIN_MAX = 0, 1  # storage types; the others are histograms
 
 
 class _CheckedFormat(WfmFormat):
@@ -23,18 +25,16 @@ class _CheckedFormat(WfmFormat):
 
     @staticmethod
     def get_curve_data(length: int, data_type: Any, filestream: Any) -> NDArray[Any]:
-        size = int(length) * np.dtype(data_type.np_repr).itemsize
-        content = filestream.read(max(size, 0))
-        if len(content) != size:
-            raise ValueError(f"truncated: a curve declares {size} bytes and holds {len(content)}")
-        return np.frombuffer(content, data_type.np_repr)
+        codes = codes_at(filestream, filestream.tell(), data_type.np_repr, int(length))
+        filestream.seek(codes.nbytes, os.SEEK_CUR)
+        return codes
 
 
 def read(path: Path, layout: str | None) -> Recording:
-    stream: Any = io.BytesIO(path.read_bytes())
+    stream: Any = mapped(path)
     mark, version = stream.read(2), stream.read(8)
     if mark not in _BYTE_ORDERS or not version.startswith(b":WFM#"):
-        raise ValueError("not a Tektronix waveform: export other makers' .wfm files as CSV")
+        raise ValueError("not a Tektronix or Rigol waveform: export it as CSV")
     order, order_name = _BYTE_ORDERS[mark]
     wfm: Any = _CheckedFormat()
     endian = Endian(struct=order, from_byte=order_name, format=mark)
@@ -51,15 +51,18 @@ def read(path: Path, layout: str | None) -> Recording:
         raise ValueError("damaged: a single record that lists several frames")
     if len(curves) > 1 and wfm.summary_frame_type in (1, 2):  # an average or envelope of the rest
         del curves[-1], stamps[-1]
-    codes = np.stack(curves)[:, None]
-    codes = codes.view(order + codes.dtype.str[1:])
-    samples, unit = scaled(codes, vertical.scale, vertical.offset, _text(vertical.units))
     # Whole seconds go first: float64 resolves a Unix time to only 238 ns.
     first = int(stamps[0].gmt_second)
-    times = np.array([int(s.gmt_second) - first + float(s.fractional_second) for s in stamps])
-    frame_times = times if np.ptp(times) else None
-    name = _text(wfm.file_info.waveform_label) or "0"
-    return Recording(samples, rate_of(float(horizontal.scale)), (name,), frame_times, (unit,))
+    times = [int(stamp.gmt_second) - first + float(stamp.fractional_second) for stamp in stamps]
+    trace = Trace(
+        text_of(wfm.file_info.waveform_label),
+        [curve.view(order + curve.dtype.str[1:]) for curve in curves],
+        rate_of(float(horizontal.scale)),
+        text_of(vertical.units),
+        float(vertical.scale),
+        float(vertical.offset),
+    )
+    return from_traces([trace], times, utc_date(first + times[0], since_year=1970))
 
 
 def _check_kind(wfm: Any) -> None:
@@ -67,13 +70,9 @@ def _check_kind(wfm: Any) -> None:
         raise ValueError("an I/Q record, not a voltage trace")
     if wfm.header.data_type == _DIGITAL or "d0" in wfm.meta_data:
         raise ValueError("a digital record, not a voltage trace")
-    if wfm.explicit_dimensions.first.storage_type != _SAMPLES:
-        raise ValueError("an envelope or histogram, not a trace: acquire in sample mode")
-    if in_seconds(unit := _text(wfm.implicit_dimensions.first.units)) != 1:
+    if (storage := wfm.explicit_dimensions.first.storage_type) != _SAMPLES:
+        raise ValueError(MIN_MAX_PAIRS if storage == _MIN_MAX else "a histogram, not a trace")
+    if in_seconds(unit := text_of(wfm.implicit_dimensions.first.units)) != 1:
         raise ValueError(f"not a trace in time: its horizontal unit is {unit!r}")
     if wfm.curve_buffer.itemsize != wfm.file_info.bytes_per_point:
         raise ValueError("damaged: the sample type and the sample size disagree")
-
-
-def _text(field: bytes) -> str:
-    return bytes(field).partition(b"\0")[0].decode(errors="replace").strip()

@@ -1,6 +1,7 @@
 """Check the structure of a v5 .mat file, since SciPy's reader crashes the process on a bad one."""
 
 import math
+import mmap
 import struct
 import zlib
 from collections.abc import Iterator
@@ -12,13 +13,16 @@ _CHAR, _SPARSE, _LAST_NUMERIC, _OPAQUE = 4, 5, 15, 17  # array classes; containe
 _COMPLEX = 0x800
 
 
-def check_structure(content: bytes) -> None:
+def checked_has_complex(content: mmap.mmap) -> bool:
+    """Raise a ValueError if the file is damaged, and say whether any array in it is complex."""
+    has_complex = False
     order = "<" if content[_HEADER - 2 : _HEADER] == b"IM" else ">"
     for kind, body in _elements(memoryview(content)[_HEADER:], order, padded=False):
         if kind == _COMPRESSED:
             kind, body = next(_elements(memoryview(zlib.decompress(body)), order))
         _require(kind == _MATRIX)
-        _check_array(body, order)
+        has_complex |= _check_array(body, order)
+    return has_complex
 
 
 def _elements(
@@ -38,9 +42,9 @@ def _elements(
         position += size + (-size % 8 if padded else 0)
 
 
-def _check_array(content: memoryview, order: str) -> None:
+def _check_array(content: memoryview, order: str) -> bool:
     if not content:
-        return
+        return False
     parts = list(_elements(content, order))
     arrays = [body for kind, body in parts if kind == _MATRIX]
     _require(all(kind in _DATA_TYPES for kind, _ in parts[: len(parts) - len(arrays)]))
@@ -53,8 +57,7 @@ def _check_array(content: memoryview, order: str) -> None:
     if _CHAR <= array_class <= _LAST_NUMERIC:
         expected = (6 if array_class == _SPARSE else 4) + bool(flags & _COMPLEX)
         _require(not arrays and len(parts) == expected)
-    for array in arrays:
-        _check_array(array, order)
+    return sum(_check_array(array, order) for array in arrays) > 0 or bool(flags & _COMPLEX)
 
 
 def _require(condition: bool) -> None:

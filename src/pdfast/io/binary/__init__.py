@@ -1,0 +1,1 @@
+"""One reader for each binary format. Each has `read(path, layout)`."""

@@ -1,0 +1,1 @@
+"""Text tables and spreadsheets: the lines above the numbers, the numbers, and their meaning."""

@@ -1,0 +1,53 @@
+"""CSV and other text exports."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.recording import Recording
+from pdfast.io.pulse_list import PulseList
+from pdfast.io.tables import Table, from_table
+from pdfast.io.text.head import open_text, read_head
+from pdfast.io.text.makers import layout_of
+from pdfast.io.text.numbers import read_numbers
+from pdfast.io.units import in_volts
+
+
+def read(path: Path, layout: str | None) -> Recording | PulseList:
+    return content_of(read_table(path), layout)
+
+
+def read_table(path: Path) -> Table:
+    with open_text(path) as file:
+        return table_in(file, path.stat().st_size)
+
+
+def table_in(file: TextIO, size: int) -> Table:
+    """The table in a text of about `size` characters."""
+    head = read_head(file)
+    layout = layout_of(head)
+    table = layout.table(read_numbers(file, size, head, layout.skips))
+    return table._replace(has_decimals=any(re.search(r"[.,a-zA-Z]", c) for c in head.last_cells))
+
+
+def content_of(table: Table, layout: str | None) -> Recording | PulseList:
+    if table.has_decimals:
+        return from_table(table, layout)
+    # Whole numbers under a setting of volts are more often a converter's counts than volts.
+    samples = table.values[:, min(1, table.values.shape[1] - 1) :]
+    if _are_whole(samples) and samples.any():
+        table.settings.units = ["" if in_volts(u) == 1 else u for u in table.settings.units]
+    content = from_table(table, layout)
+    if isinstance(content, PulseList):
+        return content
+    channels = zip(content.units, content.samples.swapaxes(0, 1), strict=True)
+    units = tuple(unit or ("counts" if _are_whole(values) else "") for unit, values in channels)
+    return replace(content, units=units)
+
+
+def _are_whole(values: NDArray[Any]) -> bool:
+    return np.array_equal(values, np.rint(values))

@@ -277,3 +277,28 @@ def test_long_file(tmp_path):
         file.write("1;x\n")
     with pytest.raises(ValueError, match=f"line {count + 2}, column 2"):
         read(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"), [([], "n/a"), ([], "#DIV/0!"), (["Time (ms),A (mV)"], "about 0")]
+)
+def test_a_damaged_first_row_is_not_taken_for_a_header(read_text, volts, header, cell):
+    with pytest.raises(ValueError, match=r"not a number|not all numbers"):
+        read_text([*header, f"{cell},0.5", *rows(TIMES, volts[0])[1:]])
+
+
+def test_a_rule_under_the_header(read_text, volts):
+    recording = read_text(["Time (ns),A (mV)", "-,-", *rows(TIMES * 1e9, volts[0] * 1e3)])
+    assert_allclose(recording.samples, [volts[:1]])
+
+
+def test_samples_are_taken_in_the_order_of_their_numbers(read_text):
+    order = sorted(range(20), key=str)
+    names, columns = ",".join(f"s{i}" for i in order), PULSES.T[order]
+    assert_array_equal(read_text([names, *rows(*columns)]).samples[:, 0], PULSES)
+    pulses = read_text([f"{names},phase_deg", *rows(*columns, [10, 20, 30, 40, 50])])
+    assert_array_equal(pulses.waveforms, PULSES)
+
+
+def test_numbers_beyond_a_double(read_text):
+    assert read_text(["0.5", "1e999", "-1e-999", "2"]).samples.tolist() == [[[0.5, np.inf, 0, 2]]]

@@ -82,6 +82,14 @@ class Label(NamedTuple):
 Column = tuple[Label, NDArray[Any]]
 
 
+def sample_order(labels: list[Label]) -> list[int]:
+    """The columns by their numbers, since a tool that sorts names puts "s10" before "s2"."""
+    matches = [re.fullmatch(r"[^\d.-]*([0-9]+)", label.name) for label in labels]
+    numbers = [int(match[1]) for match in matches if match]
+    places = range(len(labels))
+    return sorted(places, key=numbers.__getitem__) if len(numbers) == len(labels) else list(places)
+
+
 def key(name: str) -> str:
     """A name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name.casefold()) or name.strip()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pdfast.data.cutting import MIN_PULSE_SAMPLES
 from pdfast.data.recording import MAX_CHANNELS
-from pdfast.io.labels import Column, Label, key
+from pdfast.io.labels import Column, Label, key, sample_order
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
 from pdfast.io.timebase import agreed_rate, is_even, seconds_in
@@ -41,7 +41,8 @@ def pulse_list_of(
         sizes = [column for column in others if in_volts(column[0].unit)]
     _refuse_pooled([c for c in columns if not any(c is phase for phase in phases)])
     if samples:
-        waveforms = samples[0][0], np.stack([values for _, values in samples], axis=1)
+        order = sample_order([label for label, _ in samples])
+        waveforms = samples[0][0], np.stack([samples[i][1] for i in order], axis=1)
     pulses = PulseList({}, fs=agreed_rate(settings.rates), date=settings.date)
     pulses.channels = tuple(settings.names) if len(settings.names) == 1 else ()
     if waveforms:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.recording import MAX_CHANNELS, Recording, refuse_ambiguous_rows
-from pdfast.io.labels import Label
+from pdfast.io.labels import Label, sample_order
 from pdfast.io.settings import Settings
 from pdfast.io.timebase import (
     agreed_rate,
@@ -48,6 +48,8 @@ def from_waveform_rows(
             f"columns such as {names} are not the samples of one pulse: remove the others, "
             "or set the layout to 'channels'"
         )
+    if labels and (order := sample_order(labels)) != sorted(order):
+        table = table.take(order, axis=1)
     if layout is None:
         refuse_ambiguous_rows(table)
     refuse_foreign_columns(table, layout, skipped)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from pdfast.io.dates import has_day
-from pdfast.io.labels import parse_label
+from pdfast.io.labels import key, parse_label
 from pdfast.io.text.dialect import Dialect, find_dialect, is_number, split
 
 MAX_HEADER_LINES = 100_000  # LeCroy writes a line for each segment
@@ -19,6 +19,9 @@ _ONLY_NUMBERS = re.compile(r'(?=.*[\dn])(?:[-+0-9.,;|e"\s]++|nan|inf(?:inity)?)*
 _NUMBER_FIRST = re.compile(r'[\s,;|"]*+[-+]?\.?\d[-+\d.eE]*+"?(?: *+[,;|\t]| ++[-+.]?\d)')
 _NUMBER_LATER = re.compile(r'[,;|\t] *+"?[-+]?\.?\d')
 _CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x19]")
+_QUANTITY = re.compile(r"\W{0,2}\d[-+\d.,:/eET ]*+\S{0,8}")  # "5 mV", "(0.5)" or "10:00:01"
+_DAMAGED_NUMBER = re.compile(r"[-+.,]*\d.*|#[A-Z/0]+[!?]?|n/?a|null|none|-+", re.IGNORECASE)
+NOTES = re.compile(r"(comment|note|remark)s?")
 
 Row = list[str]
 
@@ -54,6 +57,8 @@ def plain(text: str) -> str:
 
 def read_line(file: TextIO) -> str:
     line = file.readline(MAX_LINE)
+    if _CONTROL_CHARACTER.search(line, 0, 256):
+        raise ValueError("a binary file of a kind that pdfast does not read: export it as CSV")
     if len(line) >= MAX_LINE:
         raise ValueError(f"a line is longer than {MAX_LINE} characters")
     return plain(line)
@@ -88,7 +93,7 @@ def read_head(file: TextIO) -> Head:
         above,
         beside,
         columns,
-        {i: data[0][i] if data and i < len(data[0]) else "" for i in texts},
+        {i: _first_text(data, i) for i in texts},
         len(probe[-1]) if dialect.separator == " " else last_line.count(dialect.separator) + 1,
         start + 1,
         "".join(lines[start:]),
@@ -103,12 +108,7 @@ def _read_lines(file: TextIO) -> tuple[list[str], list[int]]:
     lines: list[str] = []
     numeric: list[int] = []
     size = numeric_size = 0
-    while len(numeric) < _PROBE_LINES and numeric_size < _PROBE_SIZE:
-        start = file.readline(256)
-        if _CONTROL_CHARACTER.search(start):
-            raise ValueError("a binary file of a kind that pdfast does not read: export it as CSV")
-        if not (line := plain(start) + ("" if start.endswith("\n") else read_line(file))):
-            break
+    while len(numeric) < _PROBE_LINES and numeric_size < _PROBE_SIZE and (line := read_line(file)):
         if _ONLY_NUMBERS.fullmatch(line) or _NUMBER_FIRST.match(line):
             numeric.append(len(lines))
             numeric_size += len(line)
@@ -138,20 +138,24 @@ def _text_columns(probe: list[Row], columns: list[int]) -> set[int]:
     return {i for i, count in filled.items() if 2 * count > len(probe)} - set(columns)
 
 
+def _first_text(rows: list[Row], column: int) -> str:
+    cells = (row[column] for row in rows if column < len(row))
+    return next((cell for cell in cells if cell and not is_number(cell)), "")
+
+
 def _check_texts(head: Head) -> None:
     """A column of text is left out, unless it may hold a channel, the time or their units."""
     for column, cell in head.texts.items():
-        where = f"line {head.first_line}, column {column + 1}"
+        name = head.name_over(column)
         is_code = re.fullmatch(r"0x[\da-f]+", cell, re.I) or (has_day(cell) and ":" not in cell)
-        if (re.match(r"[-+<>~]?[.,]?\d", cell) and not is_code) or parse_label(
-            cell
-        ).unit == cell != "":
+        is_measured = (_QUANTITY.fullmatch(cell) and not is_code) or parse_label(cell).unit == cell
+        if is_measured and not NOTES.fullmatch(key(name)):
             raise ValueError(
-                f"{where}: {cell[:40]!r} is not a plain number: put units in the header, "
-                "and give times in seconds"
+                f"column {column + 1} holds cells such as {cell[:40]!r}, which is not a plain "
+                "number: put units in the header, and give times in seconds"
             )
-        if not head.name_over(column):
-            raise ValueError(f"{where}: remove this column of text, or add a header that names it")
+        if not name:
+            raise ValueError(f"column {column + 1} is a column of text: remove it, or name it")
 
 
 def _uncommented(row: Row, dialect: Dialect, columns: list[int]) -> Row:
@@ -173,9 +177,7 @@ def _starts_data(row: Row, columns: list[int], texts: set[int]) -> bool:
         return columns[0] >= 2 and numbers == len(columns)
     if is_number(cells[0]):
         return 2 * numbers >= len(cells)
-    return (
-        numbers == len(columns) - 1 and re.match(r"[-+.,]*\d|#[A-Z/]+[!?]?$", cells[0]) is not None
-    )
+    return numbers == len(columns) - 1 and _DAMAGED_NUMBER.fullmatch(cells[0]) is not None
 
 
 def _numbers_columns(rows: list[Row]) -> bool:

@@ -7,11 +7,10 @@ from pdfast.io.dates import has_day
 from pdfast.io.labels import Label, key, parse_label
 from pdfast.io.settings import Settings
 from pdfast.io.text.dialect import is_number
-from pdfast.io.text.head import Head, Row
+from pdfast.io.text.head import NOTES, Head, Row
 from pdfast.io.units import in_degrees, in_picocoulombs, in_seconds, in_volts
 
 MAX_HEADER_ROWS = 2000
-_NOTES = re.compile(r"(comment|note|remark)s?")  # Rows need no cell under such a name.
 _OTHER_UNITS = ("", "-", "a", "amp", "ampere", "w", "watt", "counts", "sequence", "unknown")
 _STATES_VALUE = re.compile(r"^[-+]?\.?\d|[=:]\s*[-+]?\.?\d")
 
@@ -49,6 +48,7 @@ def _take_settings(row: Row, settings: Settings) -> bool:
 
 def _labels(rows: list[Row], head: Head) -> list[Label] | None:
     columns = head.columns
+    rows = [row for row in rows if any(cell.strip("-=") for cell in row)]  # A rule, or no units.
     if rows and _are_units(rows[-1]):
         rows[-1] = rows[-1] + [""] * (columns[-1] + 1 - len(rows[-1]))
     while len(rows) > 1 and len(rows[-1]) == 1 < len(columns):  # a note under the header
@@ -58,6 +58,13 @@ def _labels(rows: list[Row], head: Head) -> list[Label] | None:
     lower = _cells_over(rows[-1], head)
     if lower is None:
         _refuse_lost_header(rows[-1], columns)
+        names = rows[1:] and _cells_over(rows[-2], head)
+        if names and any(map(is_number, rows[-1])) and not any(map(_STATES_VALUE.search, names)):
+            labels = [parse_label(name) for name in names]
+            if any(label.is_named_time or label.is_phase or label.unit for label in labels):
+                raise ValueError(
+                    f"the row that starts with {rows[-1][0][:40]!r} is not all numbers"
+                )
         return None
     labels = [parse_label(cell) for cell in lower]
     upper = [parse_label(cell) for cell in (rows[1:] and _cells_over(rows[-2], head)) or []]
@@ -72,8 +79,9 @@ def _labels(rows: list[Row], head: Head) -> list[Label] | None:
 
 def _cells_over(row: Row, head: Head) -> Row | None:
     """The row's cells over the numbers, if it is a header of the table's width."""
+    # Rows need no cell under a name such as "Comment".
     spare = row[max(head.width, head.columns[-1] + 1) :]
-    if len(row) <= head.columns[-1] or not all(not c or _NOTES.fullmatch(key(c)) for c in spare):
+    if len(row) <= head.columns[-1] or not all(not c or NOTES.fullmatch(key(c)) for c in spare):
         return None
     cells = [row[i] for i in head.columns]
     first = parse_label(cells[0])

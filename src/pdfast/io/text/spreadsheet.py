@@ -22,10 +22,10 @@ def read(path: Path, layout: str | None) -> Recording | PulseList:
 def read_table(path: Path) -> Table:
     with (
         path.open("rb") as file,
-        CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+        CalamineWorkbook.from_filelike(file) as book,
     ):
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                 skip_empty_area=False, preserve_errors=True
             )
             for name in book.sheet_names

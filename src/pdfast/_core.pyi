@@ -58,3 +58,10 @@ class Finder:
     def advance(
         self, held: _Reals, origin: int, last: bool, /
     ) -> tuple[_Integers, _Integers, _Doubles, NDArray[np.int8]]: ...
+class TextFormat:
+    # A column is (whether it is numeric, the text that it must otherwise hold or None for any).
+    def __init__(
+        self, separator: str, decimal_comma: bool, columns: Sequence[tuple[bool, str | None]], /
+    ) -> None: ...
+    # Gives the rows written, the lines passed, and the byte at which it stopped.
+    def parse(self, text: bytes, start: int, out: _Doubles) -> tuple[int, int, int]: ...

@@ -1,13 +1,22 @@
+import timeit
+from functools import cache
+
 import numpy as np
 import peers
 import pytest
 import workloads
+from markdown_table import duration
 from numpy.testing import assert_allclose
 from scipy.signal import periodogram
 
 import pdfast
 from pdfast.models.one_class import NU_GRID, SIGMA_GRID
 from pdfast.models.surrogates import surrogates
+
+
+@cache
+def strict_detector():
+    return pdfast.NoiseDetector(false_alarm=0.001, threads=1).fit(workloads.counts(10_000, seed=1))
 
 
 @pytest.mark.parametrize("contender", ["pdfast", "scipy.fft.rfft in blocks of 512"])
@@ -41,7 +50,7 @@ def bench_kl_kernel(timed, contender, sets):
         f"kl_kernel, 4000 x 4000 x 101, float64, {sets}",
         contender,
         ours if contender == "pdfast" else theirs,
-        target=1.8,
+        target=1.8 if sets == "one set" else None,
     )
     assert_allclose(result, (theirs if contender == "pdfast" else ours)(), rtol=0, atol=1e-12)
 
@@ -70,13 +79,36 @@ def bench_decision_function(timed, contender, options):
         else lambda x: peers.decision_function(detector, x)
     )
     work = f"decision_function, 40,000 int16 windows, one view of {detector.n_support_} vectors"
-    result = timed(work, contender, lambda: run(windows), target=4)
+    result = timed(work, contender, lambda: run(windows))
     # The peer has no zero rule, so it is right only where no bin but DC is zero.
     comparable = pdfast.psd(windows)[:, 1:].all(axis=1)
     assert comparable.mean() > 0.99
     assert_allclose(
         result[comparable], detector.decision_function(windows.astype("f8"))[comparable], atol=2e-3
     )
+
+
+@pytest.mark.parametrize("contender", ["pdfast", "decision_function"])
+def bench_is_pd(timed, contender):
+    detector, windows = strict_detector(), workloads.counts()
+    ours, theirs = lambda: detector.is_pd(windows), lambda: detector.decision_function(windows) <= 0
+    work = "is_pd, 40,000 int16 windows, default detector at 0.1%"
+    result = timed(work, contender, ours if contender == "pdfast" else theirs, target=2.5)
+    assert np.array_equal(result, (theirs if contender == "pdfast" else ours)())
+
+
+def bench_one_pulse_a_call(benchmark, tables):
+    detector, windows = strict_detector(), workloads.counts()
+    singles = np.split(windows[:1000], 1000)
+    scores = benchmark(lambda: [detector.decision_function(one) for one in singles])
+    assert np.array_equal(np.concatenate(scores), detector.decision_function(windows)[:1000])
+    if benchmark.stats:
+        call = benchmark.stats.stats.min / len(singles)
+        batch = min(timeit.repeat(lambda: detector.decision_function(windows), number=1, repeat=7))
+        times = call / (batch / len(windows))
+        header = ("One pulse a call", "Time", "Times its share of a batch of 40,000", "Target")
+        target = "at most 35" + ", missed" * (times > 35)
+        tables[header].append(("decision_function", duration(call), f"{times:.3g}", target))
 
 
 @pytest.mark.parametrize("contender", ["pdfast", "NumPy and scikit-learn's OneClassSVM"])

@@ -52,6 +52,10 @@ def one_class_score(pulses, model):
     return np.logaddexp.reduce(exponents + np.log(model.alpha), axis=1)
 
 
+def screen(scores, level):
+    return np.where(scores > level, np.inf, scores)
+
+
 def scales(frequencies, fs):
     return 6 * fs / (2 * np.pi * frequencies)
 

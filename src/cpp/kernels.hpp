@@ -26,20 +26,26 @@ struct View {
   std::size_t taps;
 };
 
-// The support vectors of a model trained on a view.
+constexpr std::size_t kMostTransientBins = 63;
+
+// The support vectors of a model trained on a view, and the weights of its sums of kernel values.
+// A one-class model has one sum, whose weights are its positive alphas.
 struct Support {
   View view;
   const double* vectors;  // (count, view.bins)
   std::size_t count;
   double sigma;
+  const double* weights;  // (sums, count)
+  std::size_t sums;
 };
 
-// Its score is (log sum_i alpha_i exp(-J_i / sigma) - offset) / scale.
-struct OneClassModel {
-  Support support;
-  const double* alpha;  // (support.count), positive
+// A view's score is (log sum_i alpha_i exp(-J_i / sigma) - offset) / scale, where scale > 0.
+struct Threshold {
   double offset, scale;
 };
+
+// Models laid out for pulses of one length. Only the kernels that made a plan may be given it.
+struct ScorePlan {};
 
 // Morlet scales in samples, rising.
 struct Scales {
@@ -62,13 +68,24 @@ struct Kernels {
   // (p.rows, q.rows): exp(-J / sigma), or J itself if sigma is 0. A null q stands for p.
   void (*gram)(const Samples& p, const Samples* q, double sigma, T* matrix, const Execution&);
 
-  // (rows, count), or (rows) if `least_only`. NaN for a pulse that is flat or not finite.
-  void (*one_class_scores)(const Samples& pulses, const OneClassModel* models, std::size_t count,
+  // The plan copies what it needs. Any number of threads may score with it at once.
+  ScorePlan* (*make_plan)(const Support* supports, std::size_t views, std::size_t length);
+  void (*free_plan)(ScorePlan*);
+
+  // Has to precede `screen`. Two calls may not overlap, and a later one does nothing.
+  void (*prepare_screen)(ScorePlan&);
+
+  // (rows, views), or (rows) if `least_only`. NaN for a pulse that is flat or not finite.
+  void (*one_class_scores)(const ScorePlan&, const Samples& pulses, const Threshold* thresholds,
                            bool least_only, double* scores, const Execution&);
 
-  // (rows, count): sum_i coefficients[f][i] exp(-J_i / sigma) for each f. NaN as above.
-  void (*kernel_sums)(const Samples& pulses, const Support& support, const double* coefficients,
-                      std::size_t count, double* sums, const Execution&);
+  // (rows): the least score where that is NaN or at most `level`, and infinity elsewhere. Gives the
+  // number of views' scores that it had to work out in full.
+  std::size_t (*screen)(const ScorePlan&, const Samples& pulses, const Threshold* thresholds,
+                        double level, double* scores, const Execution&);
+
+  // (rows, sums) for a plan of one view: each sum_i weight_i exp(-J_i / sigma). NaN as above.
+  void (*kernel_sums)(const ScorePlan&, const Samples& pulses, double* sums, const Execution&);
 
   // (rows) each: the first sample farthest from the row's mean, and that mean.
   void (*peaks)(const Samples& pulses, std::int64_t* index, double* mean, const Execution&);

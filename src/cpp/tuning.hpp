@@ -20,6 +20,16 @@ constexpr std::size_t kCacheLineBytes = 64, kPrefetchPortionBytes = 4096;
 // Rows in one strip of a Gram matrix. At 101 bins their spectra take a fifth of a 1 MB L2 cache.
 constexpr std::size_t kGramStripRows = 128;
 
+// A pulse scored alone, with the support vectors along the lanes, costs at most as much as this
+// many lanes of a full tile. It waits on two chains of sums, and uses each load once.
+constexpr std::size_t kSinglePulseLanes = 4;
+
+// A plan keeps its working memory between calls for pulses up to this long: 700 bytes a sample.
+constexpr std::size_t kLongestKeptWorkspace = 1 << 14;
+
+// Rounds of k-means that group the support vectors for the screen.
+constexpr std::size_t kGroupingRounds = 8;
+
 // A bin under this share of a pulse's power is rounding error. Bins that are exactly zero come
 // out of the float32 FFT below 1e-14; the floor also has to keep float64 within 1e-12.
 constexpr double kSpectrumFloor = 1e-13;

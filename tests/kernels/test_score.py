@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import periodogram
 from scipy.special import logsumexp, rel_entr
 
-from pdfast import _core
 from pdfast.models.one_class import OneClassModel, log_scores
+from pdfast.models.plan import KernelSumPlan, OneClassPlan
 from pdfast.models.views import multiple_views, whole_spectrum
 
 
@@ -97,8 +97,7 @@ def test_scores_are_independent_of_batch_threads_and_layout(dtype, layouts):
         assert_array_equal(log_scores(each, x[5 : 5 + count], 1), whole[5 : 5 + count])
     for other in layouts(x[:70]):
         assert_array_equal(log_scores(each, other, 1), whole[:70])
-    fields = [model.fields(0.5, 2) for model in each]
-    least = _core.one_class_scores(x, fields, True, 1)[:, 0]
+    least = OneClassPlan(each, [0.5] * len(each), [2] * len(each), 64).scores(x, 1)
     assert_array_equal(least, ((whole - 0.5) / 2).min(axis=1))
 
 
@@ -116,8 +115,10 @@ def test_kernel_sums_match_the_reference(support):
     x, model = pulses(35, 50), models(50, support)[0]
     weights = np.random.default_rng(0).normal(size=(3, support))
     kernel = np.exp(-reference.kl_divergence(reference.view(x, model.view), model.support) / 0.5)
+    plan = KernelSumPlan(model.view, model.support, model.sigma, weights, 50)
     for dtype, tolerance in (("f8", 1e-11), ("f4", 1e-3)):
-        sums = _core.kernel_sums(x.astype(dtype), model.fields()[0], weights, 1)
+        sums = plan.sums(x.astype(dtype), 1)
+        assert_array_equal(np.vstack([plan.sums(row[None], 1) for row in x.astype(dtype)]), sums)
         assert_allclose(sums, kernel @ weights.T, rtol=0, atol=tolerance)
 
 

@@ -1,11 +1,14 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <tuple>
 
 #include "bindings/arrays.hpp"
+#include "tuning.hpp"
 
 namespace pdfast {
 namespace {
@@ -30,9 +33,8 @@ struct ViewArrays {
   Doubles filter;
 };
 
-using SupportFields = std::tuple<ViewArrays, Doubles, double>;  // view, vectors, sigma
-using OneClassFields =
-    std::tuple<SupportFields, Doubles, double, double>;  // .., alpha, offset, scale
+// The view, the support vectors, sigma and the weights.
+using SupportFields = std::tuple<ViewArrays, Doubles, double, Doubles>;
 
 bool bands_fit(const Integers& edges, size_t bins, size_t length) {
   const std::int64_t *first = edges.data(), *end = first + edges.size();
@@ -42,7 +44,8 @@ bool bands_fit(const Integers& edges, size_t bins, size_t length) {
 }
 
 bool profile_fits(size_t taps, size_t bins, size_t length) {
-  return taps > 0 && bins % 2 == 1 && bins < 64 && taps + (size_t{1} << bins / 2) <= length + 1;
+  return taps > 0 && bins % 2 == 1 && bins <= kMostTransientBins &&
+         taps + (size_t{1} << bins / 2) <= length + 1;
 }
 
 View view_of(const ViewArrays& arrays, size_t length) {
@@ -54,11 +57,15 @@ View view_of(const ViewArrays& arrays, size_t length) {
 }
 
 Support support_of(const SupportFields& fields, size_t length) {
-  const auto& [view_fields, vectors, sigma] = fields;
+  const auto& [view_fields, vectors, sigma, weights] = fields;
   const View view = view_of(view_fields, length);
   require(vectors.ndim() == 2 && vectors.size() > 0 && size_t(vectors.shape(1)) == view.bins,
           "the support vectors do not fit the view");
-  return {view, vectors.data(), size_t(vectors.shape(0)), sigma};
+  require(weights.ndim() == 2 && weights.shape(1) == vectors.shape(0),
+          "the weights do not fit the support vectors");
+  require(sigma > 0, "sigma must be positive");
+  return {view,  vectors.data(), size_t(vectors.shape(0)),
+          sigma, weights.data(), size_t(weights.shape(0))};
 }
 
 py::array psd(const py::array& array, size_t threads) {
@@ -92,38 +99,114 @@ py::array gram(const py::array& rows, const std::optional<py::array>& columns, d
                       });
 }
 
-Doubles one_class_scores(const py::array& array, const std::vector<OneClassFields>& models,
-                         bool least_only, size_t threads) {
-  const Samples pulses = view_samples(array);
-  require(!models.empty(), "there are no views");
-  std::vector<OneClassModel> views;
-  for (const auto& [fields, alpha, offset, scale] : models) {
-    views.push_back({support_of(fields, pulses.length), alpha.data(), offset, scale});
-    require(size_t(alpha.size()) == views.back().support.count,
-            "alpha does not fit the support vectors");
-  }
-  Doubles scores({pulses.rows, least_only ? 1 : views.size()});
-  in_precision(fits_float32(pulses), [&](const auto& kernels, auto) {
-    without_gil(kernels.one_class_scores, pulses, views.data(), views.size(), least_only,
-                scores.mutable_data(), execution_on(threads));
-  });
-  return scores;
+// A batch of one task needs no threads, and is over before Ctrl-C would be looked for.
+Execution execution_for(const Samples& pulses, size_t threads) {
+  const bool brief = threads > 0 && pulses.rows * pulses.length <= kSamplesPerTask;
+  return brief ? Execution{1, nullptr} : execution_on(threads);
 }
 
-Doubles kernel_sums(const py::array& array, const SupportFields& fields,
-                    const Doubles& coefficients, size_t threads) {
-  const Samples pulses = view_samples(array);
-  const Support support = support_of(fields, pulses.length);
-  require(coefficients.ndim() == 2 && size_t(coefficients.shape(1)) == support.count,
-          "the coefficients do not fit the support vectors");
-  const auto count = size_t(coefficients.shape(0));
-  Doubles sums({pulses.rows, count});
-  in_precision(fits_float32(pulses), [&](const auto& kernels, auto) {
-    without_gil(kernels.kernel_sums, pulses, support, coefficients.data(), count,
-                sums.mutable_data(), execution_on(threads));
-  });
-  return sums;
-}
+// A plan for each precision, made when it is first needed. That happens under the GIL, so neither
+// another thread nor a fork can find one half made.
+class LazyPlans {
+ public:
+  LazyPlans(std::vector<SupportFields> fields, size_t length)
+      : fields_(std::move(fields)), length_(length) {
+    require(!supports().empty(), "there are no views");
+  }
+
+  std::vector<Support> supports() const {
+    std::vector<Support> each;
+    for (const SupportFields& fields : fields_) each.push_back(support_of(fields, length_));
+    return each;
+  }
+
+  // Calls use(kernels, plan) in the precision that suits the pulses.
+  template <class Use>
+  auto with_plan(const Samples& pulses, const Use& use) {
+    require(pulses.length == length_, "the model does not fit pulses of this length");
+    const bool float32 = fits_float32(pulses);
+    return in_precision(float32, [&](const auto& kernels, auto) {
+      Owner& plan = float32 ? float32_ : float64_;
+      if (!plan) {
+        plan =
+            Owner(kernels.make_plan(supports().data(), fields_.size(), length_), kernels.free_plan);
+      }
+      return use(kernels, *plan);
+    });
+  }
+
+ private:
+  using Owner = std::unique_ptr<ScorePlan, void (*)(ScorePlan*)>;
+
+  std::vector<SupportFields> fields_;
+  size_t length_;
+  Owner float32_{nullptr, nullptr}, float64_{nullptr, nullptr};
+};
+
+class OneClassPlan {
+ public:
+  OneClassPlan(std::vector<SupportFields> fields, const Doubles& offsets, const Doubles& scales,
+               size_t length)
+      : plans_(std::move(fields), length) {
+    const std::vector<Support> supports = plans_.supports();
+    require(size_t(offsets.size()) == supports.size() && scales.size() == offsets.size(),
+            "each view takes one offset and one scale");
+    for (size_t i = 0; i < supports.size(); ++i) {
+      const Threshold threshold{offsets.data()[i], scales.data()[i]};
+      require(
+          std::isfinite(threshold.offset) && std::isnormal(threshold.scale) && threshold.scale > 0,
+          "offsets must be finite, and scales finite and positive");
+      require(supports[i].sums == 1, "a one-class model has one row of weights");
+      thresholds_.push_back(threshold);
+    }
+  }
+
+  Doubles scores(const py::array& array, bool least_only, size_t threads) {
+    const Samples pulses = view_samples(array);
+    Doubles scores = least_only ? Doubles(pulses.rows) : Doubles({pulses.rows, thresholds_.size()});
+    plans_.with_plan(pulses, [&](const auto& kernels, const ScorePlan& plan) {
+      without_gil(kernels.one_class_scores, plan, pulses, thresholds_.data(), least_only,
+                  scores.mutable_data(), execution_for(pulses, threads));
+    });
+    return scores;
+  }
+
+  py::tuple screen(const py::array& array, double level, size_t threads) {
+    const Samples pulses = view_samples(array);
+    require(!std::isnan(level), "the level must be a number, not NaN");
+    Doubles scores(pulses.rows);
+    const size_t full_sums = plans_.with_plan(pulses, [&](const auto& kernels, ScorePlan& plan) {
+      kernels.prepare_screen(plan);
+      return without_gil(kernels.screen, plan, pulses, thresholds_.data(), level,
+                         scores.mutable_data(), execution_for(pulses, threads));
+    });
+    return py::make_tuple(scores, full_sums);
+  }
+
+ private:
+  LazyPlans plans_;
+  std::vector<Threshold> thresholds_;
+};
+
+class KernelSumPlan {
+ public:
+  KernelSumPlan(const SupportFields& fields, size_t length)
+      : plans_({fields}, length), count_(plans_.supports()[0].sums) {}
+
+  Doubles sums(const py::array& array, size_t threads) {
+    const Samples pulses = view_samples(array);
+    Doubles sums({pulses.rows, count_});
+    plans_.with_plan(pulses, [&](const auto& kernels, const ScorePlan& plan) {
+      without_gil(kernels.kernel_sums, plan, pulses, sums.mutable_data(),
+                  execution_for(pulses, threads));
+    });
+    return sums;
+  }
+
+ private:
+  LazyPlans plans_;
+  size_t count_;
+};
 
 }  // namespace
 
@@ -134,8 +217,13 @@ void bind_spectrum(py::module_& module) {
   module.def("psd", psd);
   module.def("view_pulses", view_pulses);
   module.def("gram", gram);
-  module.def("one_class_scores", one_class_scores);
-  module.def("kernel_sums", kernel_sums);
+  py::class_<OneClassPlan>(module, "OneClassPlan")
+      .def(py::init<std::vector<SupportFields>, const Doubles&, const Doubles&, size_t>())
+      .def("scores", &OneClassPlan::scores)
+      .def("screen", &OneClassPlan::screen);
+  py::class_<KernelSumPlan>(module, "KernelSumPlan")
+      .def(py::init<const SupportFields&, size_t>())
+      .def("sums", &KernelSumPlan::sums);
 }
 
 }  // namespace pdfast

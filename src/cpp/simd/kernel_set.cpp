@@ -5,6 +5,7 @@
 #include "spectrum/gram.hpp"
 #include "spectrum/psd.hpp"
 #include "spectrum/score.hpp"
+#include "spectrum/screen.hpp"
 #include "wavelet/coherence.hpp"
 #include "wavelet/transform.hpp"
 
@@ -13,7 +14,11 @@ namespace pdfast::PDFAST_ISA {
 template <class T>
 constexpr Kernels<T> kKernels{psd<T>,
                               gram<T>,
+                              ModelPlan<T>::make,
+                              ModelPlan<T>::destroy,
+                              ModelPlan<T>::prepare_screen,
                               one_class_scores<T>,
+                              screen<T>,
                               kernel_sums<T>,
                               peaks<T>,
                               wavelet_transform<T>,

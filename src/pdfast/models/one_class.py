@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast.models.plan import OneClassPlan
 from pdfast.models.solver import Indices, Problem
 from pdfast.models.surrogates import surrogates
 from pdfast.models.views import View
@@ -29,16 +30,13 @@ class OneClassModel:
     sigma: float
     nu: float
 
-    def fields(self, offset: float = 0, scale: float = 1) -> Any:
-        """As the kernel takes it, to give (score - offset) / scale."""
-        return (self.view.native(), self.support, self.sigma), self.alpha, offset, scale
-
 
 def log_scores(
     models: Sequence[OneClassModel], pulses: NDArray[Any], threads: int
 ) -> NDArray[np.float64]:
-    """(pulses, models)."""
-    return _core.one_class_scores(pulses, [model.fields() for model in models], False, threads)
+    """(pulses, models), by a plan that is used once."""
+    plan = OneClassPlan(models, np.zeros(len(models)), np.ones(len(models)), pulses.shape[1])
+    return plan.view_scores(pulses, threads)
 
 
 def typical_divergence(divergence: NDArray[np.float64]) -> float:

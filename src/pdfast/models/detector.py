@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, OutlierMixin, clone
 from sklearn.exceptions import NotFittedError
 
-from pdfast import _core
 from pdfast._arguments import number, real_array, thread_count, whole_number
 from pdfast.models import calibration
 from pdfast.models.calibration import Calibration
 from pdfast.models.explanation import Explanation, explain
 from pdfast.models.inputs import checked_pulses, require_live, require_scored
 from pdfast.models.one_class import FOLDS, NU_GRID, SIGMA_GRID, OneClassModel, Trainer, log_scores
+from pdfast.models.plan import OneClassPlan
 from pdfast.models.solver import MAX_TRAINING_PULSES, on_solver_threads
 from pdfast.models.surrogates import surrogates
 from pdfast.models.views import View, multiple_views, whole_spectrum
@@ -92,7 +92,8 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         moved = self._calibrate(scores, scores)
         if not force:
             stand_ins, _ = surrogates(pulses, decibels=0)
-            found = np.mean(self._decide(stand_ins, moved) <= 0)
+            plan = OneClassPlan(self.models_, moved.log_rho, moved.spread, self.n_features_in_)
+            found = np.mean(plan.screen(stand_ins, 0, thread_count(self.threads)) <= 0)
             found_afresh = np.mean(clone(self).fit(pulses).is_pd(stand_ins))
             if found < found_afresh / 2:
                 raise ValueError(
@@ -104,14 +105,15 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """Above 0 means noise. A unit is the distance from the noise's median to its lowest 2%."""
         pulses = self._checked(X)
-        return require_scored(pulses, self._decide(pulses, self.calibration_))
+        return require_scored(pulses, self._plan.scores(pulses, thread_count(self.threads)))
 
     def score_samples(self, X: ArrayLike) -> NDArray[np.float64]:
         """The same as `decision_function`, under scikit-learn's other name for it."""
         return self.decision_function(X)
 
     def is_pd(self, X: ArrayLike) -> NDArray[np.bool_]:
-        return self.decision_function(X) <= 0
+        pulses = self._checked(X)
+        return require_scored(pulses, self._plan.screen(pulses, 0, thread_count(self.threads))) <= 0
 
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
         """+1 for noise and -1 for a discharge, as scikit-learn's outlier detectors give."""
@@ -128,13 +130,14 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
 
     def assess(self, pulses: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.str_]]:
         """Scores and labels for a scan. A pulse that is flat or not finite scores NaN."""
-        scores = self._decide(pulses, self.calibration_)
+        scores = self._plan.scores(pulses, thread_count(self.threads))
         return scores, self.label_names.take(scores <= 0)
 
     def _adopt(
         self, models: tuple[OneClassModel, ...], threshold: Calibration, cutting: Cutting
     ) -> Self:
         self.models_, self.calibration_, self.cutting_ = models, threshold, cutting
+        self._plan = OneClassPlan(models, threshold.log_rho, threshold.spread, cutting.window)
         self.n_features_in_ = cutting.window
         self.views_ = tuple(model.view.name for model in models)
         self.sigma_ = np.array([model.sigma for model in models])
@@ -189,10 +192,3 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         if self.threshold == "held-out":
             return calibration.at_rate(held_out, self.false_alarm)
         return calibration.below_all(held_out, training)
-
-    def _decide(self, pulses: NDArray[Any], threshold: Calibration) -> NDArray[np.float64]:
-        limits = zip(
-            self.models_, threshold.log_rho.tolist(), threshold.spread.tolist(), strict=True
-        )
-        models = [model.fields(log_rho, spread) for model, log_rho, spread in limits]
-        return _core.one_class_scores(pulses, models, True, thread_count(self.threads))[:, 0]

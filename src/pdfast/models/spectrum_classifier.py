@@ -8,9 +8,11 @@ from pdfast import _core
 from pdfast._arguments import thread_count
 from pdfast.models.classifier import PairwiseClassifier
 from pdfast.models.inputs import checked_pulses, require_live
-from pdfast.models.svc import Floats, Progress
+from pdfast.models.plan import KernelSumPlan
+from pdfast.models.svc import Floats, Machine, Progress
 from pdfast.models.views import whole_spectrum
-from pdfast.pulses import training_cutting
+from pdfast.pulses import Cutting, training_cutting
+from pdfast.verdict import NoiseTail
 
 
 class SpectrumClassifier(PairwiseClassifier):
@@ -57,8 +59,14 @@ class SpectrumClassifier(PairwiseClassifier):
     def _checked(self, pulses: ArrayLike) -> NDArray[Any]:
         return checked_pulses(self, pulses, fitted=True)
 
+    def _adopt(
+        self, machine: Machine, tail: NoiseTail | None, classes: NDArray[Any], cutting: Cutting
+    ) -> Self:
+        view = whole_spectrum(cutting.window)
+        self._plan = KernelSumPlan(
+            view, machine.support, machine.sigma, machine.coefficients, cutting.window
+        )
+        return super()._adopt(machine, tail, classes, cutting)
+
     def _pairwise(self, pulses: NDArray[Any]) -> Floats:
-        machine = self.machine_
-        support = (whole_spectrum(self.n_features_in_).native(), machine.support, machine.sigma)
-        sums = _core.kernel_sums(pulses, support, machine.coefficients, thread_count(self.threads))
-        return sums - machine.rho
+        return self._plan.sums(pulses, thread_count(self.threads)) - self.machine_.rho

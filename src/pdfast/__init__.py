@@ -30,9 +30,56 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 
-__all__ = ["MirrorClassifier","MirrorFeatures","NoiseDetector","PatternClassifier","Pulses","Recording","Scanner","SpectrumClassifier","SpectrumFeatures","charge_scale","coherence","cut","cwt","diagnose","diagnose_files","instruction_set","instruction_sets","kl_divergence","kl_kernel","load","mirror_features","plots","psd","read","save","scan","scan_files","simulate","write_report","xwt",]
+__all__ = [
+    "MirrorClassifier",
+    "MirrorFeatures",
+    "NoiseDetector",
+    "PatternClassifier",
+    "Pulses",
+    "Recording",
+    "Scanner",
+    "SpectrumClassifier",
+    "SpectrumFeatures",
+    "charge_scale",
+    "coherence",
+    "cut",
+    "cwt",
+    "diagnose",
+    "diagnose_files",
+    "instruction_set",
+    "instruction_sets",
+    "kl_divergence",
+    "kl_kernel",
+    "load",
+    "mirror_features",
+    "plots",
+    "psd",
+    "read",
+    "save",
+    "scan",
+    "scan_files",
+    "simulate",
+    "write_report",
+    "xwt",
+]
 
-_LAZY_NAMES = {"data.pulses": ('Pulses',),"data.recording": ('Recording',),"diagnosis.calibrator": ('charge_scale',),"diagnosis.diagnose": ('diagnose', 'scan'),"diagnosis.files": ('diagnose_files', 'scan_files'),"diagnosis.scanner": ('Scanner',),"finding.cut": ('cut',),"io": ('read',),"models.detector": ('NoiseDetector',),"models.features": ('MirrorFeatures', 'SpectrumFeatures'),"models.mirror_classifier": ('MirrorClassifier',),"models.pattern_classifier": ('PatternClassifier',),"models.spectrum_classifier": ('SpectrumClassifier',),"models.storage.file": ('load', 'save'),"report.page": ('write_report',),}
+_LAZY_NAMES = {
+    "data.pulses": ("Pulses",),
+    "data.recording": ("Recording",),
+    "diagnosis.calibrator": ("charge_scale",),
+    "diagnosis.diagnose": ("diagnose", "scan"),
+    "diagnosis.files": ("diagnose_files", "scan_files"),
+    "diagnosis.scanner": ("Scanner",),
+    "finding.cut": ("cut",),
+    "io": ("read",),
+    "models.detector": ("NoiseDetector",),
+    "models.features": ("MirrorFeatures", "SpectrumFeatures"),
+    "models.mirror_classifier": ("MirrorClassifier",),
+    "models.pattern_classifier": ("PatternClassifier",),
+    "models.spectrum_classifier": ("SpectrumClassifier",),
+    "models.storage.file": ("load", "save"),
+    "report.page": ("write_report",),
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,12 +1,13 @@
 """Checks on the arguments that kernels and models share."""
 
 import math
-import os
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from pdfast._threads import usable_threads
 
 MAX_PULSE_SAMPLES = 2**20
 
@@ -82,8 +83,4 @@ def same_rate(first: float | None, second: float | None) -> bool:
 
 def thread_count(threads: int | None) -> int:
     """None stands for all the cores that this process may use."""
-    if threads is not None:
-        return whole_number(threads, "threads", 1, 4096)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return usable_threads() if threads is None else whole_number(threads, "threads", 1, 4096)

@@ -1,38 +1,63 @@
-"""Replace a file all at once, or not at all."""
+"""Replace files all at once, or not at all."""
 
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
 
+FilePath = str | os.PathLike[str]
+
+
+def is_stream(path: FilePath) -> bool:
+    """A device or a pipe, such as /dev/stdout, can only be written in place."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def draft_for(path: FilePath) -> Path:
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+    return target.with_name(f".pdfast-{uuid.uuid4().hex}")
+
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[TextIO]:
+def replacing(path: FilePath) -> Iterator[TextIO]:
     """Give a text file that takes the place of `path` if the block ends without an error."""
-    # A device or a pipe, such as /dev/stdout, can only be written in place.
-    in_place = os.path.exists(path) and not os.path.isfile(path)
-    target = Path(os.path.realpath(path))
-    if not in_place and not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
-    draft = target.with_name(f".pdfast-{uuid.uuid4().hex}")
+    with replacing_together([path]) as [file]:
+        yield file
+
+
+@contextmanager
+def replacing_together(paths: Sequence[FilePath]) -> Iterator[list[TextIO]]:
+    """The same for several files. None takes its place until all are safely on the disk."""
+    drafts = {path: draft_for(path) for path in paths if not is_stream(path)}
     try:
-        with open(
-            path if in_place else draft,
-            "w",
-            encoding="utf-8",
-            errors="backslashreplace",
-            newline="",
-        ) as file:
-            yield file
-            if in_place:
-                return
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
+        with ExitStack() as stack:
+            files = [
+                stack.enter_context(
+                    open(
+                        drafts.get(path, path),
+                        "w",
+                        encoding="utf-8",
+                        errors="backslashreplace",
+                        newline="",
+                    )
+                )
+                for path in paths
+            ]
+            yield list(files)
+            for path, file in zip(paths, files, strict=True):
+                file.flush()
+                if path in drafts:
+                    os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            if os.path.exists(path):
+                shutil.copymode(path, draft)
+        for path, draft in drafts.items():
+            os.replace(draft, os.path.realpath(path))
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

@@ -62,6 +62,7 @@ class Finder:
     def advance(
         self, held: _Reals, origin: int, last: bool, /
     ) -> tuple[_Integers, _Integers, _Doubles, NDArray[np.int8]]: ...
+
 class TextFormat:
     # A column is (whether it is numeric, the text that it must otherwise hold or None for any).
     def __init__(

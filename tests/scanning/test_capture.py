@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pdfast.verdict import NoiseTail
 from scipy.stats import betabinom
 
 from pdfast import NoiseDetector, Recording, cut, scan, simulate
-from pdfast.verdict import NoiseTail
 
 FS = 200e6
 

@@ -1,32 +1,56 @@
 """The command line. It is the only part of pdfast that prints."""
 
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from typing import NoReturn
 
 from pdfast.cli.parser import build_parser
-from pdfast.cli.terminal import complain
+from pdfast.cli.terminal import complain, message_of
 
 _MODULES = {
     "demo": "demo",
-    "detect": "detect",
+    "detect": "judging",
+    "diagnose": "judging",
     "fit": "training",
+    "info": "info",
     "recalibrate": "training",
     "train": "training",
 }
 
 
+class _Terminated(KeyboardInterrupt):
+    """Unwinds as Ctrl-C does, which stops the workers and removes the drafts."""
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     try:
-        # Loaded only now, so that --help is quick.
-        commands = import_module(f"pdfast.cli.{_MODULES[arguments.command]}")
-        return getattr(commands, arguments.command)(arguments) or 0
-    except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except (ValueError, MemoryError) as error:
-        complain(str(error) or "out of memory")
-    except KeyboardInterrupt:
+        with _unwinding_on_sigterm():
+            # Loaded only now, so that --help is quick.
+            commands = import_module(f"pdfast.cli.{_MODULES[arguments.command]}")
+            return getattr(commands, arguments.command)(arguments) or 0
+    except (OSError, ValueError, MemoryError) as error:
+        complain(message_of(error))
+        return 1
+    except KeyboardInterrupt as stop:
         print("pdfast: interrupted", file=sys.stderr)
-        return 130
-    return 1
+        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    def stop(number: int, frame: object) -> NoReturn:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,20 +1,36 @@
-"""Checks and conversions of arguments that several commands take."""
+"""Conversions of arguments that several commands take."""
 
 import os
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
 
 
-def channels(text: str | None) -> list[str] | None:
-    return None if text is None else [name.strip() for name in text.split(",")]
+def channels(arguments: Namespace) -> list[str] | None:
+    """From --channel A --channel B, or --channel A,B."""
+    return [name.strip() for text in arguments.channel for name in text.split(",")] or None
 
 
-def require_writable(outputs: Sequence[str | None], inputs: Iterable[str]) -> None:
-    """Before any work: each output needs a folder, and may not take another file's place."""
-    taken = {os.path.realpath(path) for path in inputs}
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
-            raise ValueError(f"cannot write {path}: it is also an input, or another output")
-        if os.path.isdir(path) or not Path(path).absolute().parent.is_dir():
-            raise ValueError(f"cannot write {path}: it is a folder, or its folder does not exist")
-        taken.add(os.path.realpath(path))
+def reading_options(arguments: Namespace, files: Sequence[str]) -> list[dict[str, Any]]:
+    """For each file, the options that say how to read it and where its phases are."""
+    syncs, phases = getattr(arguments, "sync", []), getattr(arguments, "phases", [])
+    if len(syncs) == 1 and not os.path.isfile(syncs[0]):  # A channel's name serves every file.
+        syncs = syncs * len(files)
+    for option, given in (("--sync", syncs), ("--phases", phases)):
+        if given and len(given) != len(files):
+            raise ValueError(
+                f"there are {len(files)} recordings and {len(given)} of {option}: "
+                f"give one {option} for each recording, in the same order"
+            )
+    shared = {"fs": arguments.fs, "layout": arguments.layout, "channel": channels(arguments)}
+    return [
+        shared | {"sync": syncs[i] if syncs else None, "phases": phases[i] if phases else None}
+        for i in range(len(files))
+    ]
+
+
+def companions(arguments: Namespace) -> list[str | None]:
+    """The files that a command reads beside its recordings."""
+    given = vars(arguments)
+    single = [given.get(name) for name in ("calibrator", "kinds")]
+    return [*given.get("sync", []), *given.get("phases", []), *single]

@@ -1,13 +1,14 @@
 """The commands' arguments, and their help."""
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from typing import Any, NoReturn
 
 from pdfast import __version__
 from pdfast.cli.terminal import complain
 
-_FILES = "CSV or text, .npy, .mat, .wfm, .trc or .tdms"
+_FILES = "oscilloscope or PD instrument files, or folders of them"
 _CHANNEL = "a name or an index from 0 (name=1 or index=1 if that could be either)"
+_EXAMPLE = "capture.trc --sync voltage.trc --report report.html"
 
 
 class _Parser(ArgumentParser):
@@ -20,103 +21,120 @@ def build_parser() -> ArgumentParser:
     parser = _Parser(
         prog="pdfast",
         description="Tell partial discharges from noise in oscilloscope files.",
-        epilog="example:\n  pdfast fit noise.csv -o site.model\n"
-        "  pdfast detect site.model capture.csv -o events.csv --report report.html",
+        epilog=f"example:\n  pdfast diagnose {_EXAMPLE}",
         formatter_class=RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"pdfast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for add_command in (_diagnose, _info, _fit, _detect, _recalibrate, _train, _demo):
+        add_command(commands)
+    return parser
 
-    demo = _command(commands, "demo", "try both methods on simulated recordings", "-o my-demo")
-    demo.add_argument(
-        "-o",
-        "--output",
-        metavar="DIR",
-        default="pdfast-demo",
-        help="the folder for its files (default: %(default)s)",
+
+def _diagnose(commands: Any) -> None:
+    purpose = "find the sources in each capture and give a verdict, with no noise recording"
+    parser = _command(commands, "diagnose", purpose, _EXAMPLE)
+    parser.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
+    _add_reading(parser, "may be repeated; default: every channel that is not a mains voltage")
+    _add_cutting(parser, "auto")
+    _add_judging(parser)
+
+
+def _info(commands: Any) -> None:
+    parser = _command(commands, "info", "show what is in a recording or a model", "capture.csv")
+    parser.add_argument("files", metavar="FILE", nargs="+", help=f"models, {_FILES}")
+    _add_reading(parser, None)
+
+
+def _fit(commands: Any) -> None:
+    example = "noise.trc -o site.model --trigger auto"
+    parser = _command(commands, "fit", "train a detector on noise alone", example)
+    parser.add_argument("files", metavar="NOISE", nargs="+", help=f"with no discharge: {_FILES}")
+    _add_model_output(parser)
+    _add_reading(parser, "default: the first")
+    _add_phases(parser)
+    _add_cutting(parser, None)
+    _add_false_alarm(parser, "0.01; on fixed windows 10 / n for n windows, and at most 0.01")
+    parser.add_argument(
+        "--keep-strays",
+        action="store_true",
+        help="learn the few pulses that are unlike the rest as noise, and set none aside",
     )
 
-    fit = _command(
-        commands, "fit", "train a detector on noise alone", "noise.trc -o site.model --trigger 0.01"
-    )
-    fit.add_argument(
-        "files", metavar="NOISE", nargs="+", help=f"recordings with no discharge: {_FILES}"
-    )
-    _add_model_output(fit)
-    _add_reading(fit, f"{_CHANNEL}; default 0")
-    _add_cutting(fit)
-    _add_false_alarm(fit, "0.01; on fixed windows 10 / n for n windows, and at most 0.01")
 
-    recalibrate = _command(
-        commands,
-        "recalibrate",
-        "move a detector's threshold to suit new noise",
-        "site.model noise.trc -o moved.model",
-    )
-    recalibrate.add_argument("model", metavar="MODEL", help="a detector from fit")
-    recalibrate.add_argument(
-        "files", metavar="NOISE", nargs="+", help="recordings with no discharge"
-    )
-    _add_model_output(recalibrate)
-    recalibrate.add_argument(
+def _detect(commands: Any) -> None:
+    purpose = "diagnose with a model, which also labels every pulse"
+    example = "site.model bay4.csv --sync CH2 -o events.csv --report report.html"
+    parser = _command(commands, "detect", purpose, example)
+    parser.add_argument("model", metavar="MODEL", help="a model from fit or train")
+    parser.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
+    _add_reading(parser, "may be repeated, or C,C for two loops; default: the model's")
+    _add_judging(parser)
+
+
+def _recalibrate(commands: Any) -> None:
+    purpose = "move a detector's threshold to suit new noise"
+    parser = _command(commands, "recalibrate", purpose, "site.model noise.trc -o moved.model")
+    parser.add_argument("model", metavar="MODEL", help="a detector from fit")
+    parser.add_argument("files", metavar="NOISE", nargs="+", help="recordings with no discharge")
+    _add_model_output(parser)
+    parser.add_argument(
         "--force", action="store_true", help="move it even if that would blind the detector"
     )
-    _add_reading(recalibrate, f"{_CHANNEL}; default: the model's, or else 0")
-    _add_false_alarm(recalibrate, "the model's")
+    _add_reading(parser, "default: the model's")
+    _add_false_alarm(parser, "the model's")
 
-    train = _command(
-        commands,
-        "train",
-        "train a classifier on labelled recordings",
-        "--class noise=quiet.npy --class corona=needle.npy -o types.model",
-    )
-    train.add_argument(
+
+def _train(commands: Any) -> None:
+    example = "--class noise=quiet.npy --class corona=needle.npy -o types.model"
+    parser = _command(commands, "train", "train a classifier on labelled recordings", example)
+    parser.add_argument(
         "--class",
         dest="classes",
         metavar="NAME=FILE",
         nargs="+",
         action="extend",
         required=True,
-        help="a class and its files. Names that start with 'noise' count as noise",
+        help="a class, and its files or their folder",
     )
-    _add_model_output(train)
+    _add_repeated(
+        parser,
+        "--pd-class",
+        "NAME",
+        "a class that is a discharge; may be repeated, and the others are then noise "
+        "(default: by their names, such as noise, interference, pd or corona)",
+    )
+    parser.add_argument(
+        "--patterns",
+        action="store_true",
+        help="learn kinds of discharge from whole phase-resolved patterns, one a file, for "
+        "diagnose --kinds (default: if the files hold no waveforms)",
+    )
+    _add_model_output(parser)
     _add_reading(
-        train,
-        f"{_CHANNEL}, or C,C for the two loops of an antenna; "
-        "default 0, or 0,1 for short frames of two channels",
+        parser,
+        "C,C for the two loops of an antenna; "
+        "default: the first, or 0,1 for short frames of two channels",
     )
-    _add_cutting(train)
-    train.add_argument(
+    _add_phases(parser)
+    _add_cutting(parser, None)
+    parser.add_argument(
         "--pearson",
         action="store_true",
         help="with two loops, keep only the frequencies that correlate with the classes",
     )
 
-    detect = _command(
-        commands,
-        "detect",
-        "label every pulse, and give a verdict on each file",
-        "site.model bay4.csv --sync CH2 -o events.csv --report report.html",
+
+def _demo(commands: Any) -> None:
+    parser = _command(commands, "demo", "try pdfast on simulated recordings", "-o my-demo")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="DIR",
+        default="pdfast-demo",
+        help="the folder for its files (default: %(default)s)",
     )
-    detect.add_argument("model", metavar="MODEL", help="a model from fit or train")
-    detect.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
-    detect.add_argument("-o", "--output", metavar="CSV", help="the events file: one row a pulse")
-    detect.add_argument("--report", metavar="HTML", help="a report on one self-contained page")
-    _add_reading(
-        detect, f"{_CHANNEL}, or C,C for two loops; default: the model's, or else the first"
-    )
-    detect.add_argument(
-        "--sync",
-        metavar="C",
-        help="the channel with the mains voltage, which gives each pulse a phase in degrees",
-    )
-    detect.add_argument(
-        "--jobs", metavar="N", type=int, default=-1, help="files at once (default: one a core)"
-    )
-    detect.add_argument(
-        "--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address"
-    )
-    return parser
+    _add_overwrite(parser)
 
 
 def _command(commands: Any, name: str, purpose: str, example: str) -> ArgumentParser:
@@ -129,20 +147,34 @@ def _command(commands: Any, name: str, purpose: str, example: str) -> ArgumentPa
     )
 
 
+def _add_repeated(parser: ArgumentParser, name: str, metavar: str, purpose: str) -> None:
+    parser.add_argument(name, metavar=metavar, action="append", default=[], help=purpose)
+
+
+def _add_overwrite(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="let an output replace a file that pdfast did not write",
+    )
+
+
 def _add_model_output(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="MODEL", required=True, help="the model file to write"
     )
+    _add_overwrite(parser)
 
 
-def _add_reading(parser: ArgumentParser, channel_help: str) -> None:
+def _add_reading(parser: ArgumentParser, channel_help: str | None) -> None:
     parser.add_argument(
         "--fs",
         metavar="HZ",
         type=float,
         help="the sample rate in hertz, such as 200e6, for files that give none",
     )
-    parser.add_argument("--channel", metavar="C", help=channel_help)
+    if channel_help:
+        _add_repeated(parser, "--channel", "C", f"{_CHANNEL}; {channel_help}")
     parser.add_argument(
         "--layout",
         choices=("channels", "pulses"),
@@ -150,7 +182,26 @@ def _add_reading(parser: ArgumentParser, channel_help: str) -> None:
     )
 
 
-def _add_cutting(parser: ArgumentParser) -> None:
+def _add_phases(parser: ArgumentParser) -> None:
+    _add_repeated(
+        parser,
+        "--sync",
+        "C|FILE",
+        "the mains voltage, which gives the phases: a channel, or a file for each recording",
+    )
+    _add_repeated(
+        parser, "--phases", "FILE", "the phase in degrees of each row of a table of waveforms"
+    )
+
+
+def _trigger(text: str) -> float | str:
+    try:
+        return "auto" if text.casefold() == "auto" else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"give auto or a level, not {text!r}") from None
+
+
+def _add_cutting(parser: ArgumentParser, trigger: str | None) -> None:
     parser.add_argument(
         "--window",
         metavar="N",
@@ -160,9 +211,30 @@ def _add_cutting(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--trigger",
         metavar="LEVEL",
-        type=float,
-        help="cut around each peak this far from the baseline, "
-        "in volts or, for raw files, counts (default: fixed windows)",
+        type=_trigger,
+        default=trigger,
+        help="auto finds what stands out from the background; a level takes each peak this far "
+        f"from the baseline, in volts or counts (default: {trigger or 'fixed windows'})",
+    )
+
+
+def _add_judging(parser: ArgumentParser) -> None:
+    _add_phases(parser)
+    for name, metavar, kind, purpose in (
+        ("--mains", "HZ", float, "with no sync, fold the pulses' times at this frequency"),
+        ("--calibrator", "FILE", str, "a recording of calibrator pulses, to give sizes in pC"),
+        ("--charge", "PC", float, "the charge of the calibrator's pulses, in picocoulombs"),
+        ("--kinds", "MODEL", str, "name the kinds of discharge with a model from train --patterns"),
+        ("--report", "HTML", str, "write a report on one self-contained page"),
+        ("--json", "FILE", str, "write the verdicts, sources and magnitudes for other programs"),
+        ("--scheduler", "ADDRESS", str, "run on the Dask cluster at this address"),
+    ):
+        parser.add_argument(name, metavar=metavar, type=kind, help=purpose)
+    parser.add_argument("--asset", metavar="TEXT", default="", help="the equipment, for the report")
+    parser.add_argument("-o", "--output", metavar="CSV", help="write the events: one row a pulse")
+    _add_overwrite(parser)
+    parser.add_argument(
+        "--jobs", metavar="N", type=int, default=-1, help="files at once (default: one a core)"
     )
 
 

@@ -18,11 +18,20 @@ def complain(text: str) -> None:
     print(f"pdfast: error: {_one_line(text)}", file=sys.stderr)
 
 
+def message_of(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) or "out of memory"
+
+
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], object]]:
     """Gives a function that takes the share done. The bar shows on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(total=1.0, desc=title, bar_format=layout, disable=None, leave=False) as bar:
+    with tqdm(total=1.0, desc=title, bar_format=layout, leave=False) as bar:
         yield lambda done: bar.update(done - bar.n)

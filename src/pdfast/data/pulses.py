@@ -17,6 +17,7 @@ from pdfast.data.recording import checked_rate
 Floats = NDArray[np.float64]
 
 COLUMNS = ("time_s", "phase_deg", "amplitude", "baseline", "height", "clipped", "frame", "sample")
+TRUE_PHASES = ("sync", "instrument")  # the origins of phases whose 0 is a zero crossing
 
 
 @dataclass(frozen=True)
@@ -236,7 +237,9 @@ def _plain(value: Any) -> Any:
 
 def _checked_waveforms(waveforms: ArrayLike) -> NDArray[Any]:
     samples = real_array(waveforms, "waveforms")
-    if samples.shape[-1:] == (0,) or not (samples.ndim == 2 or (samples.ndim == 3 and samples.shape[1] == 2)):
+    if samples.shape[-1:] == (0,) or not (
+        samples.ndim == 2 or (samples.ndim == 3 and samples.shape[1] == 2)
+    ):
         raise ValueError(
             f"waveforms must have shape (n, samples) or (n, 2, samples), not {samples.shape}"
         )

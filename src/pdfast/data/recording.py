@@ -77,7 +77,7 @@ class Recording:
     def _named(self, wanted: str) -> set[int]:
         names = list(enumerate(self.channels))
         exact = {i for i, name in names if name == wanted}
-        return exact or {i for i, name in names if _folded(name) == _folded(wanted)}
+        return exact or {i for i, name in names if folded_name(name) == folded_name(wanted)}
 
     def _numbered(self, text: str) -> set[int]:
         is_index = re.fullmatch(r"\s*[0-9]{1,9}\s*", text) and int(text) < len(self.channels)
@@ -140,7 +140,7 @@ def refuse_ambiguous_rows(array: NDArray[Any]) -> None:
         )
 
 
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
     return "".join(name.casefold().split())
 
 

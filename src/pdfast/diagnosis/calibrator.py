@@ -34,7 +34,9 @@ class ChargeScale(float):
                 "record both with the same settings"
             )
         if self.unit and pulses.unit and self.unit != pulses.unit:
-            raise ValueError(f"the samples are in {pulses.unit}, but the calibrator's in {self.unit}")
+            raise ValueError(
+                f"the samples are in {pulses.unit}, but the calibrator's in {self.unit}"
+            )
 
 
 def charge_scale(source: Input, *, charge_pc: float, **options: Any) -> ChargeScale:
@@ -56,7 +58,8 @@ def charge_scale(source: Input, *, charge_pc: float, **options: Any) -> ChargeSc
     2000.0
     """
     charge = number(charge_pc, "charge_pc")
-    pulses = cut(source, **{"trigger": "auto"} | options)
+    options.setdefault("trigger", "auto")
+    pulses = cut(source, **options)
     sizes = abs(pulses.height)
     if len(sizes) < _FEWEST_PULSES:
         raise ValueError(
@@ -66,12 +69,16 @@ def charge_scale(source: Input, *, charge_pc: float, **options: Any) -> ChargeSc
     equal = abs(sizes - median) < _EQUAL_WITHIN * median
     if equal.mean() < _EQUAL_SHARE:
         raise ValueError(
-            f"the calibrator's recording is not of equal pulses: only {equal.mean():.0%} are within "
-            f"{_EQUAL_WITHIN:.0%} of their median. If smaller interference is among them, "
+            f"the calibrator's recording is not of equal pulses: only {equal.mean():.0%} are "
+            f"within {_EQUAL_WITHIN:.0%} of their median. If smaller interference is among them, "
             "give a trigger level above it"
         )
     # Equal pulses pile up at one value, as clipped ones do, so only a flat top counts here.
-    clipped = pulses.clipped if pulses.waveforms is None else measure(pulses.waveforms, 1)["clipped"]
+    clipped = (
+        pulses.clipped if pulses.waveforms is None else measure(pulses.waveforms, 1)["clipped"]
+    )
     if clipped[equal].mean() > 0.5:
-        raise ValueError("the calibrator's pulses are clipped: use a smaller charge or a wider range")
+        raise ValueError(
+            "the calibrator's pulses are clipped: use a smaller charge or a wider range"
+        )
     return ChargeScale(charge / sizes[equal].mean(), pulses.fs, pulses.unit)

@@ -19,7 +19,9 @@ _LEAST_SHARE = 0.2
 Owners = NDArray[np.intp]
 
 
-def owners(channels: Sequence[Pulses], groups: Sequence[Sequence[Indices]]) -> list[tuple[Owners, Owners]]:
+def owners(
+    channels: Sequence[Pulses], groups: Sequence[Sequence[Indices]]
+) -> list[tuple[Owners, Owners]]:
     """For each channel's pulses: the channel that each belongs to, and its row there."""
     found = [(np.full(len(pulses), c), np.arange(len(pulses))) for c, pulses in enumerate(channels)]
     # The last channel gives way first, so that a tie goes to the first.

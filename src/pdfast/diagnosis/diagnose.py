@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pdfast._arguments import number
+from pdfast._atomic import FilePath
 from pdfast._progress import Progress, part_of, unwatched
 from pdfast.data.cutting import Trigger
 from pdfast.data.pulses import Pulses
@@ -23,7 +24,7 @@ from pdfast.finding.channels import (
     trained_indices,
 )
 from pdfast.finding.cut import as_given, cutting_for, cutting_like
-from pdfast.finding.inputs import FilePath, Input, opened
+from pdfast.finding.inputs import Input, opened
 from pdfast.finding.voltage import Sync, Voltage, voltage_for
 from pdfast.models.protocol import PulseModel, require_fitted
 
@@ -68,7 +69,7 @@ def diagnose(
         A Diagnosis, with `.verdict`, `.sources` and `.pulses`; and `.channels`, one for each.
 
     >>> from pdfast import simulate
-    >>> record = simulate.record(2_000_000, fs=20e6, discharges=90, kinds=["corona"], interference=300)
+    >>> record = simulate.record(10**6, fs=5e6, discharges=90, kinds="corona", interference=300)
     >>> diagnosis = diagnose(record.signal, fs=record.fs, sync=record.sync)
     >>> diagnosis.verdict.outcome, [(source.nature, source.kind) for source in diagnosis.sources]
     ('found', [('pd', 'corona'), ('interference', None)])
@@ -85,7 +86,9 @@ def diagnose(
             pulses = as_given(content, channel, window, trigger, sync)
             observations = [observe_pulses(_suited(pulses, model, channel), model, progress)]
         else:
-            observations = _observe_channels(content, model, channel, window, trigger, sync, progress)
+            observations = _observe_channels(
+                content, model, channel, window, trigger, sync, progress
+            )
         for observation in observations if scale else ():
             assert scale
             scale.require_fit(observation.pulses)
@@ -116,19 +119,28 @@ def scan(model: PulseModel, source: Input, **options: Any) -> Events:
     return diagnose(source, model=model, **options).without_waveforms().events
 
 
-def _check_models(model: PulseModel | None, kinds: object, trigger: Trigger, window: int | None) -> None:
+def _check_models(
+    model: PulseModel | None, kinds: object, trigger: Trigger, window: int | None
+) -> None:
     if kinds is not None:
         from pdfast.models.pattern_classifier import PatternClassifier
 
         if not isinstance(kinds, PatternClassifier) or not hasattr(kinds, "classes_"):
-            raise ValueError(f"kinds takes a fitted PatternClassifier, not {type(kinds).__name__} as it is")
+            raise ValueError(
+                f"kinds takes a fitted PatternClassifier, not {type(kinds).__name__} as it is"
+            )
     if model is None:
         if trigger is None:
             raise ValueError("without a model, trigger must be 'auto' or a level")
         return
     require_fitted(model)
-    if trigger not in ("auto", model.cutting_.trigger) or window not in (None, model.cutting_.window):
-        raise ValueError("a model cuts a capture as its training pulses were: give no trigger or window")
+    if trigger not in ("auto", model.cutting_.trigger) or window not in (
+        None,
+        model.cutting_.window,
+    ):
+        raise ValueError(
+            "a model cuts a capture as its training pulses were: give no trigger or window"
+        )
 
 
 def _suited(pulses: Pulses, model: PulseModel | None, channel: Channels | None) -> Pulses:

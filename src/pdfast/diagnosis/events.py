@@ -17,7 +17,13 @@ _OF_PULSES = ("time_s", "phase_deg", "amplitude", "baseline", "frame", "sample",
 def blank_events(count: int, names: NDArray[np.str_]) -> Table:
     floats = [(name, "f8") for name in ("time_s", "phase_deg", "amplitude", "score")]
     label = ("label", np.promote_types(names.dtype, f"U{len(FLAT)}"))
-    rest = [("baseline", "f8"), ("frame", "i8"), ("sample", "i8"), ("height", "f8"), ("source", "i8")]
+    rest = [
+        ("baseline", "f8"),
+        ("frame", "i8"),
+        ("sample", "i8"),
+        ("height", "f8"),
+        ("source", "i8"),
+    ]
     return np.empty(count, [*floats, label, *rest])
 
 

@@ -1,11 +1,10 @@
 """Applies the rules of `nature.py` and `kinds.py` to groups of one capture's pulses."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import TRUE_PHASES, Floats, Pulses
 from pdfast.diagnosis.health import Health
 from pdfast.diagnosis.kinds import kind_of
 from pdfast.diagnosis.nature import Judgement, Setting, are_strays, judge_pattern
@@ -67,7 +66,7 @@ class Examiner:
         return judgement
 
     def _kind(self, pattern: Pattern, rows: Indices) -> str | None:
-        if self._pulses.acquisition.phase_from not in ("sync", "instrument"):
+        if self._pulses.acquisition.phase_from not in TRUE_PHASES:
             return None  # The kinds differ by where they lie on the voltage's wave.
         if self._kinds is not None:
             return str(self._kinds.predict([self._pulses.with_(waveforms=None)[rows]])[0])
@@ -84,7 +83,9 @@ def _times_in_cycles(pulses: Pulses, hertz: float) -> Floats | None:
 def _evenly_watched(pulses: Pulses) -> np.ndarray:
     """A record of 1.5 cycles watches half the phases twice, so there every other pulse counts."""
     hertz, cutting = pulses.acquisition.mains_hz, pulses.cutting
-    if not (hertz and pulses.fs and cutting and cutting.frame_length and pulses.acquisition.searched):
+    if not (
+        hertz and pulses.fs and cutting and cutting.frame_length and pulses.acquisition.searched
+    ):
         return np.ones(len(pulses), bool)
     whole, extra = divmod(cutting.frame_length / pulses.fs * hertz, 1)
     once_more = pulses.sample / pulses.fs * hertz % 1 < extra

@@ -1,67 +1,146 @@
-"""Scan many files in parallel, through whichever backend joblib is set to."""
+"""Diagnose many files in parallel, through whichever backend joblib is set to."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pdfast.scanning.capture import scan
-from pdfast.scanning.events import Events
+from pdfast._atomic import FilePath
+from pdfast._progress import Progress, unwatched
+from pdfast._threads import sharing_cores
+from pdfast.diagnosis.diagnose import diagnose
+from pdfast.diagnosis.result import Diagnosis, Events
+from pdfast.io import recordings_in
+from pdfast.models.protocol import PulseModel, require_fitted
 
-if TYPE_CHECKING:
-    from pdfast.models import Model
+Options = Mapping[str, Any]
 
-# Starting a worker process takes as long as scanning about this much. Threads start at once, but
-# text is parsed under the interpreter's lock.
+# Starting a worker process takes as long as working through about this much.
 _PROCESS_WORTHY_BYTES = 100e6
+_KILLED = "its worker process was killed, perhaps for lack of memory: try fewer jobs at once"
 
 
 @dataclass(frozen=True, eq=False)
 class FileResult:
-    """Either the file's events, or why it has none."""
+    """What one file gave.
+
+    Attributes:
+        path: the file's name, as it was given.
+        diagnosis: without the pulses' waveforms, or None if there was an error.
+        error: why the file has no result, or None.
+    """
 
     path: str
-    events: Events | None = None
+    diagnosis: Diagnosis | None = None
     error: str | None = None
+
+    @property
+    def events(self) -> Events | None:
+        """The events with their `.verdict`, or None if there was an error."""
+        return None if self.diagnosis is None else self.diagnosis.events
+
+
+def diagnose_files(
+    paths: FilePath | Iterable[FilePath],
+    *,
+    jobs: int = -1,
+    progress: Progress | None = None,
+    **options: Any,
+) -> list[FileResult]:
+    """`diagnose` each file on its own. A file that fails does not stop the others.
+
+    Args:
+        paths: files, or folders that stand for the recordings in them.
+        jobs: how many files to work on at once; -1 is one for each core, or for each worker of a
+            cluster. They run on joblib's backend: threading, loky, multiprocessing or dask.
+        progress: called now and then with the share of the work that is done.
+        options: those of `diagnose`.
+
+    Returns:
+        For each file in order, its `.path`, and its `.diagnosis` and `.events` or its `.error`.
+    """
+    names = recordings_in([paths] if isinstance(paths, str | os.PathLike) else list(paths))
+    return diagnose_each(names, [options] * len(names), jobs, progress or unwatched)
 
 
 def scan_files(
-    model: "Model",
-    paths: Iterable[str | os.PathLike[str]],
-    *,
-    jobs: int = -1,
-    progress: Callable[[float], object] | None = None,
-    **options: Any,
+    model: PulseModel, paths: FilePath | Iterable[FilePath], **options: Any
 ) -> list[FileResult]:
-    """`scan` each file with these `options`. A file that fails does not stop the others.
+    """`scan` each file with this fitted model. The rest is as for `diagnose_files`."""
+    require_fitted(model)
+    return diagnose_files(paths, model=model, **options)
 
-    `jobs` files are worked on at once; -1 is one for each core, or for each worker of a cluster.
-    """
-    from joblib import Parallel, delayed
 
-    if isinstance(paths, str | os.PathLike):
-        paths = [paths]
-    names = [os.fspath(path) for path in paths]
-    if len(names) == 1 and progress:
-        return [
-            _scan_file(model, names[0], os.path.abspath(names[0]), options | {"progress": progress})
-        ]
+def diagnose_each(
+    names: Sequence[str], options: Sequence[Options], jobs: int, progress: Progress
+) -> list[FileResult]:
+    """Each file has its own options."""
+    if jobs == 0:
+        raise ValueError("jobs must be a number of files at once, or -1 for one a core, not 0")
+    if len(names) == 1 and progress is not unwatched:
+        return [_diagnose_file(0, names[0], names[0], {**options[0], "progress": progress}, 1)[1]]
     size = sum(os.path.getsize(name) for name in names if os.path.isfile(name))
     prefer = "processes" if size > _PROCESS_WORTHY_BYTES and len(names) > 1 else "threads"
-    tasks = (delayed(_scan_file)(model, name, os.path.abspath(name), options) for name in names)
-    results = []
-    for result in Parallel(jobs, prefer=prefer, return_as="generator")(tasks):
-        results.append(result)
-        if progress:
-            progress(len(results) / len(names))
-    return results
+    tasks = {
+        i: (name, os.path.abspath(name), _anchored(options[i])) for i, name in enumerate(names)
+    }
+    results: dict[int, FileResult] = {}
+
+    def survives(indices: Iterable[int]) -> bool:
+        try:
+            for index, result in _in_parallel({i: tasks[i] for i in indices}, jobs, prefer):
+                results[index] = result
+                progress(len(results) / len(names))
+        except Exception as error:
+            if not isinstance(error, BrokenExecutor) and type(error).__name__ != "KilledWorker":
+                raise
+            return False
+        return True
+
+    # A killed worker takes the whole pool with it. One at a time, only the culprit is lost.
+    if not survives(tasks):
+        for index in sorted(tasks.keys() - results.keys()):
+            if not survives([index]):
+                results[index] = FileResult(names[index], error=_KILLED)
+    return [results[index] for index in tasks]
 
 
-def _scan_file(model: "Model", name: str, path: str, options: dict[str, Any]) -> FileResult:
-    """`path` is `name` made absolute, because a worker may run in another folder."""
+def _anchored(options: Options) -> Options:
+    """With the paths among them made absolute, because a worker may run in another folder."""
+    paths = {name: options.get(name) for name in ("sync", "phases")}
+    return {
+        **options,
+        **{
+            name: os.path.abspath(path)
+            for name, path in paths.items()
+            if isinstance(path, str | os.PathLike) and os.path.isfile(path)
+        },
+    }
+
+
+def _in_parallel(
+    tasks: Mapping[int, tuple[str, str, Options]], jobs: int, prefer: str
+) -> Iterator[tuple[int, FileResult]]:
+    from joblib import Parallel, delayed, effective_n_jobs
+    from joblib.parallel import get_active_backend
+
+    streams = get_active_backend(prefer=prefer)[0].supports_return_generator
+    parallel = Parallel(jobs, prefer=prefer, return_as="generator_unordered" if streams else "list")
+    at_once = min(effective_n_jobs(jobs), len(tasks))
+    return parallel(delayed(_diagnose_file)(i, *task, at_once) for i, task in tasks.items())
+
+
+def _diagnose_file(
+    index: int, name: str, path: str, options: Options, at_once: int
+) -> tuple[int, FileResult]:
     try:
-        return FileResult(name, scan(model, path, **options))
+        with sharing_cores(at_once):
+            return index, FileResult(name, diagnose(path, **options).without_waveforms())
     except OSError as error:
-        return FileResult(name, error=error.strerror or str(error))
+        other = f"{error.filename}: " if error.filename and str(error.filename) != path else ""
+        return index, FileResult(name, error=other + (error.strerror or str(error)))
     except (ValueError, MemoryError) as error:
-        return FileResult(name, error=str(error).removeprefix(f"{path}: ") or "out of memory")
+        return index, FileResult(
+            name, error=str(error).removeprefix(f"{path}: ") or "out of memory"
+        )

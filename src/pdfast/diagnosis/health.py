@@ -87,3 +87,27 @@ def health_of_pulses(pulses: Pulses) -> Health:
 
 def _flat_share(values: NDArray[np.float64]) -> float:
     return float((np.ptp(values, axis=-1) == 0).reshape(len(values), -1).any(axis=1).mean())
+
+
+def clipped_samples(samples: NDArray[Any]) -> int:
+    """How many samples of a channel pile up at an end of its range."""
+    values, total = samples.reshape(-1), 0
+    blocks = np.array_split(values, len(values) // 2**22 + 1)
+    low, high = float(values.min()), float(values.max())
+    for end in (low, high):
+        # The values in the twentieth of the range that is next to the end, with their counts.
+        outer = [block[abs(block - end) < (high - low) / 20] for block in blocks]
+        counts = np.unique(abs(np.concatenate(outer) - end), return_counts=True)[1]
+        # The crest of a clean wave fills its last step up to 2.4 times as much as the one before,
+        # and a flat baseline holds most of the record.
+        piled_up = counts[0] >= 4 + 3 * counts[1:3].sum() and counts[0] < len(values) / 4
+        total += int(counts[0]) * bool(
+            piled_up and (len(counts) > 1 or _is_fine(values, low, high))
+        )
+    return total
+
+
+def _is_fine(values: NDArray[Any], low: float, high: float) -> bool:
+    """Whether a step is under a twentieth of the range, so that the next value's count is known."""
+    steps = np.diff(np.unique(values[:: len(values) // 2**16 + 1]).astype(np.float64))
+    return bool(steps.min(initial=np.inf) < (high - low) / 20)

@@ -40,7 +40,9 @@ def judge(
     # All channels share one mains, so one that shows it serves the others.
     hertz = next((p.acquisition.mains_hz for p, _ in grouped if p.acquisition.mains_hz), None)
     channels = [
-        folded(p, hertz) if hertz and not p.acquisition.phase_from and np.isfinite(p.time_s).all() else p
+        folded(p, hertz)
+        if hertz and not p.acquisition.phase_from and np.isfinite(p.time_s).all()
+        else p
         for p, _ in grouped
     ]
     owners = crosstalk.owners(channels, [groups for _, groups in grouped])
@@ -81,12 +83,16 @@ def _phased_groups(pulses: Pulses, mains: float | None) -> tuple[Pulses, list[In
     points = shapes(pulses.waveforms)[live]
 
     def groups_of(phased: Pulses) -> list[Indices]:
-        return [live[rows] for rows in separate(points, phased.phase_deg[live], phased.height[live])]
+        return [
+            live[rows] for rows in separate(points, phased.phase_deg[live], phased.height[live])
+        ]
 
     groups = groups_of(pulses)
     # One source may show the mains where all together do not.
     again = folded(pulses, mains, groups) if len(groups) > 1 else pulses
-    return again, groups_of(again) if again.acquisition.phase_from != pulses.acquisition.phase_from else groups
+    return again, groups_of(
+        again
+    ) if again.acquisition.phase_from != pulses.acquisition.phase_from else groups
 
 
 def _sources(
@@ -110,7 +116,9 @@ def _sources(
             finding.judgement.reasons,
             magnitudes_of(scale * pulses.height[rows], pulses.clipped[rows], unit, duration, hertz),
             ", ".join(pulses.acquisition.channels),
-            tuple(name for name, seen in seen_on.items() if np.isin(rows, seen).mean() >= _ALSO_SEEN),
+            tuple(
+                name for name, seen in seen_on.items() if np.isin(rows, seen).mean() >= _ALSO_SEEN
+            ),
             finding.is_new,
             pulses[rows[:: -(-len(rows) // _EXAMPLES)]],
         )
@@ -128,7 +136,9 @@ def _events(observation: Observation, sources: Sequence[Source]) -> events.Table
         window = pulses.cutting.window
         a_frame = (pulses.cutting.frame_length or 0) // window
         inside = pulses.sample < a_frame * window
-        table["source"][(pulses.frame * a_frame + pulses.sample // window)[inside]] = numbers[inside]
+        table["source"][(pulses.frame * a_frame + pulses.sample // window)[inside]] = numbers[
+            inside
+        ]
         if pulses.acquisition.phase_from == "times":
             table["phase_deg"] = _phases_like(pulses, table["time_s"])
         return table

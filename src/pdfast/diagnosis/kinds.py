@@ -22,7 +22,9 @@ def kind_of(pattern: Pattern, sizes: np.ndarray, least_height: float) -> str | N
         for share in (1, 0.25)
     )
     from_crest = abs(larger.centre_deg % 180 - 90)
-    if larger.second_lobe < ONE_SIDED and from_crest <= CREST_DEGREES:
+    # Where sizes vary, small pulses in the other half-cycle do not count.
+    telling = whole if pattern.size_ratio < ONE_SIZE else larger
+    if telling.second_lobe < ONE_SIDED and from_crest <= CREST_DEGREES:
         return "corona"
     from_zero = (whole.centre_deg - RISING_DEGREES[0]) % 180 + RISING_DEGREES[0]
     if whole.second_lobe < SECOND_LOBE or from_zero > RISING_DEGREES[1]:

@@ -66,7 +66,9 @@ def _of_sizes(
         figures |= {"largest": float(sizes.max()), "q95": float(np.quantile(sizes, 0.95))}
     recurring = round(QM_RATE_HZ * seconds, 6)  # Rounding keeps 10 x 0.3 at 3.
     if 1 <= recurring <= count:
-        figures["qm"] = float(-np.partition(-sizes, math.ceil(recurring) - 1)[math.ceil(recurring) - 1])
+        figures["qm"] = float(
+            -np.partition(-sizes, math.ceil(recurring) - 1)[math.ceil(recurring) - 1]
+        )
 
     charges = sizes * _COULOMBS
     least_clipped = sizes[clipped].min(initial=math.inf)

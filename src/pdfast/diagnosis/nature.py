@@ -35,6 +35,8 @@ HIDDEN_SIZES, MOST_CLIPPED = 2.0, 0.2
 # Polarity follows the voltage if each half-cycle's mean sign is this far from 0, on opposite sides,
 # and they differ by this many standard errors.
 SIGN_BIAS, SIGN_CONTRAST = 0.4, 3.5
+# Where all pulses are of one size, polarity is the only evidence, so it takes this many events.
+FEWEST_BY_POLARITY = 30
 # The smaller of two lobes holds at least this share of the pulses of the fuller one.
 SECOND_LOBE = 0.15
 
@@ -69,7 +71,7 @@ class Judgement:
 
 
 def are_strays(events: int, sizes: np.ndarray, floor: float) -> bool:
-    large = np.count_nonzero(sizes > LARGE_OVER_FLOOR * floor)
+    large = int(np.count_nonzero(sizes > LARGE_OVER_FLOOR * floor))
     return events < STRAY_EVENTS and large < STRAY_LARGE_PULSES
 
 
@@ -78,7 +80,9 @@ def judge_pattern(
 ) -> Judgement:
     typical_top = float(np.quantile(sizes, 0.9))
     if setting.background_rms and typical_top < BACKGROUND_PEAKS * setting.background_rms:
-        return Judgement("interference", ("peaks of the background itself, at a low trigger level",))
+        return Judgement(
+            "interference", ("peaks of the background itself, at a low trigger level",)
+        )
 
     hints = [
         lock
@@ -104,10 +108,14 @@ def judge_pattern(
 
 
 def _without_lock(pattern: Pattern) -> Judgement:
-    strength = max(lock.strength for lock in pattern.locks if lock.share == 1 and lock.harmonic <= 2)
+    strength = max(
+        lock.strength for lock in pattern.locks if lock.share == 1 and lock.harmonic <= 2
+    )
     if strength + pattern.events**-0.5 < RULED_OUT_STRENGTH:
         return Judgement("interference", ("at any phase of the voltage",))
-    return Judgement("unclear", (f"{pattern.events} separate events are too few to show a pattern",))
+    return Judgement(
+        "unclear", (f"{pattern.events} separate events are too few to show a pattern",)
+    )
 
 
 def _is_firm(lock: Lock) -> bool:
@@ -162,9 +170,10 @@ def _in_lobes(
 
     nature: Nature = "unclear"
     many_sizes = pattern.size_ratio >= MANY_SIZES
+    by_polarity = flips and (many_sizes or pattern.events >= FEWEST_BY_POLARITY)
     if one_size and polarity_tells and not flips and (stays or barely):
         nature = "interference"
-    elif _is_firm(lock) and (flips or (many_sizes and not stays)):
+    elif _is_firm(lock) and (by_polarity or (many_sizes and not stays)):
         if _repeats(lock, flips, setting.cycles):
             nature = "pd"
         else:

@@ -50,9 +50,11 @@ def changed_noise(scored: Scored) -> Cause | None:
     if not changed:
         return None
     share = tally.flagged / tally.live
-    remedy = "recalibrate the model" if share < 0.5 else "fit a new model: it is too far to recalibrate"
+    remedy = (
+        "recalibrate the model" if share < 0.5 else "fit a new model: it is too far to recalibrate"
+    )
     return Cause(
-        f"the noise has changed since the model was trained, and it flags {share:.0%} of the pulses",
+        f"the noise has changed since training, and the model flags {share:.0%} of the pulses",
         f"{_NEW_NOISE} {remedy}.",
     )
 
@@ -66,7 +68,7 @@ def blind_spot(scored: Scored, pulses: Pulses) -> Cause | None:
     expected = searched * rate if rate else FEWEST_EXPECTED * bool(searched)
     if expected >= FEWEST_EXPECTED and tally.total < LEAST_RATE * expected:
         return Cause(
-            f"only {tally.total:,} pulses reached the trigger, where the training noise had far more",
+            f"only {tally.total:,} pulses reached the trigger, far fewer than in training",
             "Check that the sensor is plugged in, and the probe and the unit. "
             "If the site has fallen quiet, use diagnose without a model.",
         )
@@ -84,8 +86,8 @@ def blind_spot(scored: Scored, pulses: Pulses) -> Cause | None:
         if not 1 / GAIN_CHANGE < gain < GAIN_CHANGE:
             return Cause(
                 f"the noise has changed: its level is {gain:.2g} times that in training",
-                f"Check the sensor, the probe and the unit. If they are right, {_NEW_NOISE.lower()} "
-                "recalibrate the model.",
+                "Check the sensor, the probe and the unit. If they are right, "
+                f"{_NEW_NOISE.lower()} recalibrate the model.",
             )
     return None
 
@@ -101,7 +103,10 @@ def _score_shift(scored: Scored) -> float:
 def _same_unit(scored: Scored) -> bool:
     assert scored.model.noise_
     assert scored.model.noise_.samples
-    units = {scored.model.noise_.samples.unit, unit_of(np.asarray(scored.sample), scored.sample.unit)}
+    units = {
+        scored.model.noise_.samples.unit,
+        unit_of(np.asarray(scored.sample), scored.sample.unit),
+    }
     return len(units) == 1 or ("" in units and "counts" not in units)
 
 

@@ -90,7 +90,9 @@ def scored_windows(model: PulseModel, tally: Tally, sample: Pulses, pulses: Puls
     return Scored(model, tally, sample, assess(model, sample)[0], scores, labels, even, True)
 
 
-def assess(model: PulseModel, pulses: Pulses, progress: Progress | None = None) -> tuple[Floats, Indices]:
+def assess(
+    model: PulseModel, pulses: Pulses, progress: Progress | None = None
+) -> tuple[Floats, Indices]:
     waveforms = np.asarray(pulses)
     scores, labels = np.empty(len(pulses)), np.empty(len(pulses), np.intp)
     step = PIECE_SAMPLES // waveforms.shape[-1]

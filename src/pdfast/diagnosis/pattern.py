@@ -119,7 +119,9 @@ def _lock(
     near, opposite = np.count_nonzero(along > 0.707), np.count_nonzero(along < -0.707)
     between = (len(along) - near - opposite) / 2
     stands_out = opposite - between > 1.5 * np.sqrt(opposite + between / 2)
-    second_lobe = (opposite - between) / max(near - between, opposite - between) if stands_out else 0
+    second_lobe = (
+        (opposite - between) / max(near - between, opposite - between) if stands_out else 0
+    )
 
     halves = np.sign(height[along > 0]), np.sign(height[along <= 0])
     first, second = (float(half.sum() / max(len(half), 1)) for half in halves)
@@ -142,7 +144,8 @@ def _lines(phase_deg: Floats) -> tuple[float, int]:
 
     counts = np.bincount((2 * phase_deg).astype(int) % 720, minlength=720).astype(float)
     fine, coarse = (
-        gaussian_filter1d(counts, 2 * width, mode="wrap") for width in (_LINE_DEGREES, _LOBE_DEGREES)
+        gaussian_filter1d(counts, 2 * width, mode="wrap")
+        for width in (_LINE_DEGREES, _LOBE_DEGREES)
     )
     # The pairs of different pulses that lie within each width, in equal measure.
     close, near = (

@@ -44,21 +44,24 @@ def verdict_on(
     of this one's pulses belong."""
     sensitivity = _sensitivity(observation) * scale
     ruling = _found(observation, sources, tally) or _in_doubt(observation, sources, tally)
-    if ruling is None:
-        ruling = "clear", _all_explained(observation, sources, elsewhere, quantity(sensitivity, unit))
-    outcome, (reason, advice) = ruling
+    smallest = quantity(sensitivity, unit)
+    outcome, (reason, advice) = ruling or _clear(observation, sources, elsewhere, smallest)
     p_value = math.nan if tally is None or outcome == "unknown" else tally.p_value()
     channel = ", ".join(observation.pulses.acquisition.channels)
     return Verdict(outcome, reason, advice, channel, sensitivity, p_value)
 
 
-def _found(observation: Observation, sources: Sequence[Source], tally: Tally | None) -> Ruling | None:
+def _found(
+    observation: Observation, sources: Sequence[Source], tally: Tally | None
+) -> Ruling | None:
     discharges = [source for source in sources if source.nature == "pd"]
     if discharges:
         first = discharges[0]
         kind = f", like {first.kind} discharge" if first.kind else ""
         more = f", and so {'does 1' if len(discharges) == 2 else f'do {len(discharges) - 1}'} more"
-        reason = f"source {first.number} has a discharge's pattern{kind} ({'; '.join(first.reasons)})"
+        reason = (
+            f"source {first.number} has a discharge's pattern{kind} ({'; '.join(first.reasons)})"
+        )
         return "found", Cause(reason + more * (len(discharges) > 1), _LOCATE)
     scored = observation.scored
     if not (scored and tally and scored.model.channel_count == 2):
@@ -67,7 +70,9 @@ def _found(observation: Observation, sources: Sequence[Source], tally: Tally | N
         return "unknown", dead
     if not tally.has_excess() or 2 * tally.doubtful > tally.flagged:
         return None
-    counts = f"{scored.tally.flagged:,} of {scored.tally.live:,} pulses are mirrored in the two loops"
+    counts = (
+        f"{scored.tally.flagged:,} of {scored.tally.live:,} pulses are mirrored in the two loops"
+    )
     if loops.wiring_is_proven(observation.pulses, scored.scores):
         return "found", Cause(f"{counts}, beside outside noise that is not", _LOCATE)
     return "suspected", Cause(f"{counts}, and no others prove the wiring", loops.CHECK_WIRING)
@@ -158,7 +163,9 @@ def _unsound(observation: Observation) -> Cause | None:
             "Check that this is the sensor's channel.",
         )
     if math.isnan(health.noise_rms) and not pulses.height.any():
-        return Cause("there is no pulse, and no signal to show that one could be seen", "Record more.")
+        return Cause(
+            "there is no pulse, and no signal to show that one could be seen", "Record more."
+        )
     acquisition = pulses.acquisition
     shortest = 0.9 / acquisition.mains_hz if acquisition.mains_hz else _SHORTEST_CYCLE_S
     if not observation.scored and (acquisition.duration_s or math.inf) < shortest:
@@ -180,9 +187,9 @@ def _sensitivity(observation: Observation) -> float:
     return float(np.quantile(sizes, 0.01)) if len(sizes) else math.nan
 
 
-def _all_explained(
+def _clear(
     observation: Observation, sources: Sequence[Source], elsewhere: Sequence[str], smallest: str
-) -> Cause:
+) -> Ruling:
     clauses = []
     if scored := observation.scored:
         new = [f"source {s.number} ({s.reasons[0]})" for s in sources if s.is_new]
@@ -197,4 +204,4 @@ def _all_explained(
     if elsewhere:
         clauses.append(f"pulses that are larger on channel {', '.join(elsewhere)} count there")
     reason = "; ".join(clauses) or "no pulse stands out from the background"
-    return Cause(reason, f"A pulse of {smallest} or more would have been seen.")
+    return "clear", Cause(reason, f"A pulse of {smallest} or more would have been seen.")

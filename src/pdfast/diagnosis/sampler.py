@@ -54,7 +54,10 @@ class Sampler:
             if end <= self._phased:
                 break
             end -= len(part)
-            first, last = max(self._phased - end, 0), np.searchsorted(part.sample, tracker.known_until)
+            first, last = (
+                max(self._phased - end, 0),
+                np.searchsorted(part.sample, tracker.known_until),
+            )
             part.phase_deg[first:last] = tracker.phases(part.sample[first:last])
             known += max(int(last) - first, 0)
         self._phased += known

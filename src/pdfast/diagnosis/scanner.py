@@ -79,7 +79,9 @@ class Scanner:
         It rests on counts of all the scores, and on the patterns of up to 8,192 pulses that are
         spread over the stream. Each reading takes a fraction of a second.
         """
-        return judge([self._survey.observation(self._fed, self._cutter.floor, self._tracker)]).verdict
+        return judge(
+            [self._survey.observation(self._fed, self._cutter.floor, self._tracker)]
+        ).verdict
 
     def feed(self, chunk: ArrayLike, sync: ArrayLike | None = None) -> Events:
         """Take the next samples, (n,) or for two loops (2, n), and the sync's, (n,).
@@ -154,9 +156,14 @@ class Scanner:
         if self._waiting and self._waiting[0]["sample"][0] < known:
             events = joined(self._waiting)
             ready = np.searchsorted(events["sample"], known) if tracker else len(events)
-            events, self._waiting = events[:ready], [events[ready:].copy()] * int(ready < len(events))
+            events, self._waiting = (
+                events[:ready],
+                [events[ready:].copy()] * int(ready < len(events)),
+            )
         if tracker:
             events["phase_deg"] = tracker.phases(events["sample"])
             self._survey.settle_phases(tracker)
-            tracker.forget_before(min(known, self._cutter.searched_to, self._survey.searched_to) - 1)
+            tracker.forget_before(
+                min(known, self._cutter.searched_to, self._survey.searched_to) - 1
+            )
         return events.view(Events)

@@ -32,8 +32,10 @@ def findings_of(
     findings = [Finding(rows, *examiner.examine(rows)) for rows in groups]
     scored, pulses = observation.scored, observation.pulses
     if scored is None or scored.model.noise_ is None:
-        return findings, scored and scored.tally
-    findings = [replace(f, is_new=bool(np.mean(scored.scores[f.rows] <= 0) >= 0.5)) for f in findings]
+        return findings, scored.tally if scored else None
+    findings = [
+        replace(f, is_new=bool(np.mean(scored.scores[f.rows] <= 0) >= 0.5)) for f in findings
+    ]
 
     open_rows = np.zeros(len(pulses), bool)
     for finding in findings:

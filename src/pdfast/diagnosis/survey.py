@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdfast._progress import unwatched
 from pdfast.data.cutting import Cutting
 from pdfast.data.measures import at_range_ends
 from pdfast.data.pulses import Acquisition, Floats, Pulses
@@ -13,7 +14,6 @@ from pdfast.diagnosis.observe import assess, automatic, observe_pulses, scored_w
 from pdfast.diagnosis.sampler import Sampler
 from pdfast.diagnosis.separation import Indices
 from pdfast.diagnosis.tally import Tally
-from pdfast._progress import unwatched
 from pdfast.finding.sync import PhaseTracker
 from pdfast.finding.windows import Finder, Samples, Slicer, Windows, no_windows
 from pdfast.models.protocol import PulseModel
@@ -34,7 +34,7 @@ class Survey:
         self._finder: Finder | None = None
 
     def look_for_patterns(self) -> None:
-        """For a stream with a sync. Without one, finding pulses among fixed windows gains little."""
+        """For a stream with a sync. Without one, pulses among fixed windows show little."""
         if self._cutting.trigger is None:
             self._finder = Finder(automatic(self._cutting), self._model.channel_count)
 
@@ -65,7 +65,9 @@ class Survey:
         self._even.settle_phases(tracker)
         self._notable.settle_phases(tracker)
 
-    def observation(self, fed: int, floor: float | None, tracker: PhaseTracker | None) -> Observation:
+    def observation(
+        self, fed: int, floor: float | None, tracker: PhaseTracker | None
+    ) -> Observation:
         model, cutting = self._model, self._cutting
         none = no_windows(model.channel_count, cutting.window, np.float32).pulses(cutting, 0, 1)
         even, notable = self._even.pulses(none), self._notable.pulses(none)

@@ -1,4 +1,4 @@
-"""Counts of a model's low scores. They are all that its part of the verdict needs of most pulses."""
+"""Counts of a model's low scores, which are all that the verdict needs of most pulses."""
 
 import numpy as np
 from numpy.typing import NDArray

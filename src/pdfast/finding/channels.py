@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pdfast.data.cutting import Cutting
-from pdfast.data.recording import Recording
+from pdfast.data.recording import LONGEST_READY_CUT, Recording, folded_name
 from pdfast.finding.sine import fit_sine
 from pdfast.finding.sync import MAINS_RANGE_HZ, PhaseTracker
 from pdfast.finding.windows import Finder, Samples, pieces
 
 Channel = int | str
 Channels = Channel | Sequence[Channel]
-
-_LONGEST_READY_CUT = 8192
 
 _VOLTAGE_EXAMINED_S = 0.3  # three cycles of the slowest mains
 _VOLTAGE_POINTS = 6000
@@ -24,7 +22,7 @@ _FEWEST_SENSOR_PULSES = 5
 def holds_pulses(recording: Recording, channel_count: int = 1) -> bool:
     """Whether its frames are so short that each is one pulse, as a trigger would have cut it."""
     frames, _, length = recording.samples.shape
-    return length <= _LONGEST_READY_CUT and (frames > 1 or channel_count == 2)
+    return length <= LONGEST_READY_CUT and (frames > 1 or channel_count == 2)
 
 
 def channel_samples(recording: Recording, indices: tuple[int, ...]) -> Samples:
@@ -36,7 +34,7 @@ def channel_samples(recording: Recording, indices: tuple[int, ...]) -> Samples:
 def listed(channel: Channels | None) -> list[Channel]:
     if channel is None:
         return []
-    return [channel] if isinstance(channel, str) or not np.ndim(channel) else list(channel)  # type: ignore[arg-type,list-item]
+    return [channel] if isinstance(channel, str) or not np.ndim(channel) else list(channel)  # type: ignore[arg-type, list-item]
 
 
 def named_indices(recording: Recording, channel: Channels, sync: int | None) -> tuple[int, ...]:
@@ -67,9 +65,9 @@ def trained_indices(
     """The `count` channels that a model was trained on. Where that is in doubt, it is refused."""
     others = other_indices(recording, sync)
     names = [recording.channels[index] for index in others]
-    folded = [_folded(name) for name in names]
-    if trained and all(folded.count(_folded(name)) == 1 for name in trained):
-        return tuple(others[folded.index(_folded(name))] for name in trained)
+    folded = [folded_name(name) for name in names]
+    if trained and all(folded.count(folded_name(name)) == 1 for name in trained):
+        return tuple(others[folded.index(folded_name(name))] for name in trained)
     if not (any(map(is_named, trained)) and any(map(is_named, names))):
         sensors = others if len(others) == count else sensors_and_sync(recording, others)[0]
         if len(sensors) == count:
@@ -81,10 +79,6 @@ def trained_indices(
         f"the model was trained on {known}, and this recording has {', '.join(names)}: "
         "say which to use with channel= (--channel)"
     )
-
-
-def _folded(name: str) -> str:
-    return "".join(name.casefold().split())
 
 
 def mains_share(recording: Recording, index: int) -> float:
@@ -113,7 +107,9 @@ def sensors_and_sync(
     """
     shares = {index: mains_share(recording, index) for index in indices}
     sensors = tuple(i for i in indices if not shares[i] or _shows_pulses(recording, i))
-    best = max(indices, key=lambda index: (bool(shares[index]), index not in sensors, shares[index]))
+    best = max(
+        indices, key=lambda index: (bool(shares[index]), index not in sensors, shares[index])
+    )
     return sensors, best if shares[best] else None
 
 

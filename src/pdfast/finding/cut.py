@@ -1,21 +1,36 @@
 """Cut a recording into pulses."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from pdfast._arguments import MAX_PULSE_SAMPLES, real_array, thread_count, whole_number
+from pdfast._arguments import MAX_PULSE_SAMPLES, thread_count, whole_number
+from pdfast._atomic import FilePath
+from pdfast._progress import Progress, part_of, unwatched
 from pdfast.data.cutting import MIN_PULSE_SAMPLES, Cutting, Trigger, check_trigger
 from pdfast.data.measures import at_range_ends
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.data.recording import Recording
-from pdfast.finding.channels import Channels, channel_samples, holds_pulses, listed, named_indices, other_indices
+from pdfast.finding.channels import (
+    Channels,
+    channel_samples,
+    holds_pulses,
+    listed,
+    named_indices,
+    other_indices,
+)
 from pdfast.finding.folding import folded
-from pdfast.finding.inputs import FilePath, Input, duration, frames_as_pulses, opened
+from pdfast.finding.inputs import Input, duration, frames_as_pulses, opened
 from pdfast.finding.voltage import Sync, Voltage, voltage_for
-from pdfast.finding.windows import Finder, Samples, Slicer, Windows, checked_samples, no_windows, pieces
-from pdfast._progress import Progress, part_of, unwatched
+from pdfast.finding.windows import (
+    Finder,
+    Samples,
+    Slicer,
+    Windows,
+    checked_samples,
+    no_windows,
+    pieces,
+)
 
 DEFAULT_WINDOW = 200
 _FEWEST_WINDOWS_A_FRAME = 5  # Shorter frames are pulses of the wrong length, not records.
@@ -133,7 +148,9 @@ def _placed(cutting: Cutting, recording: Recording, indices: tuple[int, ...]) ->
 
 
 def _wrong_length(length: int, window: int) -> ValueError:
-    return ValueError(f"wrong pulse length: row 0 has {length} samples, and a window takes {window}")
+    return ValueError(
+        f"wrong pulse length: row 0 has {length} samples, and a window takes {window}"
+    )
 
 
 def pulses_of(

@@ -88,7 +88,7 @@ def with_frequency(pulses: Pulses, mains: float | None) -> Pulses:
 
 def _may_smear(times: Floats, hertz: float) -> bool:
     """Whether the pulses are so sparse that a drifting mains could hide among them."""
-    cycles = np.ptp(times) * hertz if len(times) else 0
+    cycles = float(np.ptp(times)) * hertz if len(times) else 0
     return bool(cycles > 8 * _STEADY_CYCLES and len(times) < cycles / 4) or cycles >= _MOST_CYCLES
 
 
@@ -96,7 +96,9 @@ def _rhythm(times: Floats, nominal: float) -> Rhythm | None:
     if len(times) < 2 or not 2 <= np.ptp(times) * nominal < _MOST_CYCLES:
         return None
     # One lobe shows at the mains frequency, and two lobes at twice that.
-    found = [search(times, nominal, harmonic) for harmonic in (1, 2) for search in (_steady, _drifting)]
+    found = [
+        search(times, nominal, harmonic) for harmonic in (1, 2) for search in (_steady, _drifting)
+    ]
     return max(filter(None, found), key=lambda rhythm: rhythm.surprise, default=None)
 
 
@@ -106,7 +108,7 @@ def _by_cycle(times: Floats, nominal: float, harmonic: int) -> NDArray[np.comple
     cycle = (turns - turns.min()).astype(np.int64)
     angle = 2 * np.pi * harmonic * turns
     sums = np.bincount(cycle, np.cos(angle)) + 1j * np.bincount(cycle, np.sin(angle))
-    return sums / np.sqrt(np.maximum(np.bincount(cycle), 1))
+    return np.asarray(sums / np.sqrt(np.maximum(np.bincount(cycle), 1)), np.complex128)
 
 
 def _periodogram(sums: NDArray[np.complex128], harmonic: int) -> tuple[Floats, Floats]:
@@ -121,7 +123,7 @@ def _periodogram(sums: NDArray[np.complex128], harmonic: int) -> tuple[Floats, F
 def _steady(times: Floats, nominal: float, harmonic: int) -> Rhythm | None:
     sums = _by_cycle(times, nominal, harmonic)
     offsets, power = _periodogram(sums, harmonic)
-    cycles, best = np.count_nonzero(sums), int(np.argmax(power))
+    cycles, best = int(np.count_nonzero(sums)), int(np.argmax(power))
     # The power of c cycles is at most c, and its chance is (1 - power / c) ** (c - 1).
     surprise = -(cycles - 1) * np.log(max(1 - power[best] / cycles, 1e-3))
     surprise -= np.log(1 + 4 * _TOLERANCE * harmonic * len(sums))  # for the frequencies tried

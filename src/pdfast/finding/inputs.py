@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pdfast._arguments import real_array, same_rate
+from pdfast._atomic import FilePath
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording, checked_rate, recording_of, with_rate
 from pdfast.finding.channels import channel_samples, holds_pulses
 from pdfast.io import read, read_phases
 
-FilePath = str | os.PathLike[str]
 Input = FilePath | Recording | Pulses | ArrayLike
 
 

@@ -42,9 +42,7 @@ def allow_for_harmonics(voltage: Floats, sine: Sine) -> Sine:
     return _fit(voltage, (0.9 * cycles, 1.1 * cycles), (1, 3, 5, 7))
 
 
-def _fit(
-    voltage: Floats, cycles: tuple[float, float], harmonics: tuple[int, ...]
-) -> Sine:
+def _fit(voltage: Floats, cycles: tuple[float, float], harmonics: tuple[int, ...]) -> Sine:
     """The best fit with an offset and this many cycles."""
     from scipy.optimize import minimize_scalar
 

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
-from pdfast.finding.sine import RIPPLE, Floats, allow_for_harmonics, fault_of_cycle, fit_sine, rising_crossings
+from pdfast.finding.sine import (
+    RIPPLE,
+    Floats,
+    allow_for_harmonics,
+    fault_of_cycle,
+    fit_sine,
+    rising_crossings,
+)
 from pdfast.finding.windows import pieces
 
 MAINS_RANGE_HZ = (10, 1000)

@@ -54,7 +54,9 @@ def at_rate(
     return Calibration(median + threshold * spread, spread, rate), least - threshold
 
 
-def below_all(held_out: NDArray[np.float64], training: NDArray[np.float64]) -> tuple[Calibration, NDArray[np.float64]]:
+def below_all(
+    held_out: NDArray[np.float64], training: NDArray[np.float64]
+) -> tuple[Calibration, NDArray[np.float64]]:
     """The paper's rule: every training pulse scores above zero."""
     median, spread = _centre_and_spread(held_out)
     threshold = ((training - median) / spread).min() - _TRAINING_MARGIN

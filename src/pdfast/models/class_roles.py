@@ -22,7 +22,9 @@ def class_roles(
     if pd_classes is not None:
         given = [pd_classes] if isinstance(pd_classes, str) else [str(name) for name in pd_classes]
         if unknown := [name for name in given if name not in names]:
-            raise ValueError(f"pd_classes names {unknown[0]}, but the classes are {', '.join(names)}")
+            raise ValueError(
+                f"pd_classes names {unknown[0]}, but the classes are {', '.join(names)}"
+            )
         return ~np.isin(names, given), np.zeros(len(names), bool)
     roles = np.array([_role(name) for name in names])
     if sorted(roles) == ["doubt", "pd"] and "pd" in map(str.casefold, names):
@@ -34,7 +36,9 @@ def _role(name: str) -> str:
     words = re.findall(r"[a-z]+", name.casefold())
     if name.casefold().startswith("noise"):
         return "noise"
-    noise, discharge = (any(map(kind.fullmatch, words)) for kind in (_NOISE_WORDS, _DISCHARGE_WORDS))
+    noise, discharge = (
+        any(map(kind.fullmatch, words)) for kind in (_NOISE_WORDS, _DISCHARGE_WORDS)
+    )
     if noise == discharge or _DENIALS.intersection(words):
         return "doubt"
     return "noise" if noise else "pd"

@@ -8,22 +8,20 @@ from sklearn.base import BaseEstimator, OutlierMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from pdfast._arguments import number, real_array, thread_count, whole_number
+from pdfast.data.cutting import Cutting
 from pdfast.models import calibration
 from pdfast.models.calibration import Calibration
-from pdfast.models.explanation import Explanation, explain
-from pdfast.models.inputs import checked_pulses, require_live, require_scored
-from pdfast.models.one_class import FOLDS, NU_GRID, SIGMA_GRID, OneClassModel, Trainer, log_scores
-from pdfast.models.solver import MAX_TRAINING_PULSES, on_solver_threads
-from pdfast.models.surrogates import surrogates
-from pdfast.models.views import View, multiple_views, whole_spectrum
-from pdfast.data.cutting import Cutting
 from pdfast.models.description import cutting_lines
-from pdfast.models.inputs import training_cutting
+from pdfast.models.explanation import Explanation, explain
+from pdfast.models.inputs import checked_pulses, require_live, require_scored, training_cutting
 from pdfast.models.noise_reference import NoiseReference, NoiseSamples, NoiseScores
+from pdfast.models.one_class import FOLDS, NU_GRID, SIGMA_GRID, OneClassModel, Trainer, log_scores
 from pdfast.models.plan import OneClassPlan
 from pdfast.models.protocol import Insight
-from pdfast.models.solver import Indices
+from pdfast.models.solver import MAX_TRAINING_PULSES, Indices, on_solver_threads
 from pdfast.models.strays import MOST_STRAYS, StrayTest
+from pdfast.models.surrogates import surrogates
+from pdfast.models.views import View, multiple_views, whole_spectrum
 from pdfast.spectrum import SIGMA_RANGE
 
 
@@ -163,7 +161,11 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         """Each pulse's score, NaN if it is flat and infinity if over `level`; and 1 if flagged."""
         threads = thread_count(self.threads)
         exact = level == np.inf
-        scores = self._plan.scores(pulses, threads) if exact else self._plan.screen(pulses, level, threads)
+        scores = (
+            self._plan.scores(pulses, threads)
+            if exact
+            else self._plan.screen(pulses, level, threads)
+        )
         return scores, (scores <= 0).astype(np.intp)
 
     def insights(self, pulse: NDArray[Any]) -> list[Insight]:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from pdfast.data.cutting import Cutting
 from pdfast.models.one_class import OneClassModel
 from pdfast.models.views import BandView, View
-from pdfast.data.cutting import Cutting
 
 _NEAREST = 3
 

@@ -1,16 +1,16 @@
 """Checks on what the estimators are given."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
-from pdfast._arguments import real_array, real_pairs, rectangular, require_pulse_length
 from pdfast import _core
+from pdfast._arguments import real_array, real_pairs, rectangular, require_pulse_length
 from pdfast.data.cutting import MIN_PULSE_SAMPLES, Cutting, common_peak_place
 from pdfast.data.pulses import Pulses
-from dataclasses import replace
 
 _BLOCK_SAMPLES = 2**22
 

@@ -1,5 +1,6 @@
 """The second paper's SVM on the mirror features of two antenna loops."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,15 +10,13 @@ from scipy.spatial.distance import cdist
 from sklearn.utils import Tags
 
 from pdfast._arguments import number
-from pdfast._scales import ScaleGrid
 from pdfast._progress import Progress
+from pdfast._scales import ScaleGrid
+from pdfast.models.inputs import checked_pairs, flat_rows, require_live, training_cutting
 from pdfast.models.protocol import Insight
 from pdfast.models.pulse_classifier import PulseClassifier
-from collections.abc import Sequence
-from pdfast.models.inputs import checked_pairs, flat_rows, require_live
 from pdfast.models.solver import Indices
 from pdfast.models.svc import Floats
-from pdfast.models.inputs import training_cutting
 from pdfast.wavelet import coherence, mirror_features
 
 _RELEVANT = 0.75  # of the best row's relevance
@@ -128,7 +127,9 @@ class MirrorClassifier(PulseClassifier):
 
     def insights(self, pulse: NDArray[Any]) -> list[Insight]:
         """The coherence of the pulse's two loops, unless it is too long for a picture."""
-        options = {k: v for k, v in self.features_.options.items() if k not in ("band", "min_phase")}
+        options = {
+            k: v for k, v in self.features_.options.items() if k not in ("band", "min_phase")
+        }
         return [coherence(pulse[0], pulse[1], **options)] if pulse.shape[1] <= _LONGEST_MAP else []
 
     def __sklearn_tags__(self) -> Tags:

@@ -119,7 +119,7 @@ def background(pulses: NDArray[Any]) -> Floats:
 
 
 def fingerprints(pulses: NDArray[Any]) -> NDArray[np.uint32]:
-    """A hash of where each waveform rises, which a change of unit or of file format leaves alone."""
+    """A hash of where each waveform rises, which a change of unit or file format leaves alone."""
     traces = pulses if pulses.ndim == 2 else pulses[:, 0]
     part = traces[:, :: max(traces.shape[1] // _FINGERPRINT_SAMPLES, 1)]
     hashes = np.zeros(len(part), np.uint64)

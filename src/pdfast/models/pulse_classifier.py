@@ -48,7 +48,12 @@ class PulseClassifier(PairwiseClassifier):
         return lines
 
     def _noise_reference(
-        self, given: Any, pulses: NDArray[Any], labels: Indices, classes: NDArray[Any], held_out: Floats
+        self,
+        given: Any,
+        pulses: NDArray[Any],
+        labels: Indices,
+        classes: NDArray[Any],
+        held_out: Floats,
     ) -> NoiseReference | None:
         """`pulses` are those of `given` that were trained on."""
         noise, _ = class_roles(classes, self.pd_classes)
@@ -61,7 +66,11 @@ class PulseClassifier(PairwiseClassifier):
         return NoiseReference(scores, NoiseSamples.of(pulses[rows], given, int(rows.sum())))
 
     def _adopt(
-        self, machine: Machine, classes: NDArray[Any], cutting: Cutting, noise: NoiseReference | None
+        self,
+        machine: Machine,
+        classes: NDArray[Any],
+        cutting: Cutting,
+        noise: NoiseReference | None,
     ) -> Self:
         self.cutting_, self.noise_, self.n_features_in_ = cutting, noise, cutting.window
         return self._adopt_machine(machine, classes)
@@ -71,7 +80,9 @@ def _scores_and_winners(pairwise: Floats, noise: NDArray[np.bool_]) -> tuple[Flo
     """A score is the winner's least margin over the other side's classes: above 0 for noise."""
     rows, winners = np.arange(len(pairwise)), svc.winners(pairwise, len(noise))
     two_sides = 0 < noise.sum() < len(noise)
-    rivals = noise != noise[winners, None] if two_sides else ~np.eye(len(noise), dtype=bool)[winners]
+    rivals = (
+        noise != noise[winners, None] if two_sides else ~np.eye(len(noise), dtype=bool)[winners]
+    )
     margins = svc.margins(pairwise, len(noise))[rows, winners]
     margin = abs(np.where(rivals, margins, np.inf).min(axis=1))
     return np.where(noise[winners], margin, -margin), winners

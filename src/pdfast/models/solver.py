@@ -4,8 +4,9 @@ Its Python constructors take a hundred times as long as the solve, so this fills
 """
 
 import ctypes
+import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ if not hasattr(svm, "svm_forms"):
 
 MAX_TRAINING_PULSES = 8000  # The kernel takes 32 bytes a pair of pulses: 2 GB.
 _DISCARD_TEXT = svm.PRINT_STRING_FUN(_core.DISCARD_TEXT_ADDRESS)
+_THREAD = threading.local()
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,19 +38,22 @@ def on_solver_threads(
     There OpenMP can be held to one thread, without which a forked child hangs, and the host's
     setting stays as it is. The caller only waits, so Ctrl-C reaches it during a long solve.
     """
-    pool = ThreadPoolExecutor(threads, "pdfast-solver", _hold_openmp_to_one_thread)
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, "pdfast-solver", _start_solver_thread, (abandoned,))
     try:
         futures = [pool.submit(job, item) for item in items]
         while wait(futures, timeout=0.1).not_done:
             pass
     except BaseException:
+        abandoned.set()  # A job may hold hundreds of solves.
         pool.shutdown(wait=False, cancel_futures=True)
         raise
     pool.shutdown()
     return [future.result() for future in futures]
 
 
-def _hold_openmp_to_one_thread() -> None:
+def _start_solver_thread(abandoned: threading.Event) -> None:
+    _THREAD.abandoned = abandoned
     if hasattr(svm.libsvm, "omp_set_num_threads"):  # It can be built without OpenMP.
         svm.libsvm.omp_set_num_threads(1)
 
@@ -90,6 +95,8 @@ class Problem:
     def _solve(
         self, rows: Indices, labels: NDArray[np.float64], **settings: Any
     ) -> tuple[Indices, NDArray[np.float64], float]:
+        if hasattr(_THREAD, "abandoned") and _THREAD.abandoned.is_set():
+            raise CancelledError
         addresses = (self._nodes.ctypes.data + rows * self._nodes.strides[0]).astype(np.uintp)
         problem = svm.svm_problem.__new__(svm.svm_problem)
         problem.l = len(rows)

@@ -1,5 +1,6 @@
 """The first paper's supervised SVM, for two classes or more."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 from numpy.typing import ArrayLike, NDArray
@@ -7,16 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 from pdfast import _core
 from pdfast._arguments import thread_count
 from pdfast._progress import Progress
-from pdfast.models.protocol import Insight
-from pdfast.models.pulse_classifier import PulseClassifier
-from collections.abc import Sequence
-from pdfast.models.inputs import checked_pulses, require_live
-from pdfast.models.svc import Floats, Machine
 from pdfast.data.cutting import Cutting
+from pdfast.models.inputs import checked_pulses, require_live, training_cutting
 from pdfast.models.noise_reference import NoiseReference
 from pdfast.models.plan import KernelSumPlan
+from pdfast.models.protocol import Insight
+from pdfast.models.pulse_classifier import PulseClassifier
+from pdfast.models.svc import Floats, Machine
 from pdfast.models.views import whole_spectrum
-from pdfast.models.inputs import training_cutting
 
 
 class SpectrumClassifier(PulseClassifier):
@@ -79,7 +78,11 @@ class SpectrumClassifier(PulseClassifier):
         return []
 
     def _adopt(
-        self, machine: Machine, classes: NDArray[Any], cutting: Cutting, noise: NoiseReference | None
+        self,
+        machine: Machine,
+        classes: NDArray[Any],
+        cutting: Cutting,
+        noise: NoiseReference | None,
     ) -> Self:
         view = whole_spectrum(cutting.window)
         self._plan = KernelSumPlan(

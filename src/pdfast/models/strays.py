@@ -20,7 +20,7 @@ _BLOCK = 4096
 
 @dataclass(frozen=True, eq=False)
 class StrayTest:
-    """A pulse's isolation is the Hellinger distance within which `MOST_STRAYS` of the noise lies."""
+    """A pulse's isolation is the distance within which `MOST_STRAYS` of the noise lies."""
 
     reference: NDArray[np.float32]
     limit: float

@@ -5,9 +5,19 @@ samples from one seed, so ``noise(n)`` and ``discharges(n)`` share no noise.
 """
 
 from pdfast.simulate._loops import pairs
-from pdfast.simulate._record import TRIGGER, Record, record
+from pdfast.simulate._record import TRIGGER, Simulation, calibrator, record
 from pdfast.simulate._sites import SITES
 from pdfast.simulate._waveforms import DISCHARGES
 from pdfast.simulate._windows import discharges, noise
 
-__all__ = ["DISCHARGES", "SITES", "TRIGGER", "Record", "discharges", "noise", "pairs", "record"]
+__all__ = [
+    "DISCHARGES",
+    "SITES",
+    "TRIGGER",
+    "Simulation",
+    "calibrator",
+    "discharges",
+    "noise",
+    "pairs",
+    "record",
+]

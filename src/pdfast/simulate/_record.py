@@ -10,12 +10,15 @@ from pdfast._arguments import number, whole_number
 from pdfast.simulate._arguments import check_choice, check_finite, generator
 from pdfast.simulate._sites import SITES, noise_stream
 from pdfast.simulate._waveforms import (
+    COMMUTATION,
     DISCHARGE_SHAPES,
     DISCHARGES,
     INTERFERENCE,
+    SPARK,
+    SUPPLY,
     Floats,
     Integers,
-    log_uniform,
+    Shape,
     signs,
     waveforms,
 )
@@ -29,17 +32,36 @@ _SLOT_SAMPLES = 600  # one pulse a slot, with at least 100 quiet samples at each
 _MARGIN = 100
 _SYNC_BLOCK = 1 << 16
 
-# (centre, standard deviation) in degrees. Corona sits on the negative crest; voids discharge
-# while the voltage rises, and surfaces nearer the crests.
-_PHASE_CLUSTERS = {
-    "corona": ((270, 12),),
-    "surface": ((65, 18), (245, 18)),
-    "internal": ((35, 16), (215, 16)),
+_RADIO_CYCLES = (0.011, 0.037, 0.093)  # of each added carrier, in one sample
+
+
+@dataclass(frozen=True)
+class _Emitter:
+    shape: Shape
+    lobes: tuple[tuple[float, float], ...]  # (centre, standard deviation) in degrees; or none
+    volts: tuple[float, float] = _PEAK_VOLTS
+    polarity: int | None = 0  # 0 takes the sign of the half-cycle, and None either sign
+    lead: float = 0  # degrees by which that half-cycle is ahead of the voltage's
+
+
+# Corona sits on the negative crest; voids discharge while the voltage rises, and surfaces nearer
+# the crests. A floating part sparks at one size for as long as the voltage changes.
+_DISCHARGERS = {
+    "corona": _Emitter(DISCHARGE_SHAPES["corona"], ((270, 12),)),
+    "surface": _Emitter(DISCHARGE_SHAPES["surface"], ((65, 18), (245, 18))),
+    "internal": _Emitter(DISCHARGE_SHAPES["internal"], ((35, 16), (215, 16))),
+    "floating": _Emitter(SPARK, ((25, 34), (205, 34)), (0.1, 0.12), lead=65),
 }
+_INTERFERERS = {
+    "rectifier": _Emitter(COMMUTATION, tuple((20 + 60 * k, 0.8) for k in range(6)), (0.035, 0.05)),
+    "switching": _Emitter(SUPPLY, ((80, 25), (260, 25)), (0.025, 0.035), -1),
+    "noise": _Emitter(INTERFERENCE, (), polarity=None),
+}
+_EMITTERS = _DISCHARGERS | _INTERFERERS
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class Simulation:
     """A simulated capture, and the truth about its pulses in time order."""
 
     signal: NDArray[np.float32]
@@ -62,31 +84,48 @@ def record(
     fs: float = 200e6,
     discharges: int = 0,
     interference: int = 0,
+    rectifier: int = 0,
+    switching: int = 0,
+    carriers: float = 0.0,
     kinds: Sequence[str] = DISCHARGES,
     site: str = "white",
     mains: float = 50.0,
     sync_noise: float = 0.01,
     seed: int = 0,
-) -> Record:
+) -> Simulation:
     """A site's background noise with isolated discharges and ringing interference pulses.
 
-    The discharges are shared evenly among `kinds`, and fall at the phases typical of their
-    kind, or as near to them as a short record allows. Interference falls at any phase. All
-    pulses peak at 25 to 80 mV, last 200 samples, and start at least 400 samples apart.
+    Pulses last 200 samples and start at least 400 samples apart. They fall at the phases typical
+    of their kind, or as near to them as a short record allows.
 
-    `fs` and `mains` are in hertz, and set only the length of a mains cycle: pulses and noise
-    keep the shape in samples that they have at 200 MS/s. `sync_noise` is in volts RMS.
+    Args:
+        samples: the record's length.
+        fs, mains: the sample rate and the mains frequency, in hertz. They set only the length of
+            a cycle: pulses and noise keep the shape in samples that they have at 200 MS/s.
+        discharges: how many; they are shared evenly among `kinds`, and peak at 25 to 80 mV.
+        interference: how many pulses of 25 to 80 mV, at any phase and of either sign.
+        rectifier: how many pulses of 35 to 50 mV, in a comb of six narrow lines.
+        switching: how many negative pulses of 25 to 35 mV, in two lobes.
+        carriers: the peak volts of each of three radio carriers, which swell twice a cycle.
+        kinds: any of `DISCHARGES`, and "floating", whose sparks are of 100 to 120 mV.
+        site: one of `SITES`, for the background.
+        sync_noise: in volts RMS.
+        seed: the same one gives the same samples.
+
+    Returns:
+        `.signal`, `.sync` and `.fs`; and each pulse's true `.peaks`, `.phases_deg` and `.labels`.
     """
     kinds = (kinds,) if isinstance(kinds, str) else tuple(kinds)
-    _check_pulses(samples, discharges, interference, kinds)
+    others = {"interference": interference, "rectifier": rectifier, "switching": switching}
+    _check_pulses(samples, {"discharges": discharges} | others, kinds)
     _check_mains(fs, mains, sync_noise)
+    check_finite("carriers", carriers)
     check_choice("site", site, SITES)
     rng = generator(seed, "record")
 
     first_phase, step = rng.uniform(0, 2 * np.pi), 2 * np.pi * mains / fs
-    labels = np.array(
-        [kinds[i % len(kinds)] for i in range(discharges)] + ["noise"] * interference, dtype=np.str_
-    )
+    names = [kinds[i % len(kinds)] for i in range(discharges)] + ["noise"] * interference
+    labels = np.array(names + ["rectifier"] * rectifier + ["switching"] * switching, dtype=np.str_)
     slot_centres = (np.arange(samples // _SLOT_SAMPLES) + 0.5) * _SLOT_SAMPLES
     slots = _choose_slots(rng, labels, first_phase + step * slot_centres)
     order = np.argsort(slots)
@@ -99,19 +138,36 @@ def record(
     signal[spans] += _pulses(rng, labels, first_phase + step * starts)
     peaks = starts + np.abs(signal[spans]).argmax(axis=1)
     sync = _sync(rng, samples, first_phase, step, sync_noise)
+    if carriers:
+        _add_radio(rng, signal, carriers, step)
+    labels[np.isin(labels, list(_INTERFERERS))] = "noise"
     phases_deg = np.degrees(first_phase + step * peaks) % 360
-    return Record(signal, sync, float(fs), peaks, phases_deg, labels)
+    return Simulation(signal, sync, float(fs), peaks, phases_deg, labels)
 
 
-def _check_pulses(samples: int, discharges: int, interference: int, kinds: Sequence[str]) -> None:
+def calibrator(
+    samples: int, *, fs: float = 200e6, volts: float = 0.05, pulses: int = 20, seed: int = 0
+) -> Simulation:
+    """A calibrator's equal, evenly spaced pulses on 1 mV RMS of white noise, as `record` gives.
+
+    `samples` is the record's length, `fs` is in hertz, and each of the `pulses` peaks at `volts`.
+    """
+    _check_pulses(samples, {"pulses": whole_number(pulses, "pulses", 1)}, DISCHARGES)
+    quiet = record(samples, fs=fs, seed=seed)
+    [pulse] = waveforms(generator(seed, "calibrator"), SPARK, np.zeros(1, np.int64), _PULSE_SAMPLES)
+    starts = ((np.arange(pulses) + 0.5) * samples / pulses).astype(np.int64)
+    quiet.signal[starts[:, None] + np.arange(_PULSE_SAMPLES)] += number(volts, "volts") * pulse
+    truth = starts + np.argmax(pulse), np.full(pulses, np.nan), np.full(pulses, "calibrator")
+    return Simulation(quiet.signal, quiet.sync, quiet.fs, *truth)
+
+
+def _check_pulses(samples: int, counts: dict[str, int], kinds: Sequence[str]) -> None:
     whole_number(samples, "samples", 1)
-    whole_number(discharges, "discharges", 0)
-    whole_number(interference, "interference", 0)
+    pulses = sum(whole_number(count, name, 0) for name, count in counts.items())
     if not kinds:
         raise ValueError("kinds must name at least one kind of discharge")
     for kind in kinds:
-        check_choice("each of kinds", kind, DISCHARGES)
-    pulses = discharges + interference
+        check_choice("each of kinds", kind, _DISCHARGERS)
     if pulses * _SLOT_SAMPLES > samples:
         raise ValueError(
             f"{pulses} pulses need {pulses * _SLOT_SAMPLES} samples to stay apart, not {samples}"
@@ -132,31 +188,54 @@ def _choose_slots(rng: np.random.Generator, labels: NDArray[np.str_], phases: Fl
     """A slot of its own for each pulse, given the slots' phases in radians."""
     slots = np.empty(len(labels), dtype=np.int64)
     free = np.arange(len(phases))
-    for label in (*DISCHARGES, "noise"):
+    for label in _drawn(labels):
         chosen = labels == label
         # The k largest of log density + Gumbel noise are k draws without replacement.
-        keys = _log_density(label, phases[free]) + rng.gumbel(size=len(free))
+        keys = _log_density(_EMITTERS[label], phases[free]) + rng.gumbel(size=len(free))
         slots[chosen], free = np.split(free[np.argsort(-keys)], [chosen.sum()])
     return slots
 
 
-def _log_density(label: str, phases: Floats) -> Floats:
-    """A von Mises mixture, up to a constant; flat for interference."""
-    if label not in _PHASE_CLUSTERS:
+def _drawn(labels: NDArray[np.str_]) -> list[str]:
+    """The usual emitters always draw, so that leaving one out changes none of the others."""
+    return [name for name in _EMITTERS if name in (*DISCHARGES, "noise") or name in labels]
+
+
+def _log_density(emitter: _Emitter, phases: Floats) -> Floats:
+    """A von Mises mixture, up to a constant; flat if there are no lobes."""
+    if not emitter.lobes:
         return np.zeros(len(phases))
-    centre, width = np.radians(_PHASE_CLUSTERS[label]).T[:, :, None]
+    centre, width = np.radians(emitter.lobes).T[:, :, None]
     return np.logaddexp.reduce((np.cos(phases - centre) - 1) / width**2, axis=0)
 
 
 def _pulses(rng: np.random.Generator, labels: NDArray[np.str_], phases: Floats) -> Floats:
     n = len(labels)
-    pulses = np.empty((n, _PULSE_SAMPLES))
-    for label, shape in {**DISCHARGE_SHAPES, "noise": INTERFERENCE}.items():
-        chosen = labels == label
+    pulses, drawn = np.empty((n, _PULSE_SAMPLES)), _drawn(labels)
+    for label in drawn:
+        chosen, shape = labels == label, _EMITTERS[label].shape
         pulses[chosen] = waveforms(rng, shape, np.zeros(chosen.sum(), np.int64), _PULSE_SAMPLES)
-    # A discharge takes the sign of its half cycle.
-    polarity = np.where(labels == "noise", signs(rng, n), np.copysign(1, np.sin(phases)))
-    return pulses * (polarity * log_uniform(rng, *_PEAK_VOLTS, n))[:, None]
+    polarity, size = signs(rng, n), rng.uniform(0, 1, n)
+    for label in drawn:
+        chosen, emitter = labels == label, _EMITTERS[label]
+        if emitter.polarity is not None:
+            field = np.sin(phases[chosen] + np.radians(emitter.lead))
+            polarity[chosen] = emitter.polarity or np.copysign(1, field)
+        low, high = np.log(emitter.volts)
+        size[chosen] = np.exp(low + (high - low) * size[chosen])
+    return pulses * (polarity * size)[:, None]
+
+
+def _add_radio(
+    rng: np.random.Generator, signal: NDArray[np.float32], volts: float, step: float
+) -> None:
+    offsets = rng.uniform(0, 2 * np.pi, len(_RADIO_CYCLES) + 1)
+    for start in range(0, len(signal), _SYNC_BLOCK):
+        n = np.arange(start, min(start + _SYNC_BLOCK, len(signal)))
+        waves = sum(
+            np.sin(2 * np.pi * f * n + at) for f, at in zip(_RADIO_CYCLES, offsets, strict=False)
+        )
+        signal[n] += volts * (0.75 + 0.25 * np.sin(2 * step * n + offsets[-1])) * waves
 
 
 def _sync(

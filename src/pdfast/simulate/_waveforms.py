@@ -36,6 +36,11 @@ DISCHARGES = tuple(DISCHARGE_SHAPES)
 # A switching edge rings for longer than a discharge, in the same band.
 INTERFERENCE = Shape(8, 30, ((9, 100, 0.6), (19, 110, 1.0), (50, 60, 0.25)), 0.06)
 
+# Only a record has these: a floating part's spark, a rectifier, and a switching supply.
+SPARK = Shape(1, 5, ((28, 30, 0.5), (52, 35, 0.7), (78, 40, 1.0)), 0.03)
+COMMUTATION = Shape(10, 50, ((3, 120, 1.0), (7, 90, 0.3)), 0.03)
+SUPPLY = Shape(4, 20, ((33, 70, 1.0),), 0.02)
+
 
 def waveforms(
     rng: np.random.Generator,

@@ -122,7 +122,9 @@ def _cutting(cutting: Cutting) -> Document:
 def _noise(noise: NoiseReference | None) -> Document | None:
     if noise is None:
         return None
-    scores = _parameters(noise.scores, ("lowest", "count", "far_level", "landmark", "landmark_share"))
+    scores = _parameters(
+        noise.scores, ("lowest", "count", "far_level", "landmark", "landmark_share")
+    )
     names = ("background", "unit", "pulse_rate", "fingerprints")
     return {"scores": scores, "samples": noise.samples and _parameters(noise.samples, names)}
 

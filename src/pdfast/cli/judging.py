@@ -1,0 +1,176 @@
+"""The commands that give verdicts: diagnose and detect."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pdfast
+from pdfast._atomic import is_stream, replacing_together
+from pdfast._units import quantity
+from pdfast.cli.arguments import channels, companions, reading_options
+from pdfast.cli.outputs import require_writable
+from pdfast.cli.terminal import complain, progress_bar, say
+from pdfast.data.recording import Recording
+from pdfast.diagnosis.calibrator import ChargeScale
+from pdfast.diagnosis.files import FileResult, diagnose_each
+from pdfast.diagnosis.result import Diagnosis, Source
+from pdfast.finding.channels import is_named, sensors_and_sync
+from pdfast.finding.inputs import opened
+from pdfast.io import recordings_in
+from pdfast.models.protocol import PulseModel
+
+_PHASE_WORDS = {
+    "sync": "the voltage on {name}",
+    "hum": "the hum on {name}, so their zero is arbitrary",
+    "times": "the pulses' own times, so their zero is arbitrary",
+}
+
+
+def diagnose(arguments: Namespace) -> int:
+    """The exit status is 1 if any file could not be read, whatever the verdicts are."""
+    return _judge(arguments, None, {"trigger": arguments.trigger, "window": arguments.window})
+
+
+def detect(arguments: Namespace) -> int:
+    return _judge(arguments, arguments.model, {})
+
+
+def _judge(arguments: Namespace, model_path: str | None, options: dict[str, Any]) -> int:
+    outputs = {
+        "events file": arguments.output,
+        "report": arguments.report,
+        "JSON file": arguments.json,
+    }
+    beside = companions(arguments)
+    files = [
+        file
+        for file in recordings_in(arguments.files)
+        if file in arguments.files or not _among(file, beside)
+    ]
+    require_writable(outputs, [model_path, *files, *beside], arguments.overwrite)
+    model: Any = model_path and pdfast.load(model_path)
+    if model_path and not hasattr(model, "cutting_"):
+        raise ValueError(f"{model_path} names kinds of discharge: give it to diagnose as --kinds")
+    options |= {
+        "model": model,
+        "kinds": arguments.kinds and pdfast.load(arguments.kinds),
+        "mains": arguments.mains,
+        "pc_per_unit": _charge_scale(arguments, model, options),
+    }
+    each = [options | reading for reading in reading_options(arguments, files)]
+    with _backend(arguments.scheduler), progress_bar("Working") as progress:
+        results = diagnose_each(files, each, arguments.jobs, progress)
+
+    for result in results:
+        if result.diagnosis is None:
+            complain(f"{result.path}: {result.error}")
+        for diagnosis in result.diagnosis.channels if result.diagnosis else ():
+            say_diagnosis(result.path, diagnosis)
+    if len(results) > 1:
+        from pdfast.report.overview import overview_lines
+
+        for line in overview_lines(results):
+            say(line)
+    failures = sum(result.diagnosis is None for result in results)
+    if failures < len(results):
+        write_outputs(results, outputs, model, model_path or "", arguments.asset)
+    return 1 if failures else 0
+
+
+def _among(file: str, others: Sequence[str | None]) -> bool:
+    """A folder may hold the sync or the calibrator's recording beside its captures."""
+    return os.path.realpath(file) in {os.path.realpath(other) for other in others if other}
+
+
+def _charge_scale(
+    arguments: Namespace, model: PulseModel | None, options: dict[str, Any]
+) -> ChargeScale | None:
+    if (arguments.calibrator is None) != (arguments.charge is None):
+        raise ValueError("--calibrator FILE and --charge PC go together")
+    if arguments.calibrator is None:
+        return None
+    named = channels(arguments) or (model and list(filter(is_named, model.cutting_.channels)))
+    if named and len(named) > 1:
+        raise ValueError("a calibration holds for one channel: give one --channel")
+    with opened(arguments.calibrator, arguments.fs, arguments.layout) as content:
+        channel = None
+        if isinstance(content, Recording) and len(content.channels) > 1:
+            channel = named or sensors_and_sync(content, range(len(content.channels)))[0]
+            if len(channel) != 1:
+                raise ValueError("say with --channel which channel was calibrated")
+        trigger = options.get("trigger") or (model and model.cutting_.level) or "auto"
+        return pdfast.charge_scale(
+            content, charge_pc=arguments.charge, channel=channel, trigger=trigger
+        )
+
+
+def say_diagnosis(name: str, diagnosis: Diagnosis) -> None:
+    verdict, acquisition = diagnosis.verdict, diagnosis.pulses.acquisition
+    notes = [f"channel {verdict.channel}"] * bool(verdict.channel)
+    notes += [f"p {verdict.p_text}"] * bool(verdict.p_text)
+    say(f"{name}: {verdict.summary}" + (f" ({'; '.join(notes)})" if notes else ""))
+    if words := _PHASE_WORDS.get(acquisition.phase_from):
+        origin = words.format(name=acquisition.sync_name or "the sync")
+        say(f"  Sync: phases at {acquisition.mains_hz:.2f} Hz, from {origin}")
+    for source in diagnosis.sources:
+        say(f"  Source {source.number}: {_source_line(source)}")
+
+
+def _source_line(source: Source) -> str:
+    sizes = source.magnitudes
+    nature = source.nature + (f" ({source.kind})" if source.kind else "")
+    largest = "at least " * ("largest" in sizes.lower_bounds) + quantity(sizes.largest, sizes.unit)
+    also = [f"also seen on {', '.join(source.also_on)}"] if source.also_on else []
+    reasons = "; ".join([*source.reasons, *also])
+    return f"{nature}, {sizes.count:,} pulses, the largest {largest}: {reasons}"
+
+
+def write_outputs(
+    results: Sequence[FileResult],
+    outputs: dict[str, str | None],
+    model: PulseModel | None = None,
+    model_name: str = "",
+    asset: str = "",
+) -> None:
+    """No file takes its place until all are complete. Each writer loads only if it is needed."""
+    paths = {kind: path for kind, path in outputs.items() if path}
+    with (
+        replacing_together(list(paths.values())) as opened_files,
+        progress_bar("Writing") as progress,
+    ):
+        files = dict(zip(paths, opened_files, strict=True))
+        if "events file" in files:
+            from pdfast.report.events_file import write_events
+
+            write_events(files["events file"], results, progress)
+        if "JSON file" in files:
+            from pdfast.report.json_file import render_json
+
+            files["JSON file"].write(render_json(results, asset=asset))
+        if "report" in files:
+            from pdfast.report.page import render_report
+
+            page = render_report(results, model=model, model_name=model_name, asset=asset)
+            files["report"].write(page)
+    for path in paths.values():
+        if not is_stream(path):
+            say(f"Wrote {path}")
+
+
+@contextmanager
+def _backend(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            '--scheduler needs Dask: run `pip install ".[cluster]"` in the pdfast checkout'
+        ) from error
+    with Client(scheduler), parallel_config(backend="dask"):
+        yield

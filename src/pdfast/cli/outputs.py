@@ -1,0 +1,66 @@
+"""Checks, before any work, that each output can be written and will destroy nothing."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+
+from pdfast._atomic import draft_for, is_stream
+
+# How each kind of file that pdfast writes begins.
+_SIGNATURES = {
+    "model": rb"pdfast-model \d",
+    "events file": rb"time_s,phase_deg,amplitude,score,label,baseline,frame,sample,file\b",
+    "report": rb"(?s)<!DOCTYPE html>.*pdfast report</title>",
+    "JSON file": rb'\{\s*"schema": "pdfast-diagnosis"',
+}
+_SIGNATURE_BYTES = 2**14
+
+
+def require_writable(
+    outputs: Mapping[str, str | None], inputs: Iterable[str | None], overwrite: bool
+) -> None:
+    """`outputs` gives the path for each kind of file."""
+    taken = {_identity(path) for path in inputs if path}
+    for kind, path in outputs.items():
+        if path is None:
+            continue
+        if os.path.isdir(path) or not path:
+            raise ValueError(f"cannot write {path}: it is a folder")
+        if is_stream(path):
+            continue
+        if _identity(path) in taken:
+            raise ValueError(f"cannot write {path}: it is also an input, or another output")
+        taken.add(_identity(path))
+        if os.path.exists(path) and not overwrite and not _is_ours(path, kind):
+            raise ValueError(
+                f"will not replace {path}, which is no {kind} that pdfast wrote: "
+                "give the output another name, or add --overwrite"
+            )
+        _try_writing(path)
+
+
+def _identity(path: str) -> object:
+    if not os.path.exists(path):
+        return os.path.realpath(path)
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
+
+
+def _is_ours(path: str, kind: str) -> bool:
+    """An empty file holds nothing to lose."""
+    with open(path, "rb") as file:
+        start = file.read(_SIGNATURE_BYTES)
+    return not start or bool(re.match(_SIGNATURES[kind], start))
+
+
+def _try_writing(path: str) -> None:
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise ValueError(f"cannot write {path}: it is read-only")
+    draft = draft_for(path)
+    try:
+        draft.touch()
+    except OSError as error:
+        raise ValueError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        if draft.exists():
+            draft.unlink()

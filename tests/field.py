@@ -1,0 +1,106 @@
+"""The measured field data, and the trials on it that both the tests and the figures use."""
+
+from functools import cache
+
+import numpy as np
+from scipy.signal import lfilter
+
+from pdfast import Pulses
+
+CAPTURES = ("dataset-1", "dataset-3", "corona", "motor")
+ANTENNA_FS = 40e6
+
+
+@cache
+def capture(folder, name):
+    """The arguments of its Pulses, and each pulse's label, which is model-labelled."""
+    if name.startswith("dataset"):
+        own = folder / "switchgear" / name
+        amplitude, phase = np.loadtxt(own / "prpd.csv").T
+        columns = {"waveforms": np.loadtxt(own / "waveform.csv"), "amplitude": amplitude}
+        labels = np.where(np.loadtxt(own / "labels.txt", str) == "pd", "pd", "interference")
+        return columns | {"phase_deg": phase}, labels
+    with np.load(folder / "field" / f"{name}.npz") as file:
+        columns = dict(file) | {"fs": float(file["fs"])}
+    return columns, np.loadtxt(folder / "field" / f"{name}-labels.txt", str)
+
+
+def pulses(folder, name, **changes):
+    columns, labels = capture(folder, name)
+    return Pulses(**columns | changes), labels
+
+
+def noise_and_discharges(folder, name):
+    columns, labels = capture(folder, name)
+    return [columns["waveforms"][labels == kind].astype(float) for kind in ("interference", "pd")]
+
+
+def antenna(folder):
+    """Every record, by a name such as "DP19-750291-healthy"."""
+    return {path.stem: np.load(path) for path in sorted(folder.glob("field/antenna/*.npy"))}
+
+
+def healthy(folder, stations=("52010", "DP19")):
+    records = antenna(folder).items()
+    return [x for name, x in records if name.startswith(stations) and name.endswith("healthy")]
+
+
+def with_discharges(folder, record, times_rms, seed, count=90):
+    """A cycle with measured discharges added in two lobes of opposite sign, and their peaks."""
+    rng, signal = np.random.default_rng(seed), record.astype(float)
+    shapes = rng.choice(noise_and_discharges(folder, "dataset-3")[1], count)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    half = np.arange(count) % 2
+    peaks = (rng.normal(50 + 180 * half, 18) % 360 / 360 * len(record)).astype(int)
+    peaks = peaks.clip(200, len(record) - 200)
+    heights = (1 - 2 * half) * times_rms * signal.std() * rng.lognormal(0, 0.35, count)
+    for shape, peak, height in zip(shapes, peaks, heights, strict=True):
+        place = abs(shape).argmax()
+        signal[peak - place :][: len(shape)] += shape * (height / shape[place])
+    return signal, peaks
+
+
+@cache
+def patterns(folder):
+    """Each record's Pulses, and the kinds and days that its authors give."""
+    with np.load(folder / "field" / "patterns.npz") as file:
+        data = dict(file)
+    ends = np.searchsorted(data["record"], np.arange(len(data["kind"]) + 1))
+    names = ("time_s", "phase_deg", "amplitude")
+    records = [
+        Pulses(**{name: data[name][begin:end] for name in names})
+        for begin, end in zip(ends, ends[1:], strict=False)
+    ]
+    return records, data["kind"], data["day"]
+
+
+def changed(noise, seed=0):
+    """The same noise after each of several changes to the set-up, by name."""
+    rng, rms = np.random.default_rng(seed), noise.std(axis=1).mean()
+    time = np.arange(noise.shape[1])
+
+    def carrier(size, frequency):
+        phase = rng.uniform(0, 2 * np.pi, (len(noise), 1))
+        return noise + size * rms * np.sin(2 * np.pi * frequency * time + phase)
+
+    def steps(size):
+        return np.round(noise / (size * rms)) * (size * rms)
+
+    return {
+        "a faint carrier": carrier(0.05, 0.31),
+        "a weak carrier": carrier(0.15, 0.21),
+        "a strong carrier": carrier(0.5, 0.07),
+        "a little more hiss": noise + rng.normal(0, 0.1 * rms, noise.shape),
+        "more hiss": noise + rng.normal(0, 0.3 * rms, noise.shape),
+        "coarser steps": steps(0.4),
+        "much coarser steps": steps(1),
+        "a longer cable": lfilter([0.7], [1, -0.3], noise),
+        "a much longer cable": lfilter([0.4], [1, -0.6], noise),
+        "an echo": lfilter([1, *[0] * 6, 0.3], [1], noise),
+    }
+
+
+def mixed(noise, discharges, share):
+    """As many pulses as there are, of which this share are discharges."""
+    total = int(min(len(noise) / (1 - share), len(discharges) / share))
+    return np.vstack([noise[: total - round(share * total)], discharges[: round(share * total)]])

@@ -43,6 +43,8 @@ SECOND_LOBE = 0.15
 # A switch fires at one phase, within a degree or two, and a discharge does not. Measured lobes
 # have a sharpness of up to 1.75, and a measured rectifier 2.8. A rectifier makes several lines.
 LINE_SHARPNESS, SWITCH_SHARPNESS, COMB_LINES = 1.95, 2.6, 3
+# Three or six even lines of this strength are a comb too, however few pulses they hold.
+COMB_STRENGTH = 0.8
 
 # Interference is mostly just large enough to trigger: under this many times the least height.
 BARELY_TRIGGERING = 2.0
@@ -91,7 +93,7 @@ def judge_pattern(
     ]
     has_lines = pattern.sharpness >= LINE_SHARPNESS
     if not hints and not has_lines:
-        return _without_lock(pattern)
+        return _without_lock(pattern, setting)
 
     one_size = (
         pattern.size_ratio < ONE_SIZE
@@ -107,7 +109,9 @@ def judge_pattern(
     return _in_lobes(pattern, lock, bool(one_size), barely, size_words, setting)
 
 
-def _without_lock(pattern: Pattern) -> Judgement:
+def _without_lock(pattern: Pattern, setting: Setting) -> Judgement:
+    if setting.signed and pattern.sign_surprise >= LOCK_SURPRISE:
+        return Judgement("unclear", ("no lobes, but polarity follows the voltage",))
     strength = max(
         lock.strength for lock in pattern.locks if lock.share == 1 and lock.harmonic <= 2
     )
@@ -141,8 +145,11 @@ def _size_words(pattern: Pattern, clipped_share: float) -> str:
 
 def _on_lines(pattern: Pattern, lock: Lock | None, one_size: bool, size_words: str) -> Judgement:
     is_comb = pattern.sharpness >= LINE_SHARPNESS and pattern.lines >= COMB_LINES
+    lines = pattern.lines
+    if lock and lock.harmonic >= COMB_LINES and lock.share == 1 and lock.strength >= COMB_STRENGTH:
+        is_comb, lines = True, lock.harmonic
     if is_comb and (one_size or pattern.sharpness >= SWITCH_SHARPNESS):
-        reason = f"a comb of {pattern.lines} narrow lines, as a rectifier or a drive makes"
+        reason = f"a comb of {lines} narrow lines, as a rectifier or a drive makes"
         return Judgement("interference", (reason, size_words), lock)
     if pattern.sharpness >= LINE_SHARPNESS:
         return Judgement("unclear", ("narrow lines, as a switch makes", size_words), lock)
@@ -155,15 +162,15 @@ def _in_lobes(
 ) -> Judgement:
     two_lobes = lock.second_lobe >= SECOND_LOBE
     shape = "two lobes 180 degrees apart" if two_lobes else "one lobe in each cycle"
-    if not _is_firm(lock):
-        shape = "a weak or doubtful gathering at certain phases"
-    reasons = [shape if lock.share == 1 else f"{shape}, among the largest {lock.share:.0%}"]
-
     biased = min(map(abs, lock.signs)) >= SIGN_BIAS
     opposite = lock.signs[0] * lock.signs[1] < 0
     polarity_tells = two_lobes and setting.signed
     flips = polarity_tells and biased and opposite and lock.sign_contrast >= SIGN_CONTRAST
     stays = polarity_tells and biased and not opposite
+    # Broad lobes hardly show in the counts, but chance does not sort the polarities either.
+    firm = _is_firm(lock) or (flips and pattern.sign_surprise >= LOCK_SURPRISE)
+    shape = shape if firm else "a weak or doubtful gathering at certain phases"
+    reasons = [shape if lock.share == 1 else f"{shape}, among the largest {lock.share:.0%}"]
     if polarity_tells:
         reasons.append(f"polarity {'follows' if flips else 'does not follow'} the voltage")
     reasons.append(size_words)
@@ -173,7 +180,7 @@ def _in_lobes(
     by_polarity = flips and (many_sizes or pattern.events >= FEWEST_BY_POLARITY)
     if one_size and polarity_tells and not flips and (stays or barely):
         nature = "interference"
-    elif _is_firm(lock) and (by_polarity or (many_sizes and not stays)):
+    elif firm and (by_polarity or (many_sizes and not stays)):
         if _repeats(lock, flips, setting.cycles):
             nature = "pd"
         else:

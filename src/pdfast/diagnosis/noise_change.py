@@ -46,7 +46,10 @@ def changed_noise(scored: Scored) -> Cause | None:
         changed = shifted or (not enough and tally.live >= FEWEST_PASSING)
     else:
         chance = 1 + 3 / math.sqrt(passing.sum() if enough else len(passing))
-        changed = shifted or max(ratios.max(), 1 / ratios.min()) > BAND_CHANGE * chance
+        # Interference may ring before its peak, so the lead-ins of other pulses can be quieter.
+        # The top band holds the instrument's own hiss, which only a change of set-up lowers.
+        fall = 1 / (ratios if enough else ratios[:, -1]).min()
+        changed = shifted or max(ratios.max(), fall) > BAND_CHANGE * chance
     if not changed:
         return None
     share = tally.flagged / tally.live

@@ -18,6 +18,7 @@ _MANY_CYCLES = 20  # With this many, a lock is tested on whole cycles, which bur
 _HARMONICS = (1, 2, 3, 6)  # one lobe, two, and the same on three phases
 _LARGEST_SHARES = (1, 1 / 4, 1 / 20, 1 / 100)  # Some patterns show only in their largest pulses.
 _FEWEST_IN_SHARE = 20
+_LEAST_SIGN_LOCK = 0.35  # |mean(sign exp(i phase))|, which measured interference stays under
 _LINE_DEGREES, _LOBE_DEGREES = 1, 6  # standard deviations of the two smoothings that find lines
 _COARSEST_SLOT = 12  # degrees, in an instrument that gives phases in slots
 
@@ -42,6 +43,7 @@ class Pattern:
     events: int
     size_ratio: float  # the 90th percentile of the sizes over the 10th
     locks: tuple[Lock, ...]
+    sign_surprise: float  # as a lock's, for a polarity that follows the voltage
     sharpness: float  # how many times as often phases agree within a degree as within six
     lines: int  # narrow ones
 
@@ -65,9 +67,14 @@ def pattern_of(phase_deg: Floats, height: Floats, cycles: Floats | None) -> Patt
         if share == 1 or _FEWEST_IN_SHARE <= len(rows) < len(sizes):
             groupings = [] if cycles is None else _groupings(cycles[rows])
             locks += [_lock(turns[rows], height[rows], groupings, k, share) for k in _HARMONICS]
+    signed = np.sign(height) * turns
+    each = np.arange(len(turns)) if cycles is None else _groupings(cycles)[0]
+    sign_surprise = _agreement(signed, each) if abs(signed.mean()) > _LEAST_SIGN_LOCK else 0
     if cycles is not None:
         phase_deg = phase_deg[np.unique(_event_numbers(cycles), return_index=True)[1]]
-    return Pattern(len(phase_deg), size_ratio(sizes), tuple(locks), *_lines(phase_deg))
+    return Pattern(
+        len(phase_deg), size_ratio(sizes), tuple(locks), sign_surprise, *_lines(phase_deg)
+    )
 
 
 def _off_grid(phase_deg: Floats) -> Floats:

@@ -22,6 +22,7 @@ _FAR = (1.7, 1.3)  # times the distance from their prototypes that nine in ten p
 # Two groups are one if their means are within this many standard deviations, or this distance.
 # Measured sources lie 0.36 or more apart, and the two half-cycles of one discharge 0.2.
 _APART, _NEAR = 5, 0.3
+_HANDFUL, _HANDFUL_LOCK = 30, 0.65
 _BLOCK = 2**14
 
 
@@ -35,6 +36,7 @@ class _Group:
 class _Habit:
     """What a group's phases show at a glance."""
 
+    lock: float  # from 0 for even phases to 1 for one phase, or two opposite ones
     locked: bool | None  # None if there are too few to tell, or no phases
     lobe: complex  # the mean of exp(i phase)
     polarity: float  # the mean sign
@@ -143,7 +145,11 @@ def _merged(
             return np.inf
         deviation = float(np.std(first @ line) + np.std(second @ line)) / 2
         near = 2 * _NEAR if habits[i].mirrors(habits[j]) else _NEAR
-        return min(distance**2 / max(_APART * deviation, 1e-12), distance / near)
+        apart = min(distance**2 / max(_APART * deviation, 1e-12), distance / near)
+        # A handful with no sign of a pattern is more likely the rim of a cloud than a source.
+        smaller = min(i, j, key=lambda k: len(members[k]))
+        is_rim = len(members[smaller]) < _HANDFUL and habits[smaller].lock < _HANDFUL_LOCK
+        return apart / 2 if is_rim else apart
 
     gaps = {pair: gap(*pair) for pair in combinations(members, 2)}
     while gaps and min(gaps.values()) < 1:
@@ -157,7 +163,7 @@ def _merged(
 def _habit(turns: NDArray[np.complex128], signs: Floats) -> _Habit:
     turns = turns[np.isfinite(turns)]
     if len(turns) == 0:
-        return _Habit(None, 0, 0)
+        return _Habit(1, None, 0, 0)
     lock, chance = max(abs(turns.mean()), abs(np.mean(turns**2))), len(turns) ** -0.5
     locked = True if lock > max(0.3, 3.2 * chance) else False if lock + chance < 0.25 else None
-    return _Habit(locked, complex(turns.mean()), float(signs.mean()))
+    return _Habit(float(lock), locked, complex(turns.mean()), float(signs.mean()))

@@ -9,7 +9,7 @@ from pdfast.models.protocol import PulseModel
 SIGNIFICANCE = 1e-3
 # A far score is one that no noise came near. This many show a new kind of pulse, beyond this many
 # times the share that the training noise's strays had.
-_FEWEST_FAR, _FAR_OVER_STRAYS = 3, 3
+_FEWEST_FAR, _FAR_OVER_STRAYS = 4, 3
 
 
 class Tally:

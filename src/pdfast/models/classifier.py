@@ -13,6 +13,7 @@ from pdfast._arguments import number, thread_count, whole_number
 from pdfast._progress import Progress
 from pdfast.models import svc
 from pdfast.models.inputs import require_scored
+from pdfast.models.one_class import typical_divergence
 from pdfast.models.solver import MAX_TRAINING_PULSES, Indices
 from pdfast.models.svc import Floats, Machine
 from pdfast.spectrum import SIGMA_RANGE
@@ -92,9 +93,9 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
         self, features: Floats, distance: Floats, labels: Indices, progress: Progress | None
     ) -> tuple[Machine, Floats]:
         """The machine, and every row's out-of-fold pairwise values."""
-        sigma = (
-            None if self.sigma == "cv" else number(self.sigma, "sigma, unless 'cv',", *SIGMA_RANGE)
-        )
+        sigma = typical_divergence(distance) / 2 if self.sigma == "auto" else None
+        if self.sigma not in ("auto", "cv"):
+            sigma = number(self.sigma, "sigma, unless 'auto' or 'cv',", *SIGMA_RANGE)
         cost = None if self.C == "cv" else number(self.C, "C, unless 'cv',")
         threads = thread_count(self.threads)
         return svc.train(features, distance, labels, sigma, cost, threads, progress)

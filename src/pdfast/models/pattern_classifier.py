@@ -15,8 +15,10 @@ from pdfast.spectrum import kl_divergence, kl_kernel
 FEWEST_PULSES = 10
 
 PHASE_BINS, SIZE_BINS = 24, 11
-_DECIBELS_A_BIN = 4
-_TOP = 0.98  # Sizes count from this quantile, so that gain plays no part.
+FEATURES = 2 * PHASE_BINS * SIZE_BINS
+_DECIBELS_A_BIN = 3
+_BOTTOM, _TOP = 0.02, 0.98  # Sizes count from the top quantile, so that gain plays no part.
+_FULLEST_DEGREES = 75  # where a half-cycle's discharges are centred, roughly
 _SMOOTHING = 0.7  # bins
 _EVEN_SHARE = 0.02  # is spread over all cells, since the divergence leaves out empty ones
 
@@ -28,7 +30,9 @@ class PatternClassifier(PairwiseClassifier):
     Give each capture as the `Pulses` of one source, with phases from a sync or an instrument.
 
     Args:
-        sigma, C: the kernel's width and the cost of an error; "cv" chooses by cross-validation.
+        sigma: the kernel's width; "auto" is half the median divergence.
+        C: the cost of an error. For either, "cv" chooses by cross-validation, which suits only
+            captures that are not near copies of each other.
         max_train: train on a seeded sample of this many captures of each kind.
         threads: None uses every usable core.
 
@@ -51,8 +55,8 @@ class PatternClassifier(PairwiseClassifier):
     def __init__(
         self,
         *,
-        sigma: float | str = "cv",
-        C: float | str = "cv",
+        sigma: float | str = "auto",
+        C: float | str = 10,
         max_train: int = 1000,
         threads: int | None = None,
     ) -> None:
@@ -82,7 +86,7 @@ class PatternClassifier(PairwiseClassifier):
         if isinstance(captures, Pulses) or not all(isinstance(c, Pulses) for c in captures):
             raise ValueError("a PatternClassifier takes a list of Pulses, one for each capture")
         patterns = [histogram(capture, f"capture {i}") for i, capture in enumerate(captures)]
-        return np.array(patterns).reshape(len(patterns), PHASE_BINS * SIZE_BINS)
+        return np.array(patterns).reshape(len(patterns), FEATURES)
 
     def _pairwise(self, patterns: NDArray[Any]) -> Floats:
         machine = self.machine_
@@ -91,7 +95,7 @@ class PatternClassifier(PairwiseClassifier):
 
 
 def histogram(pulses: Pulses, name: str) -> Floats:
-    """The pattern, smoothed and scaled to sum 1."""
+    """The pattern on a fixed scale of sizes, and then on its own span; together they sum to 1."""
     from scipy.ndimage import gaussian_filter
 
     usable = np.isfinite(pulses.phase_deg) & (pulses.height != 0)
@@ -99,11 +103,20 @@ def histogram(pulses: Pulses, name: str) -> Floats:
         raise ValueError(
             f"{name} has {usable.sum()} pulses with a phase, and a pattern takes {FEWEST_PULSES}"
         )
-    sizes = abs(pulses.height[usable])
-    below = 20 * np.log10(np.quantile(sizes, _TOP) / sizes) / _DECIBELS_A_BIN
-    row = (pulses.phase_deg[usable] % 360 * PHASE_BINS / 360).astype(int) % PHASE_BINS
-    column = np.clip(np.ceil(below), 0, SIZE_BINS - 1).astype(int)
-    counts = np.bincount(row * SIZE_BINS + column, minlength=PHASE_BINS * SIZE_BINS)
-    shares = counts.reshape(PHASE_BINS, SIZE_BINS) / counts.sum()
-    smooth = gaussian_filter(shares, _SMOOTHING, mode=("wrap", "reflect")).ravel()
-    return (1 - _EVEN_SHARE) * smooth + _EVEN_SHARE / smooth.size
+    sizes, phases = 20 * np.log10(abs(pulses.height[usable])), pulses.phase_deg[usable]
+    # The sync's sign depends on the wiring, so the fuller half-cycle is always put second.
+    weights = sizes - sizes.min() + 2 * _DECIBELS_A_BIN
+    if weights @ np.cos(np.radians(phases - _FULLEST_DEGREES)) > 0:
+        phases = phases + 180
+    row = (phases % 360 * PHASE_BINS / 360).astype(int) % PHASE_BINS
+
+    bottom, top = np.quantile(sizes, [_BOTTOM, _TOP])
+    histograms = []
+    for step in (_DECIBELS_A_BIN, max(top - bottom, 1e-6) / (SIZE_BINS - 1)):
+        column = np.clip(np.ceil((top - sizes) / step), 0, SIZE_BINS - 1).astype(int)
+        counts = np.bincount(row * SIZE_BINS + column, minlength=PHASE_BINS * SIZE_BINS)
+        grid = counts.reshape(PHASE_BINS, SIZE_BINS).astype(float)
+        # The root gives sparse cells, such as those of the largest pulses, more say.
+        roots = np.sqrt(gaussian_filter(grid, _SMOOTHING, mode=("wrap", "reflect"))).ravel()
+        histograms.append(roots / roots.sum() / 2)
+    return (1 - _EVEN_SHARE) * np.concatenate(histograms) + _EVEN_SHARE / FEATURES

@@ -13,7 +13,7 @@ from pdfast.models.detector import NoiseDetector
 from pdfast.models.mirror_classifier import FeatureChoice, MirrorClassifier
 from pdfast.models.noise_reference import NoiseReference, NoiseSamples, NoiseScores, background
 from pdfast.models.one_class import OneClassModel
-from pdfast.models.pattern_classifier import PHASE_BINS, SIZE_BINS, PatternClassifier
+from pdfast.models.pattern_classifier import FEATURES, PatternClassifier
 from pdfast.models.protocol import PulseModel
 from pdfast.models.pulse_classifier import PulseClassifier
 from pdfast.models.spectrum_classifier import SpectrumClassifier
@@ -57,7 +57,7 @@ def _mirror_classifier(document: Document, parameters: Document) -> Model:
 
 def _pattern_classifier(document: Document, parameters: Document) -> Model:
     machine, classes = _machine_and_classes(document)
-    if machine.support.shape[1] != PHASE_BINS * SIZE_BINS:
+    if machine.support.shape[1] != FEATURES:
         raise ValueError("the support vectors are no patterns")
     return PatternClassifier(**parameters)._adopt_machine(machine, classes)
 

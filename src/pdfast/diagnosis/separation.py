@@ -18,7 +18,7 @@ _COMPONENTS = 6
 _LEAST_SHARE = 0.01  # of the sample, in a cluster
 _PROTOTYPES = 8  # stand for a group when the rest are assigned
 _DIMENSIONS = 4  # in which a source's shapes vary, roughly
-_FAR = (1.7, 1.3)  # times the distance from their prototypes that nine in ten pulses are within
+_FAR = (2.0, 1.5)  # times the distance from their prototypes that nine in ten pulses are within
 # Two groups are one if their means are within this many standard deviations, or this distance.
 # Measured sources lie 0.36 or more apart, and the two half-cycles of one discharge 0.2.
 _APART, _NEAR = 5, 0.3
@@ -68,7 +68,8 @@ def separate(points: Shapes, phase_deg: Floats, height: Floats) -> list[Indices]
         groups = [_sampled(rows, rng) for rows in members]
         far = np.flatnonzero(_likeliest(points, groups)[1] > remoteness)
         if len(far) >= FEWEST_PULSES:
-            members = grown(groups + _dense_groups(points, far, rng))
+            found = [_densest(points, group) for group in _dense_groups(points, far, rng)]
+            members = grown(groups + found)
     return members
 
 
@@ -89,6 +90,17 @@ def _dense_groups(points: Shapes, rows: Indices, rng: np.random.Generator) -> li
         labels = clustering.fit_predict(_principal(points[sample], _COMPONENTS))
     cores = [_Group(sample[labels == label], whole.weight) for label in range(labels.max() + 1)]
     return cores or [whole]
+
+
+def _densest(points: Shapes, group: _Group) -> _Group:
+    """Its denser half. The rim of a large source lies thinly among the pulses of a small one."""
+    from scipy.spatial.distance import cdist
+
+    if len(group.rows) < 3 * FEWEST_PULSES:
+        return group
+    distances = cdist(points[group.rows], points[group.rows])
+    reach = np.partition(distances, FEWEST_PULSES)[:, FEWEST_PULSES]
+    return _Group(group.rows[reach <= np.median(reach)], 2 * group.weight)
 
 
 def _principal(points: Shapes, count: int) -> NDArray[np.float64]:

@@ -70,7 +70,13 @@ def test_times_and_sizes_with_no_phase(read_text):
 def test_recordings_with_like_names_stay_recordings(read_text):
     even = np.arange(40) * 1e-3
     assert read_text(["Time,Ampl", *rows(even, SIZE)]).fs == 1e3
-    for names in ("CH1,Phase", "Amplitude,Phase (kV)", "Amplitude,Phase A", "U (kV),Charge (nC)"):
+    for names in (
+        "CH1,Phase",
+        "I,Q",
+        "Amplitude,Phase (kV)",
+        "Amplitude,Phase A",
+        "U (kV),Charge (nC)",
+    ):
         assert read_text([f"Time,{names}", *rows(even, SIZE, PHASE)]).samples.shape == (1, 2, 40)
     with pytest.raises(ValueError, match="uneven sampling"):
         read_text(["Time,Ampl", *rows(np.delete(even, [5, 9, 20]), SIZE[3:])])

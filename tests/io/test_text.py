@@ -302,3 +302,18 @@ def test_samples_are_taken_in_the_order_of_their_numbers(read_text):
 
 def test_numbers_beyond_a_double(read_text):
     assert read_text(["0.5", "1e999", "-1e-999", "2"]).samples.tolist() == [[[0.5, np.inf, 0, 2]]]
+
+
+@pytest.mark.parametrize(
+    ("header", "names", "unit"),
+    [
+        ("1CH (V),2CH (V)", ("1CH", "2CH"), "V"),
+        ("HFCT (V),50Hz sync (V)", ("HFCT", "50Hz sync"), "V"),
+        ("V(n001),V(n002)", ("V(n001)", "V(n002)"), ""),
+        ("10 kV,12 kV", ("10 kV", "12 kV"), ""),
+    ],
+)
+def test_names_with_digits(read_text, volts, header, names, unit):
+    recording = read_text([header, *rows(*volts)])
+    assert_allclose(recording.samples, [volts])
+    assert (recording.channels, recording.units) == (names, (unit, unit))

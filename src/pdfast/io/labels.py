@@ -101,7 +101,8 @@ def parse_label(text: str) -> Label:
     if match := re.fullmatch(r"(.*?)[ _]?[(\[] ?([^()\[\]]*?) ?[)\]]", text):
         # "Bay 4 (10 kV)" and "range=200(mV)" state a value, and give no column its unit.
         states_value = re.match(r"[-+.]?\d", match[2]) or re.search(r"[=:] ?[-+.]?\d", match[1])
-        return Label(text) if states_value else Label(match[1], match[2])
+        names_node = re.fullmatch(r"[A-Za-z]+\d+", match[2])  # As in a simulator's "V(n001)".
+        return Label(text) if states_value or names_node else Label(match[1], match[2])
     if match := re.fullmatch(r"(.+?)( in | ?/ ?|[_ ]|(?<=\d)|(?=\u00b0))([^\d_/ ]+)", text):
         name, joint, unit = match.groups()
         if _is_unit_of(name, joint, unit):

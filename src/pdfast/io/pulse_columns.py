@@ -121,7 +121,8 @@ def _lists_pulses(
     if layout == "pulses":
         return True
     if sizes[0][0].is_charge:
-        return not (others and is_even(times[0][1]))
+        may_be_signal = others or (key(sizes[0][0].name), sizes[0][0].unit) == ("q", "")  # I and Q
+        return not (may_be_signal and is_even(times[0][1]))
     return not (settings.rates or settings.frames) and _is_irregular(times[0][1])
 
 

@@ -12,7 +12,7 @@ from pdfast.io.units import in_degrees, in_picocoulombs, in_seconds, in_volts
 
 MAX_HEADER_ROWS = 2000
 _OTHER_UNITS = ("", "-", "a", "amp", "ampere", "w", "watt", "counts", "sequence", "unknown")
-_STATES_VALUE = re.compile(r"^[-+]?\.?\d|[=:]\s*[-+]?\.?\d")
+_STATES_VALUE = re.compile(r"^[-+]?\.?\d[-+\d.,eE]*+ ?[^\W\d]{0,3}(/div)?$|[=:]\s*[-+]?\.?\d")
 
 
 def read_header(head: Head) -> tuple[list[Label] | None, Settings]:
@@ -58,13 +58,8 @@ def _labels(rows: list[Row], head: Head) -> list[Label] | None:
     lower = _cells_over(rows[-1], head)
     if lower is None:
         _refuse_lost_header(rows[-1], columns)
-        names = rows[1:] and _cells_over(rows[-2], head)
-        if names and any(map(is_number, rows[-1])) and not any(map(_STATES_VALUE.search, names)):
-            labels = [parse_label(name) for name in names]
-            if any(label.is_named_time or label.is_phase or label.unit for label in labels):
-                raise ValueError(
-                    f"the row that starts with {rows[-1][0][:40]!r} is not all numbers"
-                )
+        if len(rows) > 1 and any(map(is_number, rows[-1])) and _names_quantities(rows[-2], head):
+            raise _damaged(rows[-1])
         return None
     labels = [parse_label(cell) for cell in lower]
     upper = [parse_label(cell) for cell in (rows[1:] and _cells_over(rows[-2], head)) or []]
@@ -89,11 +84,24 @@ def _cells_over(row: Row, head: Head) -> Row | None:
     numbers = [cell for cell in cells if is_number(cell)]
     if all(map(str.isdigit, numbers)) and numbers == sorted(set(numbers), key=float):
         # Channels and samples may be numbered, but "Range (mV),50" is a setting.
-        is_setting = not heads_axis and any(map(_STATES_VALUE.search, cells))
+        is_setting = not (heads_axis or cells[0][0].isdigit()) and any(
+            map(_STATES_VALUE.search, cells)
+        )
         return None if is_setting and len(numbers) < min(len(cells), 8) else cells
     if len(cells) > 2 and len(numbers) >= len(cells) - 1 and not first.unit and not head.columns[0]:
-        raise ValueError(f"the row that starts with {cells[0][:40]!r} is not all numbers")
+        raise _damaged(cells)
     return None
+
+
+def _names_quantities(row: Row, head: Head) -> bool:
+    """Whether the row is surely the header, so that the numbers must start right under it."""
+    names = _cells_over(row, head) or []
+    labels = [] if any(map(_STATES_VALUE.search, names)) else map(parse_label, names)
+    return any(label.is_named_time or label.is_phase or label.unit for label in labels)
+
+
+def _damaged(row: Row) -> ValueError:
+    return ValueError(f"the row that starts with {row[0][:40]!r} is not all numbers")
 
 
 def _are_units(cells: Row) -> bool:

@@ -1,11 +1,12 @@
 """The measured field data, and the trials on it that both the tests and the figures use."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy.signal import lfilter
 
-from pdfast import Pulses
+from pdfast import PatternClassifier, Pulses
 
 CAPTURES = ("dataset-1", "dataset-3", "corona", "motor")
 ANTENNA_FS = 40e6
@@ -68,8 +69,7 @@ def patterns(folder):
     ends = np.searchsorted(data["record"], np.arange(len(data["kind"]) + 1))
     names = ("time_s", "phase_deg", "amplitude")
     records = [
-        Pulses(**{name: data[name][begin:end] for name in names})
-        for begin, end in zip(ends, ends[1:], strict=False)
+        Pulses(**{name: data[name][begin:end] for name in names}) for begin, end in pairwise(ends)
     ]
     return records, data["kind"], data["day"]
 
@@ -104,3 +104,31 @@ def mixed(noise, discharges, share):
     """As many pulses as there are, of which this share are discharges."""
     total = int(min(len(noise) / (1 - share), len(discharges) / share))
     return np.vstack([noise[: total - round(share * total)], discharges[: round(share * total)]])
+
+
+def built_in_kinds(diagnoses, kinds):
+    """Of the records whose kind the rules know, the share that is named, and rightly so."""
+    ours = {
+        "corona": "corona",
+        "floating": "floating",
+        "internal": "insulation",
+        "surface": "insulation",
+    }
+    pairs = [
+        (d.sources[0].kind, ours[k]) for d, k in zip(diagnoses, kinds, strict=True) if k in ours
+    ]
+    named = [given == truth for given, truth in pairs if given]
+    return len(named) / len(pairs), np.mean(named)
+
+
+def accuracy_on_unseen_days(folder):
+    """Of the PatternClassifier on the five kinds of discharge, leaving out one day at a time."""
+    records, kinds, days = patterns(folder)
+    right = []
+    for day in np.unique(days):
+        seen, unseen = (
+            np.flatnonzero((kinds != "noise") & side) for side in (days != day, days == day)
+        )
+        classifier = PatternClassifier().fit([records[i] for i in seen], kinds[seen])
+        right += list(classifier.predict([records[i] for i in unseen]) == kinds[unseen])
+    return np.mean(right)

@@ -96,3 +96,34 @@ def coherence(x, y, scales, box_rows=6):
 
 def masked_mean(coherence, phase, min_phase=160):
     return (coherence * (abs(phase) >= min_phase)).mean(axis=1)
+
+
+def window_peak(x):
+    """The index of one window's peak, its baseline, and the sign of its first lobe."""
+    x, edge = x.astype(float), -(-len(x) // 10)
+    head, tail = x[:edge], x[-edge:]
+    reaches = [abs(part - part.mean()).max() for part in (head, tail)]
+    quiet = int(reaches[0] > 3 * reaches[1])
+    deviation = x - (head, tail)[quiet].mean()
+    height = abs(deviation).max()
+    lobe = deviation[
+        np.argmax(abs(deviation) >= min(max(0.4 * height, 1.5 * reaches[quiet]), height))
+    ]
+    return abs(deviation).argmax(), (head, tail)[quiet].mean(), -1 if lobe < 0 else 1
+
+
+def level_peaks(heights, level, reach):
+    """The trigger's rule, sample by sample, on distances from a known baseline."""
+
+    def highest(begin, end):
+        return heights[max(begin, 0) : max(end, 0)].max(initial=0)
+
+    return [
+        n
+        for n in np.flatnonzero(heights >= level)
+        if highest(n - reach, n) < heights[n] >= highest(n, n + reach + 1)
+        and (
+            heights[n] >= 1.5 * highest(n - reach, n - reach // 3)
+            or heights[n] > highest(n - 4 * reach, n - reach)
+        )
+    ]

@@ -1,10 +1,18 @@
+import _thread
+import os
 import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
+
+import pdfast
+from pdfast import _threads
+from pdfast.models import solver
 
 
 def test_the_kernels_load_numpy_alone_and_print_nothing(python):
@@ -107,3 +115,57 @@ def test_ctrl_c_stops_a_call_that_would_take_hours(python, threads):
                 print("stopped")
     """
     assert python(program, threads) == "stopped\n" * 2
+
+
+def test_ctrl_c_in_a_search_starts_no_more_solves(monkeypatch):
+    def interrupting(*arguments):
+        solves.append(1)
+        if len(solves) == 5:
+            _thread.interrupt_main()
+            stopped.wait(60)
+        return train(*arguments)
+
+    solves, stopped, train = [], threading.Event(), solver.svm.libsvm.svm_train
+    monkeypatch.setattr(solver.svm.libsvm, "svm_train", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        pdfast.NoiseDetector(sigma="cv", nu="cv", threads=1).fit(pdfast.simulate.noise(200))
+    stopped.set()
+    for thread in threading.enumerate():
+        if thread.name.startswith("pdfast-solver"):
+            thread.join()
+    assert len(solves) == 5
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "cores"),
+    [
+        ("0::/", {"cpu.max": "150000 100000\n"}, 2),
+        ("0::/a/b", {"a/cpu.max": "100000 100000\n", "a/b/cpu.max": "max 100000\n"}, 1),
+        (
+            "3:cpu,cpuacct:/a",
+            {
+                "cpu,cpuacct/a/cpu.cfs_quota_us": "300000",
+                "cpu,cpuacct/a/cpu.cfs_period_us": "100000",
+            },
+            3,
+        ),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, np.inf),
+        ("", {}, np.inf),
+    ],
+)
+def test_a_cgroups_quota_is_read(tmp_path, membership, files, cores):
+    for name, text in (files | {"own": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert _threads.cgroup_quota(tmp_path / "own", tmp_path) == cores
+
+
+def test_the_default_thread_count_is_this_jobs_share(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.setattr(_threads, "_process_quota", lambda: 8)
+    assert _threads.usable_threads() == 8
+    with _threads.sharing_cores(4):
+        assert _threads.usable_threads() == 2
+    workers = joblib.Parallel(joblib.cpu_count() + 1, backend="loky")
+    assert workers([joblib.delayed(_threads.usable_threads)()]) == [1]

@@ -6,6 +6,7 @@ import pkgutil
 import re
 import runpy
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_docstrings_examples_give_what_they_show():
     names = [module.name for module in pkgutil.walk_packages(pdfast.__path__, "pdfast.")]
-    results = [doctest.testmod(importlib.import_module(n)) for n in names if "__main__" not in n]
+    with warnings.catch_warnings(action="ignore"):  # Some readers' libraries warn on import.
+        modules = [importlib.import_module(name) for name in names if "__main__" not in name]
+    results = [doctest.testmod(module) for module in modules]
     failed, attempted = np.sum(results, axis=0)
     assert (failed, attempted > 20) == (0, True)
 

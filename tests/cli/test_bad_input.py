@@ -19,7 +19,6 @@ def files(run, detector):
         np.save(f"{name}.npy", pulses)
     np.save("flat.npy", np.insert(noise, 7, 0, axis=0))
     np.save("nan.npy", np.insert(noise, 9, np.nan, axis=0))
-    Path("out").write_text("precious")
 
 
 @pytest.mark.parametrize(

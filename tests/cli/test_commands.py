@@ -35,7 +35,8 @@ def test_fixed_windows_default_to_the_lowest_rate_that_the_noise_supports(run):
     said = run("fit quiet.npy -o site.model --fs 200e6").out
     assert "False-alarm rate: 0.2%" in said
     assert "1,999.6 false alarms a second" in said
-    assert "No partial discharge found" in run("detect site.model quiet.npy").out
+    np.save("more.npy", simulate.noise(5000, seed=1).ravel())
+    assert "No partial discharge found" in run("detect site.model more.npy").out
 
 
 def test_tables_of_pulses_are_fitted_recalibrated_and_scanned(run):
@@ -76,7 +77,7 @@ def test_two_channels_train_a_mirror_classifier(run):
         np.save(f"{name}.npy", simulate.pairs(30, discharge=discharge, seed=seed))
     run("train --class noise=noise.npy --class pd=pd.npy -o loops.model --fs 1.25e9 --channel 0,1")
     assert isinstance(pdfast.load("loops.model"), pdfast.MirrorClassifier)
-    assert "Partial discharge found: 30 of 30" in run("detect loops.model new.npy").out
+    assert "Possible partial discharge: 30 of 30" in run("detect loops.model new.npy").out
 
 
 def test_the_demo_shows_both_methods(run):
@@ -85,10 +86,12 @@ def test_the_demo_shows_both_methods(run):
     assert len(counts) == 2
     assert (counts[:, 0] >= 0.97 * counts[:, 1]).all()
     assert (counts[:, 2] <= 0.03 * counts[:, 3]).all()
-    assert len(list(Path("shown").glob("*.html"))) == 2
+    assert len(list(Path("shown").glob("*.html"))) == 3
+    assert said.count("Partial discharge found") == 3
+    assert said.index("pd (corona)") < said.index("a comb of 6") < said.index("spectrum method")
 
 
-@pytest.mark.parametrize("command", ["fit", "recalibrate", "train", "detect"])
+@pytest.mark.parametrize("command", ["diagnose", "info", "fit", "recalibrate", "train", "detect"])
 def test_help_gives_units_and_an_example(run, command):
     said = run(f"{command} --help").out
     assert "hertz" in said

@@ -5,6 +5,7 @@ from sklearn.svm import SVC
 
 import pdfast
 from pdfast import MirrorClassifier, SpectrumClassifier, simulate
+from pdfast.models.pattern_classifier import histogram
 
 FS = 1.25e9
 PULSES = np.vstack([simulate.noise(40), simulate.discharges(40, snr_db=20)])
@@ -49,7 +50,7 @@ def test_the_kinds_of_discharge_are_told_apart(spectrum_classifier):
     for name, pulses in (unseen | {"noise": simulate.noise(100, seed=1)}).items():
         assert np.mean(spectrum_classifier.predict(pulses) == name) > 0.9
         scores, labels = spectrum_classifier.assess(pulses)
-        assert_array_equal(scores > 0, labels == "noise")
+        assert_array_equal(scores > 0, spectrum_classifier.label_names[labels] == "noise")
 
 
 def test_the_papers_split_gives_few_errors():
@@ -94,3 +95,21 @@ def test_a_dead_channel_is_never_called_noise(mirror_classifier):
 def test_what_cannot_be_trained_on_names_its_cause(options, data, labels, cause):
     with pytest.raises(ValueError, match=cause):
         MirrorClassifier(**{"fs": FS} | options).fit(data, labels)
+
+
+def test_the_pattern_solution_is_scikit_learns_and_ignores_gain_and_the_syncs_sign():
+    rng = np.random.default_rng(0)
+
+    def capture(centres, gain=1):
+        phases = rng.normal(rng.choice(centres, 100), 20)
+        return pdfast.Pulses(phase_deg=phases, amplitude=gain * rng.lognormal(0, 0.5, 100))
+
+    captures = [capture(centres) for centres in [(270,), (45, 225)] * 10]
+    labels = np.tile([0, 1], 10)
+    ours = pdfast.PatternClassifier(sigma=0.2).fit(captures, labels)
+    kernel = pdfast.kl_kernel([histogram(one, "") for one in captures], sigma=0.2)
+    outside = SVC(kernel="precomputed", C=10).fit(kernel, labels)
+    assert_allclose(ours.decision_function(captures), outside.decision_function(kernel), atol=5e-3)
+    assert ours.predict([capture((90,), 1000), capture((45, 225), 1e-6)]).tolist() == [0, 1]
+    with pytest.raises(ValueError, match="capture 1 has 0 pulses with a phase"):
+        ours.predict([captures[0], pdfast.Pulses(amplitude=np.ones(50))])

@@ -87,6 +87,7 @@ def test_recalibrating_on_the_same_site_moves_only_the_threshold(detector):
     assert_array_equal(log_scores(moved.models_, NOISE, 1), log_scores(detector.models_, NOISE, 1))
     assert (moved.log_rho_ != detector.log_rho_).all()
     assert moved.is_pd(more).sum() in range(7, 11)
+    assert moved.description()["Trained on"] == "600 noise pulses"
 
 
 @pytest.mark.parametrize("views", ["single", "multi"])

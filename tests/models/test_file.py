@@ -29,15 +29,62 @@ def test_a_loaded_model_is_the_same_model(model_and_pulses, saved):
     assert path.with_name("again").read_bytes() == path.read_bytes()
 
 
-@pytest.mark.parametrize("kind", ["detector", "spectrum", "mirror"])
-def test_format_1_opens_whole(kind, tmp_path):
-    path = SAVED / f"format-1-{kind}.model"
+def holds(new, old):
+    """Whether every value of an old document is in the new one, under the same keys."""
+    if isinstance(old, dict):
+        return all(holds(new.get(key, []), value) for key, value in old.items())
+    if isinstance(old, list) and old and isinstance(old[0], dict):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def document_of(path):
+    return json.loads(path.read_text().partition("\n")[2])
+
+
+def given(pulses):
+    """The pulses of a saved file, or for the pattern classifier each capture's phases and sizes."""
+    if isinstance(pulses[0], dict):
+        return [pdfast.Pulses(**capture) for capture in pulses]
+    return np.array(pulses, float)
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.model")), ids=lambda path: path.stem)
+def test_every_released_format_opens_whole(path, tmp_path):
     expected = json.loads(path.with_suffix(".json").read_text())
     model = pdfast.load(path)
-    scores = model.decision_function(np.array(expected["pulses"], float))
+    scores = model.decision_function(given(expected["pulses"]))
     assert_allclose(scores, expected["scores"], rtol=1e-6)
     pdfast.save(model, tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == path.read_bytes()
+    old, new = document_of(path), document_of(tmp_path / "again")
+    if "noise" not in old and "cutting" in old:  # Format 1 had these in other places.
+        del old["parameters"]["threads"]
+        old["noise"] = {"scores": old.get("calibration", old).pop("tail")}
+    assert holds(new, old)
+
+
+def test_a_detector_of_format_1_still_gives_verdicts():
+    model = pdfast.load(SAVED / "format-1-site.model")
+    length = model.n_features_in_
+    noise = pdfast.simulate.noise(300, length=length, seed=8)
+    faulty = np.vstack([noise, pdfast.simulate.discharges(100, length=length, snr_db=20)])
+    changed = noise + 3e-3 * np.sin(2.5 * np.arange(length))
+    outcomes = [pdfast.scan(model, x).verdict.outcome for x in (noise, faulty, changed)]
+    assert outcomes == ["clear", "suspected", "unknown"]
+
+
+def test_a_subclass_is_saved_as_its_base_and_without_threads(tmp_path):
+    class Named(pdfast.NoiseDetector):
+        def __init__(self, site="bay 4"):
+            super().__init__(views="single", threads=3)
+            self.site = site
+
+    noise = pdfast.simulate.noise(120)
+    model = Named().fit(noise)
+    pdfast.save(model, tmp_path / "model")
+    loaded = pdfast.load(tmp_path / "model")
+    assert (type(loaded), loaded.views, loaded.threads) == (pdfast.NoiseDetector, "single", None)
+    assert_array_equal(loaded.decision_function(noise), model.decision_function(noise))
 
 
 def test_a_mutated_file_never_loads_with_other_scores(saved):
@@ -65,16 +112,17 @@ def places(value):
 
 
 @pytest.mark.parametrize("kind", ["detector", "spectrum", "mirror"])
-def test_wrong_contents_under_a_right_checksum_are_refused_or_work(kind, tmp_path):
-    source = SAVED / f"format-1-{kind}.model"
-    document = json.loads(source.read_text().partition("\n")[2])
+@pytest.mark.parametrize("version", [1, 2])
+def test_wrong_contents_under_a_right_checksum_are_refused_or_work(kind, version, tmp_path):
+    source = SAVED / f"format-{version}-{kind}.model"
+    document = document_of(source)
     pulses = np.array(json.loads(source.with_suffix(".json").read_text())["pulses"])
     refused = 0
     for holder, key in list(places(document)):
         kept = holder[key]
         for holder[key] in (None, -1, 0, 2**40, 1e300, "x", [], [[1.0]], {}):
             body = json.dumps(document).encode()
-            header = f"pdfast-model 1 sha256={hashlib.sha256(body).hexdigest()}\n"
+            header = f"pdfast-model {version} sha256={hashlib.sha256(body).hexdigest()}\n"
             (tmp_path / "model").write_bytes(header.encode() + body)
             try:
                 events = pdfast.scan(pdfast.load(tmp_path / "model"), pdfast.Recording(pulses))
@@ -87,8 +135,8 @@ def test_wrong_contents_under_a_right_checksum_are_refused_or_work(kind, tmp_pat
 
 
 def test_a_newer_format_says_so(tmp_path):
-    (tmp_path / "model").write_text("pdfast-model 2 whatever comes next\n")
-    with pytest.raises(ValueError, match=r"format 2, newer.*upgrade"):
+    (tmp_path / "model").write_text("pdfast-model 3 whatever comes next\n")
+    with pytest.raises(ValueError, match=r"format 3, newer.*upgrade"):
         pdfast.load(tmp_path / "model")
 
 

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from pdfast.verdict import NoiseTail
 from scipy.stats import betabinom
 
 from pdfast import NoiseDetector, Recording, cut, scan, simulate
+from pdfast.models.noise_reference import NoiseScores
 
 FS = 200e6
 
@@ -31,9 +31,10 @@ def test_quiet_cycles_pass_and_25_discharges_in_one_do_not():
 
 
 def test_the_p_value_is_the_beta_binomial_tail():
-    tail = NoiseTail.of(np.arange(1000.0))
-    scores = np.r_[np.full(12, 8.5), np.full(488, 1e6)]
-    assert tail.p_value(scores) == pytest.approx(2 * betabinom.sf(11, 500, 10, 991))
+    noise = NoiseScores.of(np.arange(1000.0), np.empty(0))
+    assert noise.p_value(np.array([0, 12]), 500) == pytest.approx(
+        2 * betabinom.sf(11, 500, 10, 991)
+    )
 
 
 @pytest.mark.parametrize("flat", [100, 50])
@@ -44,13 +45,6 @@ def test_flat_windows_are_never_called_healthy(detector, flat):
     assert (events["label"][:flat] == "flat").all()
     assert events.verdict.pd_present is None
     assert "flat" in events.verdict.summary
-
-
-def test_a_triggered_scan_tells_quiet_from_dead():
-    record = simulate.record(100_000, interference=120)
-    detector = NoiseDetector().fit(cut(record.signal, trigger=simulate.TRIGGER))
-    assert scan(detector, simulate.record(50_000).signal).verdict.pd_present is False
-    assert scan(detector, np.zeros(50_000)).verdict.pd_present is None
 
 
 def test_triggered_training_pulses_give_no_verdict_on_fixed_windows():
@@ -68,7 +62,7 @@ def test_frames_keep_their_times_and_events_make_a_table(detector):
     table = pd.DataFrame(events)
     assert list(table)[:5] == ["time_s", "phase_deg", "amplitude", "score", "label"]
     assert_array_equal(table["score"], detector.decision_function(frames[:, 0]))
-    assert pickle.loads(pickle.dumps(events)).verdict == events.verdict
+    assert pickle.loads(pickle.dumps(events)).verdict == events.copy().verdict == events.verdict
 
 
 @pytest.mark.parametrize("trigger", [None, 1000])

@@ -1,4 +1,5 @@
 import copy
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -12,7 +13,20 @@ QUIET = simulate.record(300_000, fs=FS, interference=300, seed=1)
 FAULTY = simulate.record(300_000, fs=FS, discharges=80, interference=80, mains=49.8, seed=2)
 
 
-@pytest.fixture(scope="module", params=[None, simulate.TRIGGER], ids=["fixed", "triggered"])
+def as_streamed(events):
+    """A stream has no sources."""
+    plain = np.array(events)
+    plain["source"] = 0
+    return plain.tobytes()
+
+
+def stream(scanner, signal, sync=None, chunk=70_001):
+    spans = [slice(start, start + chunk) for start in range(0, len(signal), chunk)]
+    parts = [scanner.feed(signal[span], None if sync is None else sync[span]) for span in spans]
+    return np.concatenate([*parts, scanner.close()])
+
+
+@pytest.fixture(scope="module", params=[None, simulate.TRIGGER, "auto"])
 def model(request):
     return NoiseDetector().fit(cut(QUIET.signal, fs=FS, trigger=request.param))
 
@@ -29,7 +43,11 @@ def test_chunks_of_any_size_give_the_same_events(model, largest, synchronised):
         parts.append(scanner.feed(buffer[0], buffer[1] if synchronised else None))
         buffer[:] = np.nan  # A driver fills the same buffer again.
     streamed = np.concatenate([*filter(len, parts), scanner.close()])
-    assert streamed.tobytes() == scan(model, signal, sync=sync).tobytes()
+    whole = scan(model, signal, sync=sync)
+    if not synchronised:
+        whole["phase_deg"] = np.nan  # A whole capture may show the mains in its times.
+    assert streamed.tobytes() == as_streamed(whole)
+    assert not synchronised or scanner.verdict.outcome == whole.verdict.outcome
 
 
 def test_events_give_each_peaks_time_amplitude_and_score(model):
@@ -40,7 +58,7 @@ def test_events_give_each_peaks_time_amplitude_and_score(model):
     assert_array_equal(events["amplitude"], FAULTY.signal[events["sample"]])
     assert_array_equal(events["time_s"], events["sample"] / FS)
     assert np.isin(FAULTY.peaks, events["sample"]).mean() > 0.9
-    assert np.isnan(events["phase_deg"]).all()
+    assert_array_equal(events["height"], pulses.height)
 
 
 @pytest.mark.parametrize("mains", [16.7, 49.8, 60.3, 400])
@@ -59,7 +77,7 @@ def test_phase_is_empty_where_the_sync_is_lost(model):
     events = scan(model, FAULTY.signal, sync=sync)
     assert np.isfinite(events["phase_deg"][events["sample"] < 100_000]).all()
     assert np.isnan(events["phase_deg"][events["sample"] > 200_000]).all()
-    with pytest.raises(ValueError, match="sync shows no whole cycle"):
+    with pytest.raises(ValueError, match="shows no whole cycle"):
         scan(model, FAULTY.signal, sync=QUIET.signal)
 
 
@@ -71,7 +89,7 @@ def test_a_refused_chunk_leaves_the_stream_as_it_was(model):
     with pytest.raises(ValueError, match="every chunk"):
         scanner.feed([0.0], sync=[0.0])
     parts += [scanner.feed(FAULTY.signal[1234:]), scanner.close()]
-    assert np.concatenate(parts).tobytes() == scan(model, FAULTY.signal).tobytes()
+    assert np.concatenate(parts).tobytes() == stream(Scanner(model), FAULTY.signal).tobytes()
     with pytest.raises(ValueError, match="closed"):
         scanner.feed([0.0])
 
@@ -89,16 +107,58 @@ def test_a_model_keeps_its_cutting_and_refuses_another(model, tmp_path):
 
 
 def test_two_loops_are_scanned_together():
-    def stream(discharge, seed):
+    def loops(discharge, seed):
         pairs = simulate.pairs(40, discharge=discharge, seed=seed)
         return pdfast.Recording(np.hstack(pairs)[None], 1.25e9)
 
-    noise, pd = (cut(stream(kind, 0), channel=(0, 1), window=1024, trigger=4e-3) for kind in (0, 1))
+    noise, pd = (cut(loops(kind, 0), channel=(0, 1), window=1024, trigger=4e-3) for kind in (0, 1))
     labels = np.repeat(["noise", "pd"], [len(noise), len(pd)])
     model = pdfast.MirrorClassifier().fit(np.vstack([noise, pd]), labels)
-    faulty = stream(True, 1)
+    faulty = loops(True, 1)
     events = scan(model, faulty)
     assert events["label"].tolist() == ["pd"] * 40
     scanner = Scanner(model)
     parts = [scanner.feed(chunk) for chunk in np.array_split(faulty.samples[0], 17, axis=1)]
-    assert np.concatenate([*parts, scanner.close()]).tobytes() == events.tobytes()
+    assert np.concatenate([*parts, scanner.close()]).tobytes() == as_streamed(events)
+
+
+@pytest.mark.parametrize("synchronised", [False, True])
+@pytest.mark.parametrize(
+    "contents", [{}, {"discharges": 60}, {"switching": 100}, {"site": "radio"}], ids=str
+)
+def test_keeping_only_flagged_events_changes_no_label_and_no_verdict(model, contents, synchronised):
+    record = simulate.record(400_000, fs=FS, interference=400, seed=5, **contents)
+    record.signal[100_000:101_000] = 0
+    sync = record.sync if synchronised else None
+    scanners = [Scanner(model, keep=keep) for keep in ("all", "flagged")]
+    every, flagged = (
+        stream(s, record.signal, sync, n) for s, n in zip(scanners, (70_001, 9000), strict=True)
+    )
+    assert flagged.tobytes() == every[every["score"] <= 0].tobytes()
+    assert (scanners[1].scanned, scanners[1].flagged) == (len(every), len(flagged))
+    assert scanners[0].verdict == scanners[1].verdict
+    assert scanners[0].verdict.p_text == scanners[1].verdict.p_text
+    assert (
+        scanners[1].verdict.pd_present == scan(model, record.signal, sync=sync).verdict.pd_present
+    )
+
+
+def test_a_long_stream_has_a_verdict_so_far_in_bounded_memory(model):
+    def feed(seed, **contents):
+        record = simulate.record(2_000_000, fs=FS, interference=2000, seed=seed, **contents)
+        scanner.feed(record.signal, np.sin(np.pi * np.arange(2_000_000) / 20_000 + start(record)))
+
+    def start(record):
+        return np.radians(record.phases_deg[0]) - np.pi * record.peaks[0] / 20_000
+
+    scanner, held = Scanner(model, keep="flagged"), []
+    assert scanner.verdict.outcome == "unknown"
+    tracemalloc.start()
+    for _ in range(18):
+        feed(7)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert max(held[9:]) < max(held[:9]) + 4e6
+    assert scanner.verdict.outcome != "found"
+    feed(7, discharges=300)
+    assert scanner.verdict.outcome == "found"

@@ -25,7 +25,7 @@ def check(detector, paths):
         assert (result.events.tobytes(), result.events.verdict) == (alone.tobytes(), alone.verdict)
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing", "sequential"])
 def test_a_bad_file_does_not_stop_the_others(detector, paths, backend):
     with parallel_config(backend=backend):
         check(detector, paths)
@@ -41,3 +41,27 @@ def test_the_same_call_runs_on_a_dask_cluster(detector, paths, tmp_path):
         assert main([*command, str(tmp_path / "a"), "--scheduler", cluster.scheduler_address]) == 0
     assert main([*command, str(tmp_path / "b")]) == 0
     assert (tmp_path / "a").read_text() == (tmp_path / "b").read_text()
+
+
+def test_a_folder_stands_for_its_recordings(paths, tmp_path):
+    results = pdfast.diagnose_files(tmp_path)
+    assert [result.path for result in results] == sorted(paths[:3])
+    assert results[1].diagnosis.verdict.outcome == "suspected"
+
+
+def test_a_killed_worker_costs_only_its_own_file(python, paths):
+    program = """
+        import os, signal, sys
+        import joblib, pdfast
+
+        class Fatal(pdfast.NoiseDetector):
+            def assess(self, pulses, level=float("inf")):
+                if abs(pulses).max() > 0.015:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return super().assess(pulses, level)
+
+        with joblib.parallel_config(backend="loky"):
+            results = pdfast.scan_files(Fatal().fit(pdfast.simulate.noise(200)), sys.argv[1:], jobs=2)
+        print([result.error and "killed" in result.error for result in results])
+    """
+    assert python(program, paths[0], paths[2], paths[0]) == "[None, True, None]\n"

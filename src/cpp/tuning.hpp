@@ -94,9 +94,16 @@ constexpr std::size_t kThresholdBlock = 128, kThresholdGroupBlocks = 16, kThresh
 constexpr float kMostOverQuiet = 2;
 constexpr double kQuietShare = 0.15;
 
-// The thresholds, in typical peaks: the lowest at which most healthy records give no pulse. The
-// typical peak of Gaussian noise is 2.8 standard deviations.
-constexpr float kResidueThreshold = 4, kSpikeThreshold = 2.4f;
+// The thresholds, in typical peaks. The typical peak of Gaussian noise is 2.8 standard deviations,
+// so it passes them about once in 10^10 samples.
+constexpr float kResidueThreshold = 2.4f, kSpikeThreshold = 2.3f;
+
+// Bursts in a background show in the residue, whose threshold then rises to this. The upper
+// quartile of the maxima is 1.11 times their median in Gaussian noise, and over 1.35 when measured.
+constexpr float kBurstyThreshold = 4, kGaussianUnevenness = 1.14f, kRaisedByBursts = 16;
+
+// This many typical peaks above the threshold, noise can no longer hide a pulse.
+constexpr float kSureMargin = 0.75f;
 
 // A pulse's onset is the first residue of this many typical peaks in a run whose gaps are under
 // this part of a reach. The pulse may start this many samples before that.

@@ -57,7 +57,7 @@ def test_the_pattern_classifier_names_the_kinds_of_unseen_days(data_folder, tmp_
     assert field.accuracy_on_unseen_days(data_folder) >= 0.9
     records, kinds, _ = field.patterns(data_folder)
     pdfast.save(PatternClassifier().fit(records[::4], kinds[::4]), tmp_path / "kinds")
-    surface = records[np.flatnonzero(kinds == "surface")[1]]
+    surface = next(r for r, kind in zip(records[::4], kinds[::4], strict=True) if kind == "surface")
     assert diagnose(surface, kinds=pdfast.load(tmp_path / "kinds")).sources[0].kind == "surface"
 
 

@@ -17,7 +17,7 @@ FAULTY = simulate.record(SAMPLES, fs=FS, interference=600, discharges=150, seed=
 HISS = np.random.default_rng(0).normal(0, 1e-3, SAMPLES)
 CHANGES = {
     "a weak carrier": lambda x: x + 2e-3 * np.sin(1.9 * np.arange(SAMPLES)),
-    "more hiss": lambda x: x + 1.5 * HISS,
+    "more hiss": lambda x: x + 3 * HISS,
     "coarser steps": lambda x: np.round(x / 6e-3) * 6e-3,
     "another cable": lambda x: lfilter([0.5], [1, -0.5], x),
 }
@@ -38,7 +38,7 @@ def measured(request, data_folder):
 def test_discharges_are_found_with_a_sync_and_suspected_without(model):
     clear = scan(model, HEALTHY.signal, sync=HEALTHY.sync).verdict
     assert (clear.outcome, scan(model, HEALTHY.signal).verdict.outcome) == ("clear", "clear")
-    assert 0.009 < clear.sensitivity < 0.016
+    assert 0.008 < clear.sensitivity < 0.016
     assert scan(model, FAULTY.signal, sync=FAULTY.sync).verdict.outcome == "found"
     assert scan(model, FAULTY.signal[:150_000]).verdict.outcome == "suspected"
 
@@ -85,6 +85,7 @@ def test_an_unplugged_sensor_is_not_cleared(model):
     verdict = scan(model, HISS).verdict
     assert verdict.outcome == "unknown"
     assert "plugged in" in verdict.advice
+    assert scan(model, HISS.reshape(-1, 200)).verdict.outcome == "unknown"
 
 
 def test_a_hundred_among_twenty_thousand_are_not_cleared():

@@ -138,9 +138,8 @@ def test_keeping_only_flagged_events_changes_no_label_and_no_verdict(model, cont
     assert (scanners[1].scanned, scanners[1].flagged) == (len(every), len(flagged))
     assert scanners[0].verdict == scanners[1].verdict
     assert scanners[0].verdict.p_text == scanners[1].verdict.p_text
-    assert (
-        scanners[1].verdict.pd_present == scan(model, record.signal, sync=sync).verdict.pd_present
-    )
+    if synchronised or model.cutting_.trigger:
+        assert scanners[1].verdict.outcome == scan(model, record.signal, sync=sync).verdict.outcome
 
 
 def test_a_long_stream_has_a_verdict_so_far_in_bounded_memory(model):

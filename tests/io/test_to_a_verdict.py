@@ -7,7 +7,7 @@ import scipy.io
 import pdfast
 from pdfast import simulate
 
-CODES = np.round(simulate.record(30_000, discharges=40).signal * 1e4).astype(np.int16)
+CODES = np.round(simulate.record(30_000, discharges=40, kinds="internal").signal * 1e4).astype(np.int16)
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def check(source, model):
         ("write_siglent", CODES),
         ("write_wav", CODES[None]),
         ("write_rigol", {1: CODES + 3000}),
-        ("write_bin", ("1", CODES / 2, {})),
+        ("write_bin", (b"1", CODES / 2, {})),
         ("write_tdms", ("group", "CH1", CODES, {"wf_increment": 1e-9})),
         ("write_xlsx", [["CH1"], *CODES[:, None].tolist()]),
     ],

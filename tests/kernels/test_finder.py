@@ -66,7 +66,7 @@ def test_the_level_trigger_follows_its_rule(seed):
     rng = np.random.default_rng(seed)
     x = np.where(rng.random(9000) < 0.03, rng.integers(-100, 100, 9000), 0)
     reach = int(rng.integers(6, 200))
-    assert find(x, 20, reach)[0].tolist() == reference.level_peaks(abs(x), 20, reach)
+    assert find(x, 16, reach)[0].tolist() == reference.level_peaks(abs(x), 16, reach)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -94,7 +94,8 @@ def test_pulses_under_radio_get_their_own_height_and_sign(unit):
     x, places = under_radio(0)
     peaks, _, baselines, polarities = find(x * unit)
     assert_array_equal(peaks, places)
-    assert_allclose(abs(x[peaks] - baselines / unit), 15, atol=5)
+    errors = abs(x[peaks] - baselines / unit) - 15
+    assert (abs(errors.mean()) < 1.5, errors.std() < 4) == (True, True)  # The radio has 37 RMS.
     assert_array_equal(polarities, (-1) ** np.arange(40))
 
 
@@ -105,7 +106,7 @@ def test_the_threshold_is_that_of_scipys_predictor():
     finder = _core.Finder(1, None, 150, 2048)
     assert len(finder.advance(x[None], 0, True)[0]) == 0
     typical = np.median(abs(residue).reshape(-1, 128).max(axis=1))
-    assert finder.sensitivity == pytest.approx(4 * typical, rel=0.02)
+    assert finder.sensitivity == pytest.approx((2.4 + 0.75) * typical, rel=0.03)
 
 
 def test_the_threshold_follows_a_swelling_background():

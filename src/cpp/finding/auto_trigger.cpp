@@ -21,12 +21,14 @@ void AutoTrigger::update(const Trace& deviation, bool last, Trace& strength) {
     const size_t block =
         before(begin / kThresholdBlock, (kThresholdBlocks - kThresholdGroupBlocks) / 2);
     if (!last && block + kThresholdBlocks > spike_.maxima.end()) return;
-    const float typical = typical_peak(residue_, block), threshold = kResidueThreshold * typical;
+    const auto [typical, unevenness] = typical_peak(residue_, block);
+    const float raised = kResidueThreshold + kRaisedByBursts * (unevenness - kGaussianUnevenness);
+    const float threshold = std::clamp(raised, kResidueThreshold, kBurstyThreshold) * typical;
     *typical_residue_.extend_to(begin / kGroup + 1) = typical;
-    threshold_sum_ += threshold, threshold_count_ += 1;
+    sure_sum_ += threshold + kSureMargin * typical, sure_count_ += 1;
     const size_t end = std::min(begin + kGroup, spike_.values.end());
     kernels_->larger_ratio(residue_.values.from(begin), threshold, spike_.values.from(begin),
-                           kSpikeThreshold * typical_peak(spike_, block), end - begin,
+                           kSpikeThreshold * typical_peak(spike_, block).size, end - begin,
                            strength.extend_to(end));
   }
 }
@@ -69,16 +71,18 @@ void AutoTrigger::take_maxima(Filtered& filtered, bool last) const {
 
 // The median of the maxima of the blocks from `block` on. Where pulses fill most blocks the median
 // is theirs, so it is held to a multiple of what the quietest blocks show.
-float AutoTrigger::typical_peak(const Filtered& filtered, size_t block) const {
+AutoTrigger::TypicalPeak AutoTrigger::typical_peak(const Filtered& filtered, size_t block) const {
   const size_t end = std::min(block + kThresholdBlocks, filtered.maxima.end());
   const size_t count = std::min(end, kThresholdBlocks);
-  const size_t ranks[] = {size_t(kQuietShare * double(count)), (count - 1) / 2, count - 1};
-  float values[3];
-  kernels_->order_statistics(filtered.maxima.from(end - count), count, ranks, 3, values);
-  const auto [quiet, median, largest] = values;
+  const size_t ranks[] = {size_t(kQuietShare * double(count)), (count - 1) / 2, count * 3 / 4,
+                          count - 1};
+  float values[4];
+  kernels_->order_statistics(filtered.maxima.from(end - count), count, ranks, 4, values);
+  const auto [quiet, median, upper, largest] = values;
   // A background of exact zeros would otherwise give a threshold of zero.
   const float rounding = std::max(1e-6f * largest, std::numeric_limits<float>::min());
-  return std::max(std::min(median, kMostOverQuiet * quiet), rounding);
+  return {std::max(std::min(median, kMostOverQuiet * quiet), rounding),
+          upper / std::max(median, rounding)};
 }
 
 // Where the run of large residues that leads up to n begins.

@@ -30,12 +30,16 @@ class AutoTrigger {
 
   void forget_before(std::size_t n);
 
-  // The mean of the residue's threshold so far. A pulse that rises this far in one sample is found.
-  double sensitivity() const { return threshold_count_ ? threshold_sum_ / threshold_count_ : 0; }
+  // A pulse that rises this far in one sample is found: the mean over the stream so far.
+  double sensitivity() const { return sure_count_ ? sure_sum_ / sure_count_ : 0; }
 
  private:
   struct Filtered {
     Trace values, maxima;  // one maximum a block
+  };
+  struct TypicalPeak {
+    float size;
+    float unevenness;  // the upper quartile of the blocks' maxima over their median
   };
   struct Epoch {
     Predictor predictor;
@@ -44,7 +48,7 @@ class AutoTrigger {
 
   void filter_epoch(const Trace& deviation, std::size_t end, bool last);
   void take_maxima(Filtered& filtered, bool last) const;
-  float typical_peak(const Filtered& filtered, std::size_t block) const;
+  TypicalPeak typical_peak(const Filtered& filtered, std::size_t block) const;
   std::size_t onset_before(std::size_t n, float typical) const;
 
   const TraceKernels* kernels_;
@@ -52,7 +56,7 @@ class AutoTrigger {
   std::map<std::size_t, Epoch> epochs_;  // by their first sample
   Filtered residue_, spike_;
   Trace typical_residue_;  // one value a group of blocks
-  double threshold_sum_ = 0, threshold_count_ = 0;
+  double sure_sum_ = 0, sure_count_ = 0;
 };
 
 }  // namespace pdfast

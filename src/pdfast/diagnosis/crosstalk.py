@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Pulses
-from pdfast.diagnosis.separation import Indices
+from pdfast.diagnosis.separation import FEWEST_PULSES, Indices
 
 # Two peaks coincide within this share of a window: each channel may peak on another crest.
 _COINCIDING = 0.25
@@ -40,6 +40,8 @@ def owners(
             moved = shared[ratio[shared] >= _NEARLY_EQUAL]
             if len(close) and np.median(ratio[close]) >= 1:
                 moved = np.concatenate([moved, close])
+            if len(rows) - len(moved) < min(FEWEST_PULSES, _LEAST_SHARE * len(rows)):
+                moved = rows[found[mine][0][rows] == mine]  # What is left is no source of its own.
             found[mine][0][moved], found[mine][1][moved] = other, partner[moved]
 
     for _ in channels:  # The pulse that one gave way to may have given way in its turn.

@@ -19,8 +19,9 @@ HINT_SURPRISE, LOCK_SURPRISE = 8, 11
 # With many pulses a slight unevenness is significant, so it has to be large too. Measured noise
 # is nearly always under 0.05, and a discharge with the broadest lobes is near 0.3.
 HINT_STRENGTH, LOCK_STRENGTH = 0.12, 0.3
-# Pulses are even only if they are enough to rule out lobes of this strength.
-RULED_OUT_STRENGTH = 0.52
+# Pulses are even only if they are enough to rule out lobes of this strength. One cycle
+# shows only a part of a pattern, so there even weaker lobes have to be ruled out.
+RULED_OUT_STRENGTH, RULED_OUT_IN_ONE_CYCLE = 0.52, 0.42
 # A burst gathers in phase too, but once. A lock has to show in this share of the cycles, or in
 # this many. In a capture of under two cycles, the other half-cycle has to repeat it.
 REPEATING_SHARE, REPEATING_CYCLES, FEWEST_CYCLES = 0.75, 7, 1.9
@@ -115,7 +116,9 @@ def _without_lock(pattern: Pattern, setting: Setting) -> Judgement:
     strength = max(
         lock.strength for lock in pattern.locks if lock.share == 1 and lock.harmonic <= 2
     )
-    if strength + pattern.events**-0.5 < RULED_OUT_STRENGTH:
+    one_cycle = setting.cycles is not None and setting.cycles < FEWEST_CYCLES
+    limit = RULED_OUT_IN_ONE_CYCLE if one_cycle else RULED_OUT_STRENGTH
+    if strength + pattern.events**-0.5 < limit:
         return Judgement("interference", ("at any phase of the voltage",))
     return Judgement(
         "unclear", (f"{pattern.events} separate events are too few to show a pattern",)

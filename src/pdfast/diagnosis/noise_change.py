@@ -12,7 +12,7 @@ from pdfast.data.cutting import common_peak_place
 from pdfast.data.pulses import Pulses
 from pdfast.diagnosis.observation import Scored
 from pdfast.diagnosis.verdict import Cause
-from pdfast.models.noise_reference import background, unit_of
+from pdfast.models.noise_reference import background, busy_share, unit_of
 
 # The noise has changed if the scores of what still passes have fallen by this much. With 5 to 90%
 # of measured discharges among it, they move by about 0.1.
@@ -28,6 +28,10 @@ LEAST_RATE, FEWEST_EXPECTED = 0.05, 10
 OWN_DATA = 0.8  # of the pulses
 
 _NEW_NOISE = "Record the noise again with today's settings, and"
+_UNPLUGGED = (
+    "Check that the sensor is plugged in, and the probe and the unit. "
+    "If the site has fallen quiet, use diagnose without a model."
+)
 
 
 def changed_noise(scored: Scored) -> Cause | None:
@@ -51,7 +55,7 @@ def changed_noise(scored: Scored) -> Cause | None:
         fall = 1 / (ratios if enough else ratios[:, -1]).min()
         changed = shifted or max(ratios.max(), fall) > BAND_CHANGE * chance
     if not changed:
-        return None
+        return _lost_pulses(scored)
     share = tally.flagged / tally.live
     remedy = (
         "recalibrate the model" if share < 0.5 else "fit a new model: it is too far to recalibrate"
@@ -72,8 +76,7 @@ def blind_spot(scored: Scored, pulses: Pulses) -> Cause | None:
     if expected >= FEWEST_EXPECTED and tally.total < LEAST_RATE * expected:
         return Cause(
             f"only {tally.total:,} pulses reached the trigger, far fewer than in training",
-            "Check that the sensor is plugged in, and the probe and the unit. "
-            "If the site has fallen quiet, use diagnose without a model.",
+            _UNPLUGGED,
         )
     if not samples or len(scored.sample) == 0:
         return None
@@ -92,7 +95,7 @@ def blind_spot(scored: Scored, pulses: Pulses) -> Cause | None:
                 "Check the sensor, the probe and the unit. If they are right, "
                 f"{_NEW_NOISE.lower()} recalibrate the model.",
             )
-    return None
+    return _lost_pulses(scored)
 
 
 def _score_shift(scored: Scored) -> float:
@@ -114,15 +117,22 @@ def _same_unit(scored: Scored) -> bool:
 
 
 def _background_ratios(scored: Scored, rows: np.ndarray) -> np.ndarray | None:
-    """Each band's power over that in training. A gain alone, which scores ignore, is taken out."""
+    """Each band's power over that in training. Between units, only the shape can be compared."""
     samples = scored.model.noise_ and scored.model.noise_.samples
     if not samples or not samples.background.all() or not rows.any():
         return None
     ratios = np.maximum(background(np.asarray(scored.sample)[rows]) / samples.background, 1e-30)
-    scores_are_as_before = np.mean(scored.sample_scores[rows] > 0) > 0.5
-    if scores_are_as_before or not _same_unit(scored):
-        ratios /= np.median(ratios)
-    return ratios
+    return ratios if _same_unit(scored) else ratios / np.median(ratios)
+
+
+def _lost_pulses(scored: Scored) -> Cause | None:
+    """Whether the windows hold hiss alone, where those in training held pulses."""
+    samples = scored.model.noise_ and scored.model.noise_.samples
+    if not samples or samples.busy_share * len(scored.sample) < FEWEST_EXPECTED:
+        return None
+    if busy_share(np.asarray(scored.sample)) >= LEAST_RATE * samples.busy_share:
+        return None
+    return Cause("the signal holds hiss alone, where the training noise had pulses", _UNPLUGGED)
 
 
 def _cut_unlike_training(scored: Scored) -> bool:

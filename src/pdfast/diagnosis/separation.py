@@ -86,7 +86,8 @@ def _dense_groups(points: Shapes, rows: Indices, rng: np.random.Generator) -> li
     sample, labels = whole.rows, np.full(len(whole.rows), -1)
     fewest = max(round(_LEAST_SHARE * len(sample)), FEWEST_PULSES)
     if len(sample) >= 2 * fewest:
-        clustering = HDBSCAN(fewest, min(fewest // 2, 10), copy=True)
+        # The finest clusters: `_merged` can join them, but nothing parts a coarse one.
+        clustering = HDBSCAN(fewest, min(fewest // 2, 10), copy=True, cluster_selection_method="leaf")
         labels = clustering.fit_predict(_principal(points[sample], _COMPONENTS))
     cores = [_Group(sample[labels == label], whole.weight) for label in range(labels.max() + 1)]
     return cores or [whole]
@@ -159,8 +160,10 @@ def _merged(
         near = 2 * _NEAR if habits[i].mirrors(habits[j]) else _NEAR
         apart = min(distance**2 / max(_APART * deviation, 1e-12), distance / near)
         # A handful with no sign of a pattern is more likely the rim of a cloud than a source.
-        smaller = min(i, j, key=lambda k: len(members[k]))
-        is_rim = len(members[smaller]) < _HANDFUL and habits[smaller].lock < _HANDFUL_LOCK
+        smaller, larger = sorted((i, j), key=lambda k: len(members[k]))
+        count = len(members[smaller])
+        is_few = count < max(_HANDFUL, _LEAST_SHARE * len(members[larger]))
+        is_rim = is_few and habits[smaller].lock < min(_HANDFUL_LOCK, 2.5 / np.sqrt(count))
         return apart / 2 if is_rim else apart
 
     gaps = {pair: gap(*pair) for pair in combinations(members, 2)}

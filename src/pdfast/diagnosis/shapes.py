@@ -16,7 +16,7 @@ Shapes = NDArray[np.float32]
 
 _BANDS = 32
 _WIDEST_FIRST_BAND = 8  # bins; in a long window, a pulse has all its power in the lowest bands
-_PREDICTOR_ORDER = 8
+_PREDICTOR_ORDER = 16
 _LOUD_BACKGROUND = 0.25  # of a window's mean power
 _FITTED_PULSES = 500
 _BLOCK_SAMPLES = 2**19
@@ -53,8 +53,9 @@ def levelled(waveforms: NDArray[Any]) -> NDArray[np.floating[Any]]:
 
 def _background_filter(some: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
     """Where carriers would outweigh the pulses, the taps that leave what cannot be predicted."""
-    order, lead_in = _PREDICTOR_ORDER, some[:, : some.shape[1] // 6].astype(np.float64)
-    if lead_in.shape[1] < 2 * order:
+    lead_in = some[:, : some.shape[1] // 6].astype(np.float64)
+    order = min(_PREDICTOR_ORDER, lead_in.shape[1] // 2)
+    if order < 2:
         return np.ones(1)
     powers = np.mean(lead_in**2, axis=1), np.mean(some.astype(np.float64) ** 2, axis=1)
     if not np.median(powers[0]) > _LOUD_BACKGROUND * np.median(powers[1]):

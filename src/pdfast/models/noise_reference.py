@@ -15,6 +15,7 @@ _FAR_TIMES, _FAR_BEYOND = 3, 10  # A far score is this many times the lowest, an
 _LEAD_IN_SHARE = 8  # A pulse's lead-in is the first eighth of its window.
 _BACKGROUND_BANDS = 6
 _BACKGROUND_PULSES = 2000
+_BUSY_RANGE = 12  # times the RMS; a window of Gaussian noise spans about 6
 _FINGERPRINTS = 1024
 _FINGERPRINT_SAMPLES = 128
 
@@ -74,6 +75,7 @@ class NoiseSamples:
 
     background: Floats  # (channels, bands): the power before the pulses
     unit: str
+    busy_share: float  # of the windows, that hold a pulse well above that
     pulse_rate: float | None  # for each sample that a trigger searched
     fingerprints: NDArray[np.uint32]  # the lowest of all the training pulses', rising
 
@@ -86,7 +88,7 @@ class NoiseSamples:
             if given.cutting and given.cutting.trigger and searched:
                 rate = count / searched
         prints = np.unique(fingerprints(noise))[:_FINGERPRINTS]
-        return cls(background(noise), unit_of(noise, unit), rate, prints)
+        return cls(background(noise), unit_of(noise, unit), busy_share(noise), rate, prints)
 
     def share_seen(self, pulses: NDArray[Any]) -> float:
         """About what share of these pulses the model was trained on."""
@@ -109,13 +111,24 @@ def unit_of(samples: NDArray[Any], stated: str) -> str:
 def background(pulses: NDArray[Any]) -> Floats:
     """(channels, bands): the power in the windows' lead-ins, without the loudest quarter."""
     some = pulses[:: len(pulses) // _BACKGROUND_PULSES + 1]
-    length = max(pulses.shape[-1] // _LEAD_IN_SHARE, 8)
+    length = _lead_in(pulses)
     lead_ins = some[..., :length].astype(np.float64).reshape(len(some), -1, length)
     lead_ins -= lead_ins.mean(axis=2, keepdims=True)
     power = abs(np.fft.rfft(lead_ins * np.hanning(length + 2)[1:-1])[..., 1:]) ** 2
     starts = np.unique(np.linspace(0, power.shape[2], _BACKGROUND_BANDS, False).astype(int))
     bands = np.sort(np.add.reduceat(power, starts, axis=2), axis=0)
     return bands[: len(bands) - len(bands) // 4].mean(axis=0) / length**2
+
+
+def busy_share(pulses: NDArray[Any]) -> float:
+    """The share of windows whose range is too wide for the background that their lead-ins show."""
+    some = pulses[:: len(pulses) // _BACKGROUND_PULSES + 1].astype(np.float64)
+    hiss = np.median(some[..., : _lead_in(pulses)].std(axis=-1))
+    return float(np.mean(np.ptp(some, axis=-1) > _BUSY_RANGE * hiss))
+
+
+def _lead_in(pulses: NDArray[Any]) -> int:
+    return max(pulses.shape[-1] // _LEAD_IN_SHARE, 8)
 
 
 def fingerprints(pulses: NDArray[Any]) -> NDArray[np.uint32]:

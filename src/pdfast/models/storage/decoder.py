@@ -118,6 +118,7 @@ def _noise_samples(entry: Document) -> NoiseSamples:
     return NoiseSamples(
         _floats(entry["background"], ndim=2, least=0),
         str(entry["unit"]),
+        float(_floats(entry["busy_share"], ndim=0, least=0)),
         None if rate is None else number(rate, "pulse_rate"),
         np.array(entry["fingerprints"], np.uint32).reshape(-1),
     )

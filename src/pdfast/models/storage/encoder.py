@@ -125,7 +125,7 @@ def _noise(noise: NoiseReference | None) -> Document | None:
     scores = _parameters(
         noise.scores, ("lowest", "count", "far_level", "landmark", "landmark_share")
     )
-    names = ("background", "unit", "pulse_rate", "fingerprints")
+    names = ("background", "unit", "busy_share", "pulse_rate", "fingerprints")
     return {"scores": scores, "samples": noise.samples and _parameters(noise.samples, names)}
 
 

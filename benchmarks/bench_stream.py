@@ -1,31 +1,61 @@
-"""The default detector on a live stream."""
+"""Finding pulses, and the default detector on a live stream."""
 
+import os
+from pathlib import Path
+
+import field
 import numpy as np
 import pytest
 import workloads
-from markdown_table import duration
+from scipy.linalg import solve_toeplitz
+from scipy.signal import find_peaks
 from workloads import STREAM_FS
 
 import pdfast
 
-HEADER = ("Scoring", "Result")
+HEADER = ("Stream of int16 at 200 MS/s", "Threads", "Multiple of real time")
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("views", ["multi", "single"])
-def bench_scanner(benchmark, tables, views, threads):
-    detector, windows = workloads.detector(threads, views=views), workloads.counts()
-    scanner = pdfast.Scanner(detector, STREAM_FS)
-    events = benchmark(scanner.feed, windows.ravel())
-    assert np.array_equal(events["score"], detector.decision_function(windows))
-    work = f"Scanner, 200 MS/s int16, {views} ({detector.n_support_} vectors), {threads} thread(s)"
+@pytest.mark.parametrize("keep", ["all", "flagged"])
+def bench_scanner(benchmark, timed, tables, keep, threads):
+    noise, windows = workloads.counts(10_000, seed=1), workloads.counts()
+    detector = pdfast.NoiseDetector(false_alarm=0.001, threads=threads).fit(noise)
+    scanner = pdfast.Scanner(detector, STREAM_FS, keep=keep)
+    for _ in range(20):  # as in a stream that has run for a while
+        scanner.feed(windows.ravel())
+    work = f'Scanner(keep="flagged"), 40,000 windows, {threads} thread(s)'
+    contender = "pdfast" if keep == "flagged" else 'itself with keep="all"'
+    events = timed(work, contender, lambda: scanner.feed(windows.ravel()), target=2.5)
+    scores = detector.decision_function(windows)
+    assert np.array_equal(events["score"], scores if keep == "all" else scores[scores <= 0])
     multiple = windows.size / STREAM_FS / benchmark.stats.stats.min
-    tables[HEADER].append((work, f"{multiple:.2f}x real time"))
+    tables[HEADER].append((f'Scanner(keep="{keep}")', threads, f"{multiple:.2f}"))
 
 
-@pytest.mark.parametrize("views", ["multi", "single"])
-def bench_one_pulse(benchmark, tables, views):
-    detector, windows = workloads.detector(None, views=views), workloads.counts()
-    score = benchmark(detector.decision_function, windows[:1])
-    assert score == detector.decision_function(windows)[0]
-    tables[HEADER].append((f"One pulse, {views}, median", duration(benchmark.stats.stats.median)))
+@pytest.mark.parametrize("contender", ["pdfast", "float32 numpy.convolve and find_peaks"])
+def bench_automatic_trigger(timed, contender):
+    if not os.environ.get("PDFAST_DATA"):
+        pytest.skip("PDFAST_DATA does not name the folder with the antenna records")
+    records = field.healthy(Path(os.environ["PDFAST_DATA"]))
+    # The peer is spared fitting its predictor, and is given its threshold.
+    filters = []
+    for record in records:
+        x = record - record.mean()
+        lags = np.array([x[k:] @ x[: len(x) - k] for k in range(33)])
+        taps = np.r_[1, -solve_toeplitz(lags[:32], lags[1:])].astype("f4")
+        maxima = abs(np.convolve(x, taps, "same")).reshape(-1, 200).max(axis=1)
+        filters.append((taps, 2.4 * np.median(maxima)))
+
+    def ours():
+        return [len(pdfast.cut(x, fs=field.ANTENNA_FS, trigger="auto")) for x in records]
+
+    def peer():
+        return [
+            len(find_peaks(abs(np.convolve(x.astype("f4"), taps, "valid")), level, distance=150)[0])
+            for x, (taps, level) in zip(records, filters, strict=True)
+        ]
+
+    work = 'cut(trigger="auto"), 15 measured antenna records of 800,000 samples'
+    counts = timed(work, contender, ours if contender == "pdfast" else peer, target=5)
+    assert np.median(counts) <= 5 < max(counts)

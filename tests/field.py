@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.signal import lfilter
 
-from pdfast import PatternClassifier, Pulses
+from pdfast import PatternClassifier, Pulses, cut
 
 CAPTURES = ("dataset-1", "dataset-3", "corona", "motor")
 ANTENNA_FS = 40e6
@@ -59,6 +59,17 @@ def with_discharges(folder, record, times_rms, seed, count=90):
         place = abs(shape).argmax()
         signal[peak - place :][: len(shape)] += shape * (height / shape[place])
     return signal, peaks
+
+
+def added_discharge_test(folder, times_rms):
+    """The share of added discharges that the automatic trigger finds, and each record's others."""
+    found, others = [], []
+    for seed, record in enumerate(healthy(folder)):
+        signal, peaks = with_discharges(folder, record, times_rms, seed)
+        apart = abs(cut(signal, fs=ANTENNA_FS, trigger="auto").sample[:, None] - peaks)
+        found.append(np.mean(apart.min(axis=0) < 100))
+        others.append(int(np.sum(apart.min(axis=1) >= 100)))
+    return np.mean(found), others
 
 
 @cache

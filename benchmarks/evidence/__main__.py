@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 import faint
-from evidence import first_paper, second_paper, sensitivity
+from evidence import first_paper, second_paper, sensitivity, verdicts
 
 PICTURES = Path(__file__).parents[2] / "docs" / "images"
 
@@ -20,6 +20,7 @@ else:
     print("PDFAST_DATA is not set, so the tables of measured pulses are left out.\n")
 
 for sections in (
+    verdicts.sections(data and Path(data)),
     sensitivity.sections(measured),
     first_paper.sections(measured),
     second_paper.sections(PICTURES / "mirror-features.png"),

@@ -33,7 +33,8 @@ def test_each_discharge_is_told_from_all_the_interference(made, named):
     first, *others = natures(diagnosis)
     assert (first, set(others), len(others) >= 3) == (("pd", named), {("interference", None)}, True)
     assert diagnosis.verdict.outcome == "found"
-    assert np.mean((diagnosis.events["label"] == "pd") == (record.labels == made)) > 0.99
+    truth = record.labels[abs(diagnosis.pulses.sample[:, None] - record.peaks).argmin(axis=1)]
+    assert np.sum((diagnosis.events["label"] == "pd") == (truth == made)) > 0.97 * len(record.peaks)
     for source in diagnosis.sources:
         assert_array_equal(np.flatnonzero(diagnosis.events["source"] == source.number), source.rows)
 

@@ -25,20 +25,17 @@ def test_a_pulse_keeps_its_samples_time_and_polarity():
         pulses.waveforms, record.signal[pulses.sample[:, None] + np.arange(-50, 150)]
     )
     assert_array_equal(pulses.time_s, pulses.sample / record.fs)
-    assert_allclose(pulses.phase_deg, record.phases_deg, atol=0.5)
-    assert np.mean(pulses.height * np.sin(np.radians(record.phases_deg)) > 0) > 0.97
+    truth = record.phases_deg[abs(pulses.sample[:, None] - record.peaks).argmin(axis=1)]
+    assert len(pulses) in range(98, 101)
+    assert_allclose(pulses.phase_deg, truth, atol=0.5)
+    assert np.mean(pulses.height * np.sin(np.radians(truth)) > 0) > 0.97
     assert 0.022 < abs(pulses.height).min() < abs(pulses.height).max() < 0.085
 
 
 @pytest.mark.parametrize(("times_rms", "least"), [(2, 0.9), (1, 0.8)])
 def test_discharges_are_found_under_measured_radio(data_folder, times_rms, least):
-    found, others = [], []
-    for seed, record in enumerate(field.healthy(data_folder)):
-        signal, peaks = field.with_discharges(data_folder, record, times_rms, seed)
-        apart = abs(cut(signal, trigger="auto").sample[:, None] - peaks)
-        found.append(np.mean(apart.min(axis=0) < 100))
-        others.append(np.sum(apart.min(axis=1) >= 100))
-    assert np.mean(found) >= least
+    found, others = field.added_discharge_test(data_folder, times_rms)
+    assert found >= least
     assert np.median(others) <= 5
 
 

@@ -7,7 +7,9 @@ import scipy.io
 import pdfast
 from pdfast import simulate
 
-CODES = np.round(simulate.record(30_000, discharges=40, kinds="internal").signal * 1e4).astype(np.int16)
+CODES = np.round(simulate.record(30_000, discharges=40, kinds="internal").signal * 1e4).astype(
+    np.int16
+)
 
 
 @pytest.fixture(scope="module")

@@ -85,3 +85,32 @@ def test_a_full_record_is_seeded_and_takes_one_kind():
 def test_a_bad_argument_is_named(bad, message):
     with pytest.raises(ValueError, match=message):
         record(6000, **bad)
+
+
+def test_the_rectifier_the_supply_and_the_spark_have_their_patterns():
+    def only(**contents):
+        record = simulate.record(2_000_000, fs=20e6, **contents)
+        return (
+            record.signal[record.peaks],
+            np.exp(1j * np.radians(record.phases_deg)),
+            record.labels,
+        )
+
+    heights, turns, labels = only(rectifier=120)
+    assert (abs(np.mean(turns**6)) > 0.98, abs(turns.mean()) < 0.2, set(labels)) == (
+        True,
+        True,
+        {"noise"},
+    )
+    heights, turns, _ = only(switching=200)
+    assert (abs(np.mean(turns**2)) > 0.55, heights.max() < -0.02) == (True, True)
+    heights, turns, labels = only(discharges=200, kinds="floating")
+    assert abs(np.mean(np.sign(heights) * turns)) > 0.75
+    assert (np.ptp(abs(heights)) < 0.03, set(labels)) == (True, {"floating"})
+
+
+def test_carriers_are_added_to_the_same_record():
+    plain, radio = (simulate.record(400_000, fs=20e6, discharges=9, carriers=v) for v in (0, 0.1))
+    power = abs(np.fft.rfft(radio.signal - plain.signal)) ** 2
+    assert np.sort(power)[-9:].sum() > 0.99 * power.sum()  # three carriers, with their sidebands
+    assert abs(radio.signal - plain.signal).max() == pytest.approx(0.3, rel=0.1)

@@ -87,7 +87,9 @@ def _dense_groups(points: Shapes, rows: Indices, rng: np.random.Generator) -> li
     fewest = max(round(_LEAST_SHARE * len(sample)), FEWEST_PULSES)
     if len(sample) >= 2 * fewest:
         # The finest clusters: `_merged` can join them, but nothing parts a coarse one.
-        clustering = HDBSCAN(fewest, min(fewest // 2, 10), copy=True, cluster_selection_method="leaf")
+        clustering = HDBSCAN(
+            fewest, min(fewest // 2, 10), copy=True, cluster_selection_method="leaf"
+        )
         labels = clustering.fit_predict(_principal(points[sample], _COMPONENTS))
     cores = [_Group(sample[labels == label], whole.weight) for label in range(labels.max() + 1)]
     return cores or [whole]

@@ -19,7 +19,7 @@ from pdfast.models.one_class import FOLDS, NU_GRID, SIGMA_GRID, OneClassModel, T
 from pdfast.models.plan import OneClassPlan
 from pdfast.models.protocol import Insight
 from pdfast.models.solver import MAX_TRAINING_PULSES, Indices, on_solver_threads
-from pdfast.models.strays import MOST_STRAYS, StrayTest
+from pdfast.models.strays import IsolationTest, strays_among
 from pdfast.models.surrogates import surrogates
 from pdfast.models.views import View, multiple_views, whole_spectrum
 from pdfast.spectrum import SIGMA_RANGE
@@ -81,23 +81,13 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         """Train on noise pulses, (n, samples), and return the detector. `y` is ignored."""
         noise = checked_pulses(self, X, fitted=False)
         self._check_for(noise)
-        threads = thread_count(self.threads)
         chosen = np.random.default_rng(0).permutation(len(noise)) < self.max_train
-        is_stray = self._stray_test(noise)
-        strays = np.zeros(len(noise), bool)
-        strays[chosen] = is_stray(noise[chosen])
-        chosen &= ~strays
-        sample = noise[chosen].astype(np.float64)
-        views = (
-            multiple_views(sample) if self.views == "multi" else [whole_spectrum(noise.shape[1])]
-        )
-        trained = on_solver_threads(lambda view: self._train(view, sample), views, threads)
-
-        models = tuple(model for model, _ in trained)
-        scores = require_scored(noise, log_scores(models, noise, threads))
-        held_out = scores.copy()
-        held_out[chosen] = np.column_stack([out_of_fold for _, out_of_fold in trained])
-        strays |= _strays_among_lowest(noise, scores, ~chosen, is_stray)
+        is_isolated, suspects = self._isolation_test(noise), np.zeros(len(noise), bool)
+        suspects[chosen] = is_isolated(noise[chosen])
+        models, scores, held_out = self._train_all(noise, chosen & ~suspects)
+        strays = strays_among(noise, held_out, suspects, ~chosen, is_isolated)
+        if (suspects & ~strays).any():  # They are only the noise's own extremes.
+            models, scores, held_out = self._train_all(noise, chosen & ~strays)
         threshold, reference = self._calibrate(X, noise, held_out, scores, strays)
         self.n_noise_, self.strays_ = len(noise), np.flatnonzero(strays)
         return self._adopt(models, threshold, training_cutting(X, noise), reference)
@@ -112,7 +102,7 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         self._check_for(pulses)
         scores = require_scored(pulses, log_scores(self.models_, pulses, threads))
         everything = np.ones(len(pulses), bool)
-        strays = _strays_among_lowest(pulses, scores, everything, self._stray_test(pulses))
+        strays = strays_among(pulses, scores, ~everything, everything, self._isolation_test(pulses))
         moved, reference = self._calibrate(noise, pulses, scores, scores, strays)
         if not force:
             stand_ins, _ = surrogates(pulses, decibels=0)
@@ -238,6 +228,20 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         if len(noise) < FOLDS:
             raise ValueError(f"too few pulses: {FOLDS} folds take {FOLDS}, not {len(noise)}")
 
+    def _train_all(
+        self, noise: NDArray[Any], rows: NDArray[np.bool_]
+    ) -> tuple[tuple[OneClassModel, ...], NDArray[np.float64], NDArray[np.float64]]:
+        """The models of these rows; all pulses' scores; and the same with these rows held out."""
+        sample, threads = noise[rows].astype(np.float64), thread_count(self.threads)
+        multi = self.views == "multi"
+        views = multiple_views(sample) if multi else [whole_spectrum(noise.shape[1])]
+        trained = on_solver_threads(lambda view: self._train(view, sample), views, threads)
+        models = tuple(model for model, _ in trained)
+        scores = require_scored(noise, log_scores(models, noise, threads))
+        held_out = scores.copy()
+        held_out[rows] = np.column_stack([out_of_fold for _, out_of_fold in trained])
+        return models, scores, held_out
+
     def _train(self, view: View, noise: NDArray[Any]) -> tuple[OneClassModel, NDArray[np.float64]]:
         trainer = Trainer(view, noise)
         if self.sigma == "cv":
@@ -250,9 +254,9 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         nus = NU_GRID.tolist() if self.nu == "cv" else [float(self.nu)]
         return trainer.train(*trainer.search(sigmas, nus, self.false_alarm))
 
-    def _stray_test(self, noise: NDArray[Any]) -> StrayTest:
+    def _isolation_test(self, noise: NDArray[Any]) -> IsolationTest:
         keep = self.keep_strays or self.threshold == "training-min"
-        return StrayTest.none() if keep else StrayTest.of(noise)
+        return IsolationTest.none() if keep else IsolationTest.of(noise)
 
     def _calibrate(
         self,
@@ -268,12 +272,3 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
             threshold, decisions = calibration.below_all(held_out, training)
         scores = NoiseScores.of(decisions, threshold.decisions(held_out[strays]))
         return threshold, NoiseReference(scores, NoiseSamples.of(noise, given, len(noise)))
-
-
-def _strays_among_lowest(
-    noise: NDArray[Any], scores: NDArray[np.float64], among: NDArray[np.bool_], is_stray: StrayTest
-) -> NDArray[np.bool_]:
-    """A stray that was not trained on scores low, so only such pulses need the test."""
-    suspects = among & (scores <= np.quantile(scores, MOST_STRAYS, axis=0)).any(axis=1)
-    suspects[suspects] = is_stray(noise[suspects])
-    return suspects

@@ -31,8 +31,9 @@ def on_and_under(scores):
     return [*scores, *np.nextafter(scores, -np.inf)]
 
 
-def counts(pulses, peak=100):
-    return np.round(pulses * peak / abs(pulses).max(axis=1, keepdims=True)) + peak
+def counts(pulses):
+    """Whole numbers that every type holds."""
+    return np.round(pulses * 60 / abs(pulses).max(axis=1, keepdims=True)) + 60
 
 
 def with_zero_bins(rng, rows, length):
@@ -43,21 +44,26 @@ def with_zero_bins(rng, rows, length):
 
 
 @pytest.fixture(scope="module")
+def detector():
+    return NoiseDetector(threads=1).fit(counts(simulate.noise(400)))
+
+
+@pytest.fixture(scope="module")
 def mixed():
     parts = [simulate.noise(250, seed=5), simulate.discharges(83, snr_db=-3, seed=5)]
-    return np.random.default_rng(0).permutation(np.vstack(parts))
+    return counts(np.random.default_rng(0).permutation(np.vstack(parts)))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_the_screen_gives_the_scores_at_or_under_the_level(detector, mixed, dtype):
-    plan, x = plan_of(detector), counts(mixed, 60).astype(dtype)
-    assert 0.1 < np.mean(plan.scores(x, 1) <= 0) < 0.9
+    plan, x = plan_of(detector), mixed.astype(dtype)
+    assert 0.1 < np.mean(plan.scores(x, 1) <= 0) < 0.5
     assert_screens(plan, x, [-np.inf, -1e300, -5, 0, 0.4, 3, 1e300, np.inf])
 
 
 @pytest.mark.parametrize("dtype", ["i2", "f4", "f8"])
 def test_the_screen_is_independent_of_batch_threads_and_layout(detector, mixed, dtype, layouts):
-    plan, x = plan_of(detector), np.tile(counts(mixed).astype(dtype), (4, 1))
+    plan, x = plan_of(detector), np.tile(mixed.astype(dtype), (4, 1))
     expected = reference.screen(plan.scores(x, 1), 0.5)
     assert_array_equal(plan.screen(x, 0.5, 3), expected)
     for count in range(35):
@@ -78,7 +84,7 @@ def test_many_threads_share_one_plan_from_its_first_use(detector, mixed):
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_most_noise_is_cleared_without_a_full_sum(detector, dtype):
-    plan, x = plan_of(detector), simulate.noise(500, seed=7).astype(dtype)
+    plan, x = plan_of(detector), counts(simulate.noise(500, seed=7)).astype(dtype)
     every = len(x) * len(detector.views_)
     assert np.sum(plan.view_scores(x, 1) <= 0) <= plan.full_sums(x, 0, 1) < 0.1 * every
     assert plan.full_sums(x, np.inf, 1) == every

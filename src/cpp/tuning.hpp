@@ -43,6 +43,22 @@ constexpr double kWaveletPowerFloor = 1e-12;
 constexpr std::size_t kShortRecord = 1500;
 constexpr double kShortRecordOversampling = 1.5;
 
+// A float32 wavelet is taken to end this many scales from its centre, where it is 2e-8.
+constexpr double kWaveletReach = 6;
+
+// A coarse row of a float32 transform is interpolated from a grid of at least this many points a
+// scale, by a Kaiser-Bessel kernel that reaches this many steps. Together they alias 3e-7.
+constexpr double kInterpolationStepsPerScale = 6.4, kKaiserReach = 3.5, kKaiserBeta = 17.3;
+
+// With more grid points a sample than this, one FFT of the whole row costs less.
+constexpr double kDensestInterpolation = 0.4;
+
+// Samples whose interpolation weights are held at once: at most 20 kB with AVX2, for the L1 cache.
+constexpr std::size_t kInterpolationBlock = 256;
+
+// Coarse rows share their weights within a task of about this many cells, or of ten rows.
+constexpr std::size_t kCellsPerWaveletTask = 1 << 17;
+
 // How finely a wavelet row of scale s is worked. Each error is relative to the local power.
 template <class T>
 struct WaveletAccuracy;

@@ -11,12 +11,14 @@ namespace {
 
 using std::size_t;
 
+constexpr double kLeastScale = 1.9;  // just under 6 / pi, the scale of the Nyquist frequency
+
 Scales view_scales(const Doubles& scales, const Samples& x, const Samples& y) {
   require(x.rows == y.rows && x.length == y.length, "the two channels differ in shape");
   const double *first = scales.data(), *last = first + scales.size();
-  const auto fits = [&](double scale) { return scale >= 1 && scale <= double(x.length); };
+  const auto fits = [&](double scale) { return scale >= kLeastScale && scale <= double(x.length); };
   require(first != last && std::all_of(first, last, fits) && std::is_sorted(first, last),
-          "the scales must rise, from 1 to the record's length");
+          "the scales must rise, from that of the Nyquist frequency to the record's length");
   return {first, size_t(scales.size())};
 }
 

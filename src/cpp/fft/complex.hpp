@@ -50,6 +50,12 @@ PDFAST_INLINE V norm(Complex<V> a) {
 }
 
 // Element `index` of a sequence laid along the lanes.
+template <class V>
+PDFAST_INLINE Complex<Scalar<V>> element(const Complex<V>* sequence, size_t index) {
+  constexpr size_t lanes = kLanes<Scalar<V>>;
+  return {sequence[index / lanes].re[index % lanes], sequence[index / lanes].im[index % lanes]};
+}
+
 template <class V, class T>
 PDFAST_INLINE void set_element(Complex<V>* sequence, size_t index, Complex<T> value) {
   sequence[index / kLanes<T>].re[index % kLanes<T>] = value.re;

@@ -1,6 +1,7 @@
 // Wavelet coherence, and its mean over time where the two records are in opposite phase.
 #pragma once
 
+#include "simd/lanes.hpp"
 #include "wavelet/cross_spectra.hpp"
 
 namespace pdfast::PDFAST_ISA {
@@ -32,15 +33,23 @@ void coherence(const Samples& x, const Samples& y, const CoherenceRows& rows, T*
     CrossSpectra<T> spectra(plan);
     spectra.load(x, y, 0);
     const T floor = spectra.power_floor();
+    const size_t samples = Segments<T>::samples_for(length);
+    Buffer<Vec<T>> squared(samples), degrees(samples);
+    Buffer<T> joined(samples * kLanes<T>);
+    const auto join_segments = [&](const Vec<T>* values, T* to) {
+      store_lanes(joined.data(), kLanes<T>, samples, [=](size_t j) { return values[j]; });
+      __builtin_memcpy(to, joined.data(), length * sizeof(T));
+    };
     for (size_t task; next_task(tasks, task);) {
       const size_t first = rows.first + task * strip, last = min(first + strip, rows.last);
-      spectra.for_each_row(first, last, tasks, [&](size_t row, auto for_each_vector) {
-        for_each_vector([&](size_t n, const Products<T> s) {
-          const Vec<T> degrees = atan2(s.cross_im, s.cross_re) * T(180 / kPi);
-          const size_t cell = (row - rows.first) * length + n;
-          store(map + cell, squared_coherence(s, floor), length - n);
-          store(phase + cell, has_power(s, floor) ? degrees : Vec<T>{}, length - n);
+      spectra.for_each_row(first, last, tasks, [&](size_t row, auto for_each_sample) {
+        for_each_sample([&](size_t j, const Products<T> s) __attribute__((always_inline)) {
+          const Vec<T> angle = atan2(s.cross_im, s.cross_re) * T(180 / kPi);
+          squared[j] = squared_coherence(s, floor);
+          degrees[j] = has_power(s, floor) ? angle : Vec<T>{};
         });
+        join_segments(squared.data(), map + (row - rows.first) * length);
+        join_segments(degrees.data(), phase + (row - rows.first) * length);
       });
     }
   });
@@ -55,6 +64,10 @@ void mirror_features(const Samples& x, const Samples& y, const CoherenceRows& ro
   const double operations = kOperationsPerCoherenceCell * double(x.rows) * double(count * length);
   in_parallel(execution, x.rows, operations, [&](Tasks& tasks) {
     CrossSpectra<T> spectra(plan);
+    // How many samples of a segment lie inside the record.
+    const size_t samples = Segments<T>::samples_for(length);
+    const Vec<T> in_lane = T(length) - lane_numbers<T>() * T(samples);
+    const size_t in_every_lane = length - min(length, (kLanes<T> - 1) * samples);
     for (size_t pair; next_task(tasks, pair);) {
       T* const out = features + pair * count;
       if (!spectra.load(x, y, pair)) {
@@ -62,13 +75,13 @@ void mirror_features(const Samples& x, const Samples& y, const CoherenceRows& ro
         continue;
       }
       const T floor = spectra.power_floor();
-      spectra.for_each_row(rows.first, rows.last, tasks, [&](size_t row, auto for_each_vector) {
+      spectra.for_each_row(rows.first, rows.last, tasks, [&](size_t row, auto for_each_sample) {
         Vec<T> sum{};
-        for_each_vector([&](size_t n, const Products<T> s) __attribute__((always_inline)) {
+        for_each_sample([&](size_t j, const Products<T> s) __attribute__((always_inline)) {
           // |phase| >= min_phase exactly where sin(|phase| - min_phase) >= 0.
           const auto mirrored = abs(s.cross_im) * cosine >= s.cross_re * sine;
           const Vec<T> masked = mirrored ? squared_coherence(s, floor) : Vec<T>{};
-          sum += n + kLanes<T> <= length ? masked : first_lanes(masked, length - n);
+          sum += j < in_every_lane ? masked : (T(j) < in_lane ? masked : Vec<T>{});
         });
         out[row - rows.first] = T(sum_lanes(sum) / double(length));
       });

@@ -27,6 +27,38 @@ PDFAST_INLINE Vec<T> morlet(double scale, size_t length, size_t vector, size_t b
   return k < T(bins) ? exp(offset * offset * T(-0.5)) : Vec<T>{};
 }
 
+// Calls use(vector, g) for each vector of bins. Four series advance in step, because one alone
+// would wait on the multiplier's latency.
+template <class T, class Use>
+PDFAST_INLINE void for_each_morlet(double scale, size_t length, size_t bins, Use use) {
+  constexpr size_t step = 4;
+  const T bin_width = T(scale * kPi / double(length));
+  Vec<T> k = lane_numbers<T>();
+  size_t v = 0;
+  for (; (v + step) * kLanes<T> <= bins; v += step) {
+    Vec<T> g[step];
+    PDFAST_UNROLL
+    for (size_t i = 0; i < step; ++i, k += T(kLanes<T>)) {
+      const Vec<T> offset = k * bin_width - T(kMorletCentre);
+      g[i] = offset * offset * T(-0.5 / kLog2);
+    }
+    exp2_each<step>(g);
+    PDFAST_UNROLL
+    for (size_t i = 0; i < step; ++i) use(v + i, g[i]);
+  }
+  for (; v * kLanes<T> < bins; ++v) use(v, morlet<T>(scale, length, v, bins));
+}
+
+// Leaves sum_k b[k] exp(i w[k] (n + 1/2)) in `values`, where term(v) gives a vector of the b[k].
+template <class T, class Term>
+void synthesise(const Chirp<T>& chirp, const ChirpConvolution<T>& convolution, size_t bins,
+                Term term, ComplexVec<T>* values, ComplexVec<T>* work) {
+  const size_t vectors = ceil_div(bins, kLanes<T>);
+  for (size_t v = 0; v < vectors; ++v) values[v] = scaled(chirp.shifted[v], term(v));
+  convolution(values, vectors, work);
+  for (size_t v = 0; v < chirp.plain.size(); ++v) values[v] = conj(values[v]) * chirp.plain[v];
+}
+
 // What every record of one length shares.
 template <class T>
 struct CosinePlan {

@@ -26,18 +26,17 @@ struct CrossPlan {
     return T(min(rows.box_rows / 2 + 0.5 - double(distance), 1.0) / rows.box_rows);
   }
 
-  double scale_in_steps(size_t row) const {
-    const double scale = rows.scales.values[row];
-    return scale * double(grids.fft(scale).size()) / double(2 * length);
-  }
+  const SignalFft<T>& fft(size_t row) const { return grids.fft(rows.scales.values[row]); }
+  Segments<T> segments(size_t row) const { return {length, fft(row).size()}; }
+  FilterShape<T> filter(size_t row) const { return {segments(row), rows.scales.values[row]}; }
 
-  // The most points that any row's filter reads on each side, in whole vectors.
-  size_t filter_margin() const {
+  // The largest that one of a filter's sizes is in any row.
+  size_t most(size_t FilterShape<T>::* size) const {
     size_t most = 0;
     for (size_t row = first_read(rows.first); row < last_read(rows.last); ++row) {
-      most = max(most, GridFilter<T>::reach(scale_in_steps(row)));
+      most = max(most, filter(row).*size);
     }
-    return round_up(most, kLanes<T>);
+    return most;
   }
 
   size_t level(size_t row) const { return grids.level(rows.scales.values[row]); }

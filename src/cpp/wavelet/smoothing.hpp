@@ -5,22 +5,19 @@
 
 #include "simd/buffer.hpp"
 #include "simd/math.hpp"
+#include "simd/shuffle.hpp"
 #include "tuning.hpp"
 #include "wavelet/products.hpp"
+#include "wavelet/segments.hpp"
 
 namespace pdfast::PDFAST_ISA {
 
-// Points and samples are worked two vectors at a time, to hide the multiplier's latency.
-template <class T>
-constexpr size_t kRun = 2 * kLanes<T>;
-
-// The density of the normal distribution, cut off at `reach`.
+// The density of the normal distribution.
 template <class V>
-PDFAST_INLINE V gaussian(V distance, double sigma, double reach) {
+PDFAST_INLINE V gaussian(V distance, double sigma) {
   using T = Scalar<V>;
-  const V density = exp(distance * distance * T(-0.5 / (sigma * sigma))) *
-                    T(1 / (sigma * __builtin_sqrt(2 * kPi)));
-  return abs(distance) <= T(reach) ? density : V{};
+  return exp(distance * distance * T(-0.5 / (sigma * sigma))) *
+         T(1 / (sigma * __builtin_sqrt(2 * kPi)));
 }
 
 // The weights of the second step, by distance in grid steps.
@@ -30,17 +27,17 @@ struct Spread;
 // A Gaussian of one step, whose ripple between grid points is 1e-7.
 template <>
 struct Spread<double> {
-  static constexpr double variance = 1, reach = 7;
-  static PDFAST_INLINE Vec<double> weight(Vec<double> distance) {
-    return gaussian(distance, 1, reach);
-  }
+  static constexpr double variance = 1;
+  static constexpr size_t reach = 7;
+  static PDFAST_INLINE Vec<double> weight(Vec<double> distance) { return gaussian(distance, 1); }
 };
 
 // The cubic B-spline, which reads a third as many points. The two steps together are within 2e-4
 // of the Gaussian near its centre, and 2% far out in its tails: enough for a mean over time.
 template <>
 struct Spread<float> {
-  static constexpr double variance = 1.0 / 3, reach = 2;
+  static constexpr double variance = 1.0 / 3;
+  static constexpr size_t reach = 2;
   static PDFAST_INLINE Vec<float> weight(Vec<float> distance) {
     const Vec<float> outer = max(2 - abs(distance), Vec<float>{});
     const Vec<float> inner = max(outer - 1, Vec<float>{});
@@ -48,124 +45,147 @@ struct Spread<float> {
   }
 };
 
-// The first step, on the grid.
-template <class T>
-class GridFilter {
- public:
-  // Points read on each side, for a scale of this many grid steps.
-  static size_t reach(double scale) {
-    return round_up(size_t(WaveletAccuracy<T>::smoothing_reach * scale) + 1, tap_spacing(scale));
-  }
-
-  explicit GridFilter(size_t largest_reach)
-      : weights_(round_up(2 * largest_reach + 1, kLanes<T>)) {}
-
-  void set_scale(double scale) {
-    const double sigma = __builtin_sqrt(scale * scale - Spread<T>::variance);
-    spacing_ = tap_spacing(scale);
-    reach_ = reach(scale) / spacing_;
-    for (size_t tap = 0; tap <= 2 * reach_; tap += kLanes<T>) {
-      const Vec<T> distance = lane_numbers<T>() + (T(tap) - T(reach_));
-      store(weights_.data() + tap, gaussian(distance, sigma / double(spacing_), double(reach_)));
-    }
-  }
-
-  // Smooths `count` points of each product.
-  void operator()(const T* in, T* out, size_t count, size_t stride) const {
-    constexpr size_t lanes = kLanes<T>;
-    // Unaligned loads set the pace. Tap t of the early vector reads what tap t - lanes of the late
-    // one does, so most loads serve both.
-    const size_t taps = 2 * reach_ + 1, shared = spacing_ == 1 ? taps - min(taps, lanes) : 0;
-    for (size_t m = 0; m < count; m += kRun<T>) {
-      auto early = Products<T>::zero(), late = Products<T>::zero();
-      const T* from = in + m - reach_ * spacing_;
-      size_t tap = 0;
-      for (; tap < taps - shared; ++tap, from += spacing_) {
-        early.add(weights_[tap], Products<T>::read(from, stride));
-        late.add(weights_[tap + shared], Products<T>::read(from + shared + lanes, stride));
-      }
-      for (; tap < taps; ++tap, ++from) {
-        const auto points = Products<T>::read(from, stride);
-        early.add(weights_[tap], points);
-        late.add(weights_[tap - lanes], points);
-      }
-      early.write(out + m, stride);
-      late.write(out + m + kLanes<T>, stride);
-    }
-  }
-
- private:
-  // On a grid that is finer than the scale needs, the sum skips points.
-  static size_t tap_spacing(double scale) {
-    return max(size_t(scale / WaveletAccuracy<T>::steps_per_scale), size_t{1});
-  }
-
-  Buffer<T> weights_;
-  size_t reach_ = 0, spacing_ = 1;  // in taps, and in points
-};
-
-// The second step, from the grid to the samples.
+// The second step, from a segment's points to its samples.
 template <class T>
 class Spreader {
  public:
-  // Grid points read before point 0. After the record's end, a vector's span more is read.
-  static constexpr size_t kMargin = round_up(size_t(Spread<T>::reach), kLanes<T>);
+  // A segment's points begin this many steps before its start.
+  static constexpr size_t kMargin = Spread<T>::reach - 1, kTaps = 2 * Spread<T>::reach;
 
-  Spreader() = default;
-  Spreader(size_t length, size_t most_points)
-      : length_(length),
-        first_(2 * ceil_div(length, kRun<T>)),
-        weights_(first_.size() * taps(most_points) + 1) {}
-
-  // Points from -kMargin on that a grid has to supply.
-  size_t points_read(size_t points) const {
-    return size_t(position(first_.size() - 1, density(points))) + kMargin + taps(points);
+  static size_t points_read(const Segments<T>& segments) {
+    return round_up(size_t(segments.position(segments.samples - 1)) + kTaps, kRun);
   }
 
-  void set_grid(size_t points) {
-    if (points == points_) return;
-    points_ = points;
-    taps_ = taps(points);
-    const double step = density(points);
-    const Vec<T> lane_offsets = lane_numbers<T>() * T(step);
-    for (size_t v = 0; v < first_.size(); ++v) {
-      const double at = position(v, step) + kMargin;
-      first_[v] = std::int32_t(at - Spread<T>::reach) + 1;
-      const Vec<T> distance = lane_offsets + T(at - first_[v]);
-      Vec<T>* weight = weights_.data() + v / 2 * 2 * taps_ + v % 2;
-      Vec<T> tap{};
-      for (const Vec<T>* end = weight + 2 * taps_; weight != end; weight += 2, tap += 1) {
-        *weight = Spread<T>::weight(distance - tap);
-      }
+  Spreader() = default;
+  explicit Spreader(size_t samples)
+      : first_(samples), weights_(round_up(samples * kTaps, kLanes<T>)) {}
+
+  void set_grid(const Segments<T>& segments) {
+    if (segments.density == density_) return;
+    density_ = segments.density;
+    T* weights = weights_.data();
+    for (size_t j = 0; j < first_.size(); ++j) {
+      const double position = segments.position(j);
+      first_[j] = std::uint32_t(position);
+      const T past = T(position - first_[j]);
+      PDFAST_UNROLL
+      for (size_t tap = 0; tap < kTaps; ++tap)
+        weights[j * kTaps + tap] = past + (T(kMargin) - T(tap));
+    }
+    for (size_t i = first_.size() * kTaps; i < weights_.size(); ++i) weights[i] = 0;
+    for (size_t i = 0; i < weights_.size(); i += kLanes<T>) {
+      store(weights + i, Spread<T>::weight(load(weights + i)));
     }
   }
 
-  // Adds the smoothed products at the samples of one run. `grid` starts at point -kMargin.
-  PDFAST_INLINE void add(const T* grid, size_t stride, size_t run, Products<T>& early,
+  // Adds the smoothed products at samples j and j + 1 of each segment.
+  PDFAST_INLINE void add(const Products<T>* points, size_t j, Products<T>& early,
                          Products<T>& late) const {
-    const T *early_point = grid + first_[2 * run], *late_point = grid + first_[2 * run + 1];
-    const Vec<T>* weights = weights_.data() + 2 * run * taps_;
-    for (const Vec<T>* end = weights + 2 * taps_; weights != end; weights += 2) {
-      early.add(weights[0], early_point++, stride);
-      late.add(weights[1], late_point++, stride);
+    const Products<T>*early_points = points + first_[j], *late_points = points + first_[j + 1];
+    const T* weights = weights_.data() + j * kTaps;
+    PDFAST_UNROLL
+    for (size_t tap = 0; tap < kTaps; ++tap) {
+      early.add(weights[tap], early_points[tap]);
+      late.add(weights[kTaps + tap], late_points[tap]);
     }
   }
 
  private:
-  // Grid points a sample.
-  double density(size_t points) const { return double(points) / double(2 * length_); }
+  double density_ = 0;
+  Buffer<std::uint32_t> first_;
+  Buffer<T> weights_;
+};
 
-  static double position(size_t vector, double density) {
-    return (double(std::int64_t(vector * kLanes<T>)) + 0.5) * density;
+// What the first step reads and writes for a row of this scale, in samples.
+template <class T>
+struct FilterShape {
+  FilterShape(const Segments<T>& segments, double scale)
+      : segments(segments),
+        steps(scale * segments.density),
+        spacing(max(size_t(steps / WaveletAccuracy<T>::steps_per_scale), size_t{1})),
+        reach(round_up(size_t(WaveletAccuracy<T>::smoothing_reach * steps) + 1, spacing)),
+        taps(2 * reach / spacing + 2),
+        outputs(Spreader<T>::points_read(segments)),
+        inputs(round_up(outputs + 2 * reach + spacing, kLanes<T>)),
+        before(round_up(reach + Spreader<T>::kMargin, kLanes<T>)),
+        span(round_up(first_input(kLanes<T> - 1) + inputs, kLanes<T>)) {}
+
+  size_t first_input(size_t lane) const {
+    return before + segments.nearest_point(lane) - reach - Spreader<T>::kMargin;
   }
 
-  size_t taps(size_t points) const {
-    return size_t(2 * Spread<T>::reach + (kLanes<T> - 1) * density(points)) + 1;
+  Segments<T> segments;
+  double steps;            // the scale, in grid steps
+  size_t spacing;          // On a grid that is finer than the scale needs, the sum skips points.
+  size_t reach, taps;      // in points on each side, and in terms of a run's sums
+  size_t outputs, inputs;  // for each segment
+  size_t before, span;     // All segments together read `span` points, from point -before on.
+};
+
+// The first step, on the grid. A segment starts between two grid points, so each lane's Gaussian
+// is moved by that fraction of a step.
+template <class T>
+class GridFilter {
+ public:
+  GridFilter(size_t most_taps, size_t most_inputs)
+      : weights_(kRun * most_taps), inputs_(most_inputs) {}
+
+  // `grid` holds shape.span points of each product in turn.
+  __attribute__((noinline)) void operator()(const FilterShape<T>& shape, const T* grid,
+                                            Products<T>* out) {
+    set_weights(shape);
+    cut_into_segments(shape, grid);
+    const Vec<T>*weights = weights_.data(), *end = weights + kRun * shape.taps;
+    const Products<T>* inputs = inputs_.data();
+    for (size_t m = 0, outputs = shape.outputs, spacing = shape.spacing; m < outputs; m += kRun) {
+      auto early = Products<T>::zero(), late = Products<T>::zero();
+      const Products<T>* from = inputs + m;
+      for (const Vec<T>* weight = weights; weight != end; weight += kRun, from += spacing) {
+        const Products<T> point = from->loaded();
+        early.add(weight[0], point);
+        late.add(weight[1], point);
+      }
+      early.write(out[m]);
+      late.write(out[m + 1]);
+    }
   }
 
-  size_t length_ = 0, points_ = 0, taps_ = 0;
-  Buffer<std::int32_t> first_;
+ private:
+  void set_weights(const FilterShape<T>& shape) {
+    Vec<T> shift{};
+    for (size_t lane = 0; lane < kLanes<T>; ++lane) {
+      shift[lane] = T(shape.segments.start(lane) - double(shape.segments.nearest_point(lane)));
+    }
+    const T tap_step = 1 / T(shape.spacing);
+    const double sigma = __builtin_sqrt(shape.steps * shape.steps - Spread<T>::variance);
+    const double sigma_in_taps = sigma / double(shape.spacing);
+    T point = -T(shape.reach);
+    for (size_t tap = 0; tap < shape.taps; ++tap, point += T(shape.spacing)) {
+      weights_[kRun * tap] = gaussian((point - shift) * tap_step, sigma_in_taps);
+      weights_[kRun * tap + 1] = gaussian((point - 1 - shift) * tap_step, sigma_in_taps);
+    }
+  }
+
+  void cut_into_segments(const FilterShape<T>& shape, const T* grid) {
+    constexpr size_t lanes = kLanes<T>;
+    size_t first[lanes];
+    for (size_t lane = 0; lane < lanes; ++lane) first[lane] = shape.first_input(lane);
+    Vec<T>* to = reinterpret_cast<Vec<T>*>(inputs_.data());
+    for (size_t m = 0, inputs = shape.inputs, span = shape.span; m < inputs; m += lanes) {
+      _Pragma("GCC unroll 1") for (size_t product = 0; product < kProducts; ++product) {
+        const T* from = grid + product * span + m;
+        Vec<T> square[lanes];
+        PDFAST_UNROLL
+        for (size_t lane = 0; lane < lanes; ++lane) square[lane] = load_once(from + first[lane]);
+        transpose(square);
+        PDFAST_UNROLL
+        for (size_t i = 0; i < lanes; ++i) to[(m + i) * kProducts + product] = square[i];
+      }
+    }
+  }
+
   Buffer<Vec<T>> weights_;
+  Buffer<Products<T>> inputs_;
 };
 
 }  // namespace pdfast::PDFAST_ISA

@@ -2,60 +2,123 @@
 #pragma once
 
 #include "kernels.hpp"
-#include "wavelet/cosine_series.hpp"
+#include "wavelet/coarse_rows.hpp"
+#include "wavelet/fine_rows.hpp"
 
 namespace pdfast::PDFAST_ISA {
 
-// Leaves one row of the transform in `row`, but for its factor c[n] of modulus 1.
+// One record, or the two of a cross transform.
 template <class T>
-void unchirped_row(const CosineSeries<T>& series, double scale, const Chirp<T>& chirp,
-                   const ChirpConvolution<T>& convolution, ComplexVec<T>* row,
-                   ComplexVec<T>* work) {
-  const size_t bins = morlet_bins<T>(scale, chirp.length), vectors = ceil_div(bins, kLanes<T>);
-  for (size_t v = 0; v < vectors; ++v) {
-    row[v] = scaled(chirp.shifted[v], series[v] * morlet<T>(scale, chirp.length, v, bins));
+struct Records {
+  Records(const Samples& x, const Samples* y)
+      : count(y ? 2 : 1), plan(x.length), series{CosineSeries<T>(plan), CosineSeries<T>(plan)} {
+    Buffer<ComplexVec<T>> data(plan.convolution.work_vectors()), work(data.size());
+    series[0].analyse(x, 0, data.data(), work.data());
+    if (y) series[1].analyse(*y, 0, data.data(), work.data());
   }
-  convolution(row, vectors, work);
-  for (size_t v = 0; v < chirp.plain.size(); ++v) row[v] = scaled(conj(row[v]), T(series.rms()));
+
+  size_t count;
+  CosinePlan<T> plan;
+  CosineSeries<T> series[2];
+};
+
+// In float64 each row is the exact sum of its series, which takes two FFTs.
+inline void write_rows(const Records<double>& records, const Scales& scales, double* coefficients,
+                       const Execution& execution) {
+  const CosinePlan<double>& plan = records.plan;
+  const size_t length = plan.chirp.length;
+  // Coarse scales have few bins, and so a shorter convolution.
+  const ChirpConvolution<double> narrow(plan.chirp, ceil_div(length, 6));
+  const double operations = 600.0 * double(scales.count * length * records.count);
+  in_parallel(execution, scales.count, operations, [&](Tasks& tasks) {
+    Buffer<ComplexVec<double>> values(plan.convolution.work_vectors()), work(values.size());
+    for (size_t row; next_task(tasks, row);) {
+      const double scale = scales.values[row];
+      const size_t bins = morlet_bins<double>(scale, length);
+      for (size_t i = 0; i < records.count; ++i) {
+        const CosineSeries<double>& series = records.series[i];
+        const auto term = [&](size_t v) {
+          return series[v] * morlet<double>(scale, length, v, bins);
+        };
+        synthesise(plan.chirp, bins <= narrow.inputs() ? narrow : plan.convolution, bins, term,
+                   values.data(), work.data());
+        const RowOutput<double> output{coefficients, length, i > 0};
+        for (size_t v = 0, n = 0; n < length; ++v, n += kLanes<double>) {
+          output.put(row, n, scaled(values[v], series.rms()));
+        }
+      }
+    }
+  });
 }
 
-// Stores at most `count` values as (re, im) pairs.
-template <class T>
-PDFAST_INLINE void store_complex(T* to, ComplexVec<T> z, size_t count) {
-  constexpr size_t lanes = kLanes<T>;
-  store(to, shuffle<Interleave<0, lanes>>(z.re, z.im), 2 * count);
-  if (2 * count > lanes)
-    store(to + lanes, shuffle<Interleave<1, lanes>>(z.re, z.im), 2 * count - lanes);
+// Rows [first, last), which share a grid. There are no points for a fine row, which stands alone.
+struct RowTask {
+  size_t first, last, points;
+};
+
+// Fills `tasks`, which has room for one a row, and gives their number.
+inline size_t share_out_rows(const Scales& scales, size_t length, RowTask* tasks) {
+  const size_t most_rows = ceil_div(kCellsPerWaveletTask, length);
+  size_t count = 0;
+  for (size_t row = 0; row < scales.count; ++row) {
+    const double scale = scales.values[row];
+    const bool coarse = InterpolationGrid::suits(scale, length);
+    const size_t points = coarse ? InterpolationGrid::points_for(scale, length) : 0;
+    if (coarse && count > 0 && tasks[count - 1].points == points &&
+        row - tasks[count - 1].first < round_up(most_rows, 2 * InterpolationGrid::kRows)) {
+      tasks[count - 1].last = row + 1;
+    } else {
+      tasks[count++] = {row, row + 1, points};
+    }
+  }
+  return count;
+}
+
+// float32 allows for two shorter ways, each exact to within its rounding.
+inline void write_rows(const Records<float>& records, const Scales& scales, float* coefficients,
+                       const Execution& execution) {
+  const size_t length = records.plan.chirp.length;
+  Buffer<RowTask> row_tasks(scales.count);
+  const size_t task_count = share_out_rows(scales, length, row_tasks.data());
+  size_t fine_rows = 0;
+  while (fine_rows < task_count && row_tasks[fine_rows].points == 0) ++fine_rows;
+
+  SignalFft<float> fft;
+  PaddedSpectrum<float> spectra[2];
+  if (fine_rows > 0) {
+    fft = SignalFft<float>(PaddedSpectrum<float>::size_for(length, scales.values[fine_rows - 1]));
+    Buffer<ComplexVec<float>> data(max(fft.vectors(), records.plan.convolution.work_vectors()));
+    Buffer<ComplexVec<float>> work(data.size());
+    for (size_t i = 0; i < records.count; ++i) {
+      spectra[i] = {records.plan, records.series[i], fft, data.data(), work.data()};
+    }
+  }
+
+  const double operations = 100.0 * double(scales.count * length * records.count);
+  in_parallel(execution, task_count, operations, [&](Tasks& tasks) {
+    Buffer<ComplexVec<float>> data(fft.vectors()), work(fft.vectors());
+    for (size_t index; next_task(tasks, index);) {
+      const auto [first, last, points] = row_tasks[index];
+      if (points == 0) {
+        for (size_t i = 0; i < records.count; ++i) {
+          spectra[i].write_row(first, scales.values[first], {coefficients, length, i > 0},
+                               data.data(), work.data());
+        }
+      } else {
+        const InterpolationGrid grid(points, length);
+        for (size_t i = 0; i < records.count; ++i) {
+          grid.write_rows(records.series[i], scales.values, first, last - first,
+                          {coefficients, length, i > 0});
+        }
+      }
+    }
+  });
 }
 
 template <class T>
 void wavelet_transform(const Samples& x, const Samples* y, const Scales& scales, T* coefficients,
                        const Execution& execution) {
-  const size_t length = x.length;
-  const CosinePlan<T> plan(length);
-  // Coarse scales have few bins, and so a shorter convolution.
-  const ChirpConvolution<T> narrow(plan.chirp, ceil_div(length, 6));
-  const size_t work_vectors = plan.convolution.work_vectors();
-
-  const double operations = 600.0 * double(scales.count * length) * (y ? 2 : 1);
-  in_parallel(execution, scales.count, operations, [&](Tasks& tasks) {
-    Buffer<ComplexVec<T>> wx(work_vectors), wy(y ? work_vectors : 0), work(work_vectors);
-    CosineSeries<T> x_series(plan), y_series(plan);
-    x_series.analyse(x, 0, wx.data(), work.data());
-    if (y) y_series.analyse(*y, 0, wy.data(), work.data());
-
-    for (size_t row; next_task(tasks, row);) {
-      const double scale = scales.values[row];
-      const auto& convolution =
-          morlet_bins<T>(scale, length) <= narrow.inputs() ? narrow : plan.convolution;
-      unchirped_row(x_series, scale, plan.chirp, convolution, wx.data(), work.data());
-      if (y) unchirped_row(y_series, scale, plan.chirp, convolution, wy.data(), work.data());
-      for (size_t v = 0, n = 0; n < length; ++v, n += kLanes<T>) {
-        const ComplexVec<T> value = wx[v] * (y ? conj(wy[v]) : plan.chirp.plain[v]);
-        store_complex(coefficients + 2 * (row * length + n), value, length - n);
-      }
-    }
-  });
+  write_rows(Records<T>(x, y), scales, coefficients, execution);
 }
 
 }  // namespace pdfast::PDFAST_ISA

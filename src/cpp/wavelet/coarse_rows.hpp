@@ -1,0 +1,185 @@
+// Rows of long scales in float32. Such a row varies slowly, so a short FFT gives it on a grid over
+// the period 2L, and a Kaiser-Bessel kernel interpolates that onto the samples:
+//   kernel(d) = I0(beta sqrt(1 - (d / r)^2)) for |d| < r steps,
+//   whose spectrum is 2r sinh(y) / y, with y = sqrt(beta^2 - (r w)^2).
+// The row's terms are divided by that spectrum first, so the only error is the kernel's aliasing.
+#pragma once
+
+#include "wavelet/cosine_series.hpp"
+#include "wavelet/row_output.hpp"
+
+namespace pdfast::PDFAST_ISA {
+
+// I0(beta sqrt t) / exp(beta) is the sum of t^n (beta / 2)^2n / n!^2 / exp(beta).
+struct KaiserSeries {
+  static constexpr size_t terms = 23;
+  float coefficient[terms]{};
+
+  constexpr KaiserSeries() {
+    double exponential = 0, term = 1;
+    for (int n = 0; n < 100; term *= kKaiserBeta / ++n) exponential += term;
+    term = 1 / exponential;
+    for (size_t n = 0; n < terms; ++n) {
+      coefficient[n] = float(term);
+      term *= kKaiserBeta * kKaiserBeta / double(4 * (n + 1) * (n + 1));
+    }
+  }
+};
+
+// What the rows on one grid share.
+class InterpolationGrid {
+ public:
+  using V = Vec<float>;
+  static constexpr size_t kRows = 5;  // worked at once: half an octave, in ten registers
+
+  // A power of two, so that an octave of rows shares one grid.
+  static size_t points_for(double scale, size_t length) {
+    size_t points = kSignalFftGranule;
+    while (double(points) < kInterpolationStepsPerScale * 2 * double(length) / scale) points *= 2;
+    return points;
+  }
+
+  static bool suits(double scale, size_t length) {
+    return double(points_for(scale, length)) <= kDensestInterpolation * 2 * double(length);
+  }
+
+  InterpolationGrid(size_t points, size_t length)
+      : fft_(points),
+        length_(length),
+        density_(double(points) / double(2 * length)),
+        taps_(size_t(2 * kKaiserReach + (lanes - 1) * density_) + 1),
+        gain_(points / 2 / lanes) {
+    constexpr float beta = kKaiserBeta;
+    for (size_t v = 0; v < gain_.size(); ++v) {
+      const V rw = (lane_numbers<float>() + float(v * lanes)) *
+                   float(kKaiserReach * 2 * kPi / double(points));
+      V y = beta * beta - rw * rw;
+      for (size_t lane = 0; lane < lanes; ++lane) y[lane] = __builtin_sqrtf(y[lane]);
+      gain_[v] = y / (float(kKaiserReach) * exp(-rw * rw / (beta + y)));
+    }
+  }
+
+  // Writes `count` rows from `first` on.
+  void write_rows(const CosineSeries<float>& series, const double* scales, size_t first,
+                  size_t count, const RowOutput<float>& output) const {
+    const size_t stride = 2 * round_up(first_point(length_ - 1) + taps_, lanes);
+    Buffer<float> grids(round_up(count, kRows) * stride);
+    Buffer<ComplexVec<float>> terms(fft_.vectors()), values(fft_.vectors());
+    for (size_t i = 0; i < count; ++i) {
+      transform(series, scales[first + i], terms.data(), values.data());
+      lay_out(values.data(), float(series.rms()), &grids[i * stride], stride);
+    }
+    for (size_t i = count * stride; i < grids.size(); ++i) grids[i] = 0;
+
+    Buffer<V> weights(2 * taps_ * kInterpolationBlock / lanes);
+    for (size_t start = 0; start < length_; start += kInterpolationBlock) {
+      const size_t end = min(start + kInterpolationBlock, length_);
+      set_weights(start, end, weights.data());
+      for (size_t i = 0; i < count; i += kRows) {
+        interpolate(&grids[i * stride], stride, weights.data(), start, end, first + i, count - i,
+                    output);
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t lanes = kLanes<float>;
+  static constexpr size_t kMargin = round_up(size_t(kKaiserReach) + 1, lanes);  // before point 0
+
+  double position(size_t n) const { return (double(std::int64_t(n)) + 0.5) * density_ + kMargin; }
+  size_t first_point(size_t n) const {
+    return size_t(std::int64_t(position(n) - kKaiserReach) + 1);
+  }
+
+  // The terms are real, so the row is the conjugate of their forward transform.
+  void transform(const CosineSeries<float>& series, double scale, ComplexVec<float>* terms,
+                 ComplexVec<float>* values) const {
+    const size_t bins = morlet_bins<float>(scale, length_);
+    for_each_morlet<float>(scale, length_, bins, [&](size_t v, V wavelet) {
+      terms[v] = {series[v] * wavelet * gain_[v], V{}};
+    });
+    fft_(terms, ceil_div(bins, lanes), values);
+  }
+
+  // As (re, im) pairs, from point -kMargin of the periodic grid on.
+  void lay_out(const ComplexVec<float>* values, float rms, float* grid, size_t size) const {
+    const size_t period = fft_.vectors();
+    for (size_t i = 0, at = period - kMargin / lanes; i < size; i += 2 * lanes, ++at) {
+      if (at == period) at = 0;
+      const V re = values[at].re * rms, im = values[at].im * -rms;
+      store(grid + i, shuffle<Interleave<0, lanes>>(re, im));
+      store(grid + i + lanes, shuffle<Interleave<1, lanes>>(re, im));
+    }
+  }
+
+  // Each weight stands twice, for the two parts of a pair. Many series advance in step, because
+  // one alone would wait on the multiplier's latency.
+  void set_weights(size_t start, size_t end, V* weights) const {
+    constexpr KaiserSeries series;
+    constexpr size_t step = 4;
+    const V offsets = lane_numbers<float>() * float(density_);
+    for (size_t n = start; n < end; n += step * lanes, weights += step * 2 * taps_) {
+      V distance[step];
+      for (size_t i = 0; i < step; ++i) {
+        const size_t at = n + i * lanes;
+        distance[i] = offsets + float(position(at) - double(first_point(at)) - kKaiserReach);
+      }
+      for (size_t tap = 0; tap < taps_; ++tap) {
+        V t[step], sum[step];
+        PDFAST_UNROLL
+        for (size_t i = 0; i < step; ++i) {
+          const V d = distance[i] + (float(kKaiserReach) - float(int(tap)));
+          t[i] = 1 - d * d * float(1 / (kKaiserReach * kKaiserReach));
+          sum[i] = splat(series.coefficient[series.terms - 1]);
+        }
+        PDFAST_UNROLL
+        for (int power = series.terms - 2; power >= 0; --power) {
+          PDFAST_UNROLL
+          for (size_t i = 0; i < step; ++i) sum[i] = sum[i] * t[i] + series.coefficient[power];
+        }
+        PDFAST_UNROLL
+        for (size_t i = 0; i < step; ++i) {
+          const V weight = t[i] > 0 ? sum[i] : V{};
+          weights[2 * (i * taps_ + tap)] = shuffle<Interleave<0, lanes>>(weight, weight);
+          weights[2 * (i * taps_ + tap) + 1] = shuffle<Interleave<1, lanes>>(weight, weight);
+        }
+      }
+    }
+  }
+
+  // Every pair of lanes holds the pair at `point`.
+  static PDFAST_INLINE V repeat_pair(const float* point) {
+    std::uint64_t pair;
+    __builtin_memcpy(&pair, point, sizeof pair);
+    return V(pair + Vec<std::uint64_t>{});
+  }
+
+  __attribute__((noinline)) void interpolate(const float* grids, size_t stride, const V* weights,
+                                             size_t start, size_t end, size_t row, size_t rows,
+                                             const RowOutput<float> output) const {
+    for (size_t n = start, taps = taps_; n < end; n += lanes) {
+      V early[kRows]{}, late[kRows]{};
+      const float* point = grids + 2 * first_point(n);
+      for (const V* last = weights + 2 * taps; weights != last; weights += 2, point += 2) {
+        PDFAST_UNROLL
+        for (size_t i = 0; i < kRows; ++i) {
+          const V pair = repeat_pair(point + i * stride);
+          early[i] += weights[0] * pair;
+          late[i] += weights[1] * pair;
+        }
+      }
+      PDFAST_UNROLL
+      for (size_t i = 0; i < kRows; ++i) {
+        if (i < rows) output.put_pairs(row + i, n, early[i], late[i]);
+      }
+    }
+  }
+
+  SignalFft<float> fft_;
+  size_t length_;
+  double density_;  // grid points a sample
+  size_t taps_;     // points that one vector of samples reads
+  Buffer<V> gain_;
+};
+
+}  // namespace pdfast::PDFAST_ISA

@@ -21,8 +21,15 @@ SIGMA_RANGE = (1e-30, 1e30)  # 1 / sigma has to fit float32
 def psd(pulses: ArrayLike, *, threads: int | None = None) -> NDArray[Any]:
     """The one-sided power spectrum of each pulse, without its mean, scaled to sum 1.
 
-    `pulses` is (n, L), and the result (n, L // 2 + 1); one pulse (L,) gives one spectrum.
-    A flat pulse gives zeros, and so does a bin with under 1e-13 of the power.
+    Args:
+        pulses: real samples in any unit, (n, L), or one pulse (L,).
+        threads: how many to use. None uses every usable core.
+
+    Returns:
+        Each bin's share of the pulse's power, (n, L // 2 + 1), or (L // 2 + 1,) for one pulse.
+        Bin k lies at k fs / L hertz. A flat pulse gives zeros, and so does a bin with under 1e-13
+        of the power. The type is float32 for float32 and for integers of up to 16 bits, and
+        float64 for the rest.
 
     >>> psd([[0.0, 1.0, 0.0, -1.0]])
     array([[0., 1., 0.]])
@@ -41,10 +48,18 @@ def psd(pulses: ArrayLike, *, threads: int | None = None) -> NDArray[Any]:
 def kl_divergence(
     p: ArrayLike, q: ArrayLike | None = None, *, threads: int | None = None
 ) -> NDArray[Any]:
-    """(KL(p||q) + KL(q||p)) / 2 in nats, between each row of `p` (n, d) and of `q` (m, d).
+    """The symmetric Kullback-Leibler divergence, (KL(p||q) + KL(q||p)) / 2, between spectra.
 
-    A bin counts only where both spectra are above zero. Without `q` the result is (n, n) and
-    exactly symmetric.
+    A bin counts only where both spectra are above zero.
+
+    Args:
+        p: spectra as `psd` gives them, (n, bins). They are not scaled to sum 1 again.
+        q: other spectra, (m, bins). None compares `p` with itself.
+        threads: how many to use. None uses every usable core.
+
+    Returns:
+        The divergence in nats between each row of `p` and each row of `q`, (n, m). Without `q` it
+        is (n, n) and exactly symmetric. The type is float32 if both are, and else float64.
 
     >>> kl_divergence([[0.5, 0.5]], [[0.9, 0.1]]).round(4)
     array([[0.4394]])
@@ -55,7 +70,16 @@ def kl_divergence(
 def kl_kernel(
     p: ArrayLike, q: ArrayLike | None = None, *, sigma: float, threads: int | None = None
 ) -> NDArray[Any]:
-    """exp(-kl_divergence(p, q) / sigma).
+    """How alike spectra are: exp(-kl_divergence(p, q) / sigma).
+
+    Args:
+        p: spectra as `psd` gives them, (n, bins). They are not scaled to sum 1 again.
+        q: other spectra, (m, bins). None compares `p` with itself.
+        sigma: the kernel's width, in nats.
+        threads: how many to use. None uses every usable core.
+
+    Returns:
+        Values from 0 to 1, where 1 means equal spectra. Shape and type are as for `kl_divergence`.
 
     >>> kl_kernel([[0.5, 0.5], [0.9, 0.1]], sigma=0.5).round(4)
     array([[1.    , 0.4152],

@@ -18,16 +18,38 @@ from pdfast._scales import ScaleGrid
 
 @dataclass(frozen=True, eq=False)
 class WaveletTransform:
-    coefficients: NDArray[Any]  # complex, (rows, samples), in the record's unit
-    frequencies: NDArray[np.float64]  # (rows,) hertz, falling
-    cone: NDArray[np.float64]  # (samples,) hertz; the edges affect the rows below it
+    """What `cwt` and `xwt` return.
+
+    Attributes:
+        coefficients: complex, (rows, samples). They are in the record's unit from `cwt`, and in
+            the product of the two records' units from `xwt`.
+        frequencies: each row's centre in hertz, falling, (rows,).
+        cone: for each sample, the frequency in hertz below which the record's edges affect the
+            result, (samples,).
+        fs: the sample rate, in hertz.
+    """
+
+    coefficients: NDArray[Any]
+    frequencies: NDArray[np.float64]
+    cone: NDArray[np.float64]
     fs: float
 
 
 @dataclass(frozen=True, eq=False)
 class Coherence:
-    coherence: NDArray[np.float64]  # (rows, samples), from 0 to 1
-    phase: NDArray[np.float64]  # (rows, samples) degrees, positive where x leads y
+    """What `coherence` returns.
+
+    Attributes:
+        coherence: squared coherence from 0 to 1, (rows, samples).
+        phase: in degrees from -180 to 180, positive where x leads y, (rows, samples).
+        frequencies: each row's centre in hertz, falling, (rows,).
+        cone: for each sample, the frequency in hertz below which the record's edges affect the
+            result, (samples,).
+        fs: the sample rate, in hertz.
+    """
+
+    coherence: NDArray[np.float64]
+    phase: NDArray[np.float64]
     frequencies: NDArray[np.float64]
     cone: NDArray[np.float64]
     fs: float
@@ -43,6 +65,18 @@ def cwt(
     threads: int | None = None,
 ) -> WaveletTransform:
     """The analytic Morlet transform of one record, scaled so that a unit cosine has magnitude 1.
+
+    Args:
+        x: real samples in any unit, (samples,).
+        fs: the sample rate, in hertz.
+        f_min: the lowest row's limit, in hertz. None goes as low as the record's length allows.
+        f_max: the first row's frequency, in hertz. None is fs / 2.
+        voices: rows to an octave.
+        threads: how many to use. None uses every usable core.
+
+    Returns:
+        The coefficients in the unit of `x`, with their frequencies. They are complex64 for
+        float32 and for integers of up to 16 bits, and complex128 for the rest.
 
     >>> cwt(np.zeros(2564), 1.25e9).coefficients.shape
     (89, 2564)
@@ -62,7 +96,20 @@ def xwt(
     voices: int = 10,
     threads: int | None = None,
 ) -> WaveletTransform:
-    """The cross wavelet transform, cwt(x) * conj(cwt(y))."""
+    """The cross wavelet transform, cwt(x) * conj(cwt(y)).
+
+    Args:
+        x, y: two records of real samples, (samples,) each, taken at the same times.
+        fs: the sample rate, in hertz.
+        f_min: the lowest row's limit, in hertz. None goes as low as the record's length allows.
+        f_max: the first row's frequency, in hertz. None is fs / 2.
+        voices: rows to an octave.
+        threads: how many to use. None uses every usable core.
+
+    Returns:
+        The coefficients in the unit of `x` times that of `y`, with their frequencies. Their angle
+        is positive where x leads y. They are complex64 if `cwt` would give that for both records.
+    """
     (first, second), grid = _map_arguments({"x": x, "y": y}, fs, f_min, f_max, voices)
     coefficients = _core.wavelet_transform(first, second, grid.scales, thread_count(threads))
     return WaveletTransform(coefficients, grid.frequencies, grid.cone, grid.fs)
@@ -82,6 +129,18 @@ def coherence(
     """Squared wavelet coherence and phase, both 0 where either record has no power.
 
     Smoothing is by a Gaussian of one scale in time, and by a box `scale_window` octaves wide.
+
+    Args:
+        x, y: two records of real samples, (samples,) each, taken at the same times.
+        fs: the sample rate, in hertz.
+        f_min: the lowest row's limit, in hertz. None goes as low as the record's length allows.
+        f_max: the first row's frequency, in hertz. None is fs / 2.
+        voices: rows to an octave.
+        scale_window: the width of the smoothing across rows, in octaves. 0 turns that off.
+        threads: how many to use. None uses every usable core.
+
+    Returns:
+        Squared coherence from 0 to 1 and phase in degrees, in float64, for each row and sample.
 
     >>> x = np.random.default_rng(0).normal(size=500)
     >>> bool(coherence(x, -x, 1e9).coherence.min() > 0.999999)
@@ -107,8 +166,21 @@ def mirror_features(
 ) -> NDArray[Any]:
     """For each pair and row, the mean over time of coherence where |phase| >= `min_phase` degrees.
 
-    `pairs` is (n, 2, samples) and the result (n, rows). `band`, as (low, high) in hertz, keeps
-    only the rows in that range, with the values that they have on the full grid.
+    Args:
+        pairs: real samples of two loops in any units, (n, 2, samples).
+        fs: the sample rate, in hertz.
+        f_min: the lowest row's limit, in hertz. None goes as low as the record's length allows.
+        f_max: the first row's frequency, in hertz. None is fs / 2.
+        voices: rows to an octave.
+        scale_window: the width of the smoothing across rows, in octaves. 0 turns that off.
+        min_phase: the least |phase| that counts as mirrored, from 0 to 180 degrees.
+        band: (low, high) in hertz. Only the rows in that range are kept, with the values that
+            they have on the full grid. None keeps every row.
+        threads: how many to use. None uses every usable core.
+
+    Returns:
+        Values from 0 to 1, (n, rows), with the highest frequency first. The type is float32 for
+        float32 and for integers of up to 16 bits, and float64 for the rest.
 
     >>> x = np.random.default_rng(0).normal(size=500)
     >>> mirror_features([[x, -x], [x, x]], 1e9).mean(axis=1).round(6)

@@ -50,13 +50,14 @@ def job(name):
             "f4",
             flops,
         )
-    if name == "cwt":  # two FFTs a row: 5376 points for 35 rows, 3072 for the rest
-        flops = sum(rows * 10 * n * np.log2(n) for rows, n in ((35, 5376), (54, 3072))) / 2564
+    if name == "cwt":  # An FFT for each row; the last 58 rows also take 30 a cell to interpolate.
+        ffts = ((4, 5376), (32, 3072), (10, 2048), (10, 1024), (10, 512), (28, 256))
+        flops = sum(count * 5 * n * np.log2(n) for count, n in ffts) / 2564 + 58 * 30
         record = workloads.pairs()[0, 0]
         return lambda x: pdfast.cwt(x, LOOP_FS, threads=1).coefficients, record, "f4", flops
-    # For each cell, about 58 to filter, 12 for the box, 90 to spread and 55 for FFTs and the rest.
+    # For each cell, about 58 to filter, 12 for the box, 50 to spread and 55 for FFTs and the rest.
     call = partial(pdfast.mirror_features, fs=LOOP_FS, threads=1)
-    return call, workloads.pairs(), "f4", 215 * 89 * 2564
+    return call, workloads.pairs(), "f4", 175 * 89 * 2564
 
 
 KERNELS = ["psd", "kl_kernel", "decision_function", "cwt", "mirror_features"]

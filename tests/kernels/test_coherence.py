@@ -105,6 +105,17 @@ def test_properties(seed):
     assert_allclose(abs(mirror.phase[powered]), 180, atol=1e-4)
 
 
+@pytest.mark.parametrize("min_phase", [0, 20, 89, 91, 160])
+def test_a_pair_in_phase_but_for_one_pulse(min_phase):
+    # Rows that are in phase all along are not worked out sample by sample. The others must be.
+    common, wave = noise(900), 8 * pulse(900, seed=4)
+    pair = np.array([common + wave, common - wave]) + 0.3 * noise(2, 900, seed=1)
+    result = coherence(*pair, FS)
+    expected = reference.masked_mean(result.coherence, result.phase, min_phase)
+    assert 0 < np.mean(abs(result.phase).max(axis=1) < 80) < 1
+    assert_allclose(mirror_features(pair[None], FS, min_phase=min_phase)[0], expected, atol=1e-12)
+
+
 def test_phase_is_positive_where_x_leads():
     angle = 2 * np.pi * np.arange(1000) / 16
     result = coherence(np.cos(angle + np.radians(40)), np.cos(angle), 1)

@@ -34,6 +34,30 @@ def test_every_length_to_512_matches_the_reference():
         assert_allclose(single, expected, rtol=0, atol=5e-6, err_msg=str(length))
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_float32_matches_the_reference_on_any_grid(seed):
+    rng = np.random.default_rng(seed)
+    length = 20_011 if seed == 0 else int(rng.integers(200, 6000))
+    f_max = rng.choice([0.5, rng.uniform(0.02, 0.5)])
+    f_min = rng.choice([1e-9, f_max * rng.uniform(0.05, 1)])
+    options = {"f_min": f_min, "f_max": f_max, "voices": int(rng.integers(1, 14))}
+    # Strong first and last samples test the reflection, and an alternating sign Nyquist.
+    x = noise(length, seed=seed) + (seed % 2) * (-1) ** np.arange(length)
+    x[[0, -1]] = 5, -5
+    result = cwt(x.astype("f4"), 1, **options)
+    expected = reference.cwt(x, reference.scales(result.frequencies, 1))
+    assert_allclose(result.coefficients, expected, rtol=0, atol=5e-6)
+
+
+def test_float32_holds_for_a_tone_in_any_row():
+    # A tone puts all its power where the interpolation of coarse rows could alias it.
+    for frequency in np.geomspace(0.002, 0.49, 25):
+        x = np.cos(2 * np.pi * frequency * np.arange(1500))
+        result = cwt(x.astype("f4"), 1, voices=4)
+        expected = reference.cwt(x, reference.scales(result.frequencies, 1))
+        assert_allclose(result.coefficients, expected, rtol=0, atol=5e-6)
+
+
 def test_a_unit_cosine_has_magnitude_one_and_its_own_phase():
     angle = 2 * np.pi * 62.5 * np.arange(2000) / 1000
     assert_allclose(
@@ -87,8 +111,15 @@ def test_xwt_is_the_product_of_the_transforms():
     assert_allclose(xwt(x, y, 1).coefficients, expected, rtol=0, atol=1e-13)
 
 
+@pytest.mark.parametrize("length", [77, 333, 1024, 2564])
+def test_float32_xwt_is_the_product_of_the_transforms(length):
+    x, y = noise(2, length).astype("f4")
+    expected = cwt(x, 1).coefficients * cwt(y, 1).coefficients.conj()
+    assert_allclose(xwt(x, y, 1).coefficients, expected, rtol=1e-6)
+
+
 def test_result_is_independent_of_threads_and_layout(layouts):
-    x = (noise(1500) * 100).astype("i2")
+    x = (noise(5000) * 100).astype("i2")
     whole = cwt(x, 1, threads=1).coefficients
     for other in layouts(x):
         assert_array_equal(cwt(other, 1, threads=3).coefficients, whole)

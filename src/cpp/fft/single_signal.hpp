@@ -15,16 +15,42 @@ constexpr size_t kSignalFftGranule = 256;
 template <class T>
 class SignalFft {
  public:
+  // The factors 11 and 13 cost more than the padding that they would save.
   static size_t next_supported(size_t size) {
-    return MixedRadixFft<T>::next_supported(ceil_div(size, kSignalFftGranule)) * kSignalFftGranule;
+    size_t granules = ceil_div(size, kSignalFftGranule);
+    while (!MixedRadixFft<T>::supports(granules) || granules % 11 == 0 || granules % 13 == 0)
+      ++granules;
+    return granules * kSignalFftGranule;
   }
 
   SignalFft() = default;
 
   explicit SignalFft(size_t size) : fft_(size / lanes), twiddles_(size / lanes) {
-    const UnitRoots<T> root(size);
-    for (size_t n = 0; n < vectors(); ++n) {
-      for (size_t l = 0; l < lanes; ++l) set_element(twiddles_.data(), n * lanes + l, root(n * l));
+    // w^(n l) = w^(first l) w^(i l) for n = first + i, multiplied in float64.
+    const UnitRoots<double> root(size);
+    struct Powers {
+      double re[lanes], im[lanes];
+    };
+    const auto powers = [&](size_t n) {
+      Powers w;
+      for (size_t l = 0; l < lanes; ++l) {
+        const Complex<double> value = root(n * l);
+        w.re[l] = value.re, w.im[l] = value.im;
+      }
+      return w;
+    };
+    Powers fine[lanes];
+    for (size_t i = 0; i < lanes; ++i) fine[i] = powers(i);
+    for (size_t first = 0; first < vectors(); first += lanes) {
+      const Powers coarse = powers(first);
+      _Pragma("GCC unroll 1") for (size_t i = 0; i < lanes; ++i) {
+        T re[lanes], im[lanes];
+        for (size_t l = 0; l < lanes; ++l) {
+          re[l] = T(coarse.re[l] * fine[i].re[l] - coarse.im[l] * fine[i].im[l]);
+          im[l] = T(coarse.re[l] * fine[i].im[l] + coarse.im[l] * fine[i].re[l]);
+        }
+        twiddles_[first + i] = {load(re), load(im)};
+      }
     }
   }
 

@@ -12,7 +12,7 @@ namespace pdfast::PDFAST_ISA {
 
 // I0(beta sqrt t) / exp(beta) is the sum of t^n (beta / 2)^2n / n!^2 / exp(beta).
 struct KaiserSeries {
-  static constexpr size_t terms = 23;
+  static constexpr size_t terms = 22;
   float coefficient[terms]{};
 
   constexpr KaiserSeries() {
@@ -112,7 +112,7 @@ class InterpolationGrid {
     }
   }
 
-  // Each weight stands twice, for the two parts of a pair. Many series advance in step, because
+  // Each weight stands twice, for the two parts of a pair. Many sums advance in step, because
   // one alone would wait on the multiplier's latency.
   void set_weights(size_t start, size_t end, V* weights) const {
     constexpr KaiserSeries series;
@@ -125,21 +125,26 @@ class InterpolationGrid {
         distance[i] = offsets + float(position(at) - double(first_point(at)) - kKaiserReach);
       }
       for (size_t tap = 0; tap < taps_; ++tap) {
-        V t[step], sum[step];
+        V t[step], square[step], even[step], odd[step];
         PDFAST_UNROLL
         for (size_t i = 0; i < step; ++i) {
           const V d = distance[i] + (float(kKaiserReach) - float(int(tap)));
           t[i] = 1 - d * d * float(1 / (kKaiserReach * kKaiserReach));
-          sum[i] = splat(series.coefficient[series.terms - 1]);
+          square[i] = t[i] * t[i];
+          even[i] = splat(series.coefficient[series.terms - 2]);
+          odd[i] = splat(series.coefficient[series.terms - 1]);
         }
         PDFAST_UNROLL
-        for (int power = series.terms - 2; power >= 0; --power) {
+        for (int power = series.terms - 4; power >= 0; power -= 2) {
           PDFAST_UNROLL
-          for (size_t i = 0; i < step; ++i) sum[i] = sum[i] * t[i] + series.coefficient[power];
+          for (size_t i = 0; i < step; ++i) {
+            even[i] = even[i] * square[i] + series.coefficient[power];
+            odd[i] = odd[i] * square[i] + series.coefficient[power + 1];
+          }
         }
         PDFAST_UNROLL
         for (size_t i = 0; i < step; ++i) {
-          const V weight = t[i] > 0 ? sum[i] : V{};
+          const V weight = t[i] > 0 ? odd[i] * t[i] + even[i] : V{};
           weights[2 * (i * taps_ + tap)] = shuffle<Interleave<0, lanes>>(weight, weight);
           weights[2 * (i * taps_ + tap) + 1] = shuffle<Interleave<1, lanes>>(weight, weight);
         }

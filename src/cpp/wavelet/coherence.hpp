@@ -76,6 +76,10 @@ void mirror_features(const Samples& x, const Samples& y, const CoherenceRows& ro
       }
       const T floor = spectra.power_floor();
       spectra.for_each_row(rows.first, rows.last, tasks, [&](size_t row, auto for_each_sample) {
+        if (cosine < 0 && spectra.all_in_phase()) {
+          out[row - rows.first] = 0;
+          return;
+        }
         Vec<T> sum{};
         for_each_sample([&](size_t j, const Products<T> s) __attribute__((always_inline)) {
           // |phase| >= min_phase exactly where sin(|phase| - min_phase) >= 0.

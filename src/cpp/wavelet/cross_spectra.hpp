@@ -49,9 +49,9 @@ class CrossSpectra {
         smooth_on_grid(next);
         if (!keep_going(tasks)) return;
       }
-      const size_t count = sum_box(row);
+      part_count_ = sum_box(row);
       use_row(row, [&](auto use) __attribute__((always_inline)) {
-        const BoxPart *parts = parts_.data(), *end = parts + count;
+        const BoxPart *parts = parts_.data(), *end = parts + part_count_;
         for (size_t j = 0, samples = Segments<T>::samples_for(plan_.length); j < samples;
              j += kRun) {
           auto early = Products<T>::zero(), late = Products<T>::zero();
@@ -65,6 +65,17 @@ class CrossSpectra {
     }
   }
 
+  // Inside use_row: whether |phase| is sure to be under 90 degrees all along the row. That follows
+  // if it is so at every point, because the samples are sums of points with positive weights.
+  bool all_in_phase() const {
+    for (size_t i = 0; i < part_count_; ++i) {
+      for (size_t m = 0; m < parts_[i].count; ++m) {
+        if (any(parts_[i].points[m].cross_re <= 0)) return false;
+      }
+    }
+    return true;
+  }
+
  private:
   static constexpr size_t lanes = kLanes<T>;
 
@@ -76,6 +87,7 @@ class CrossSpectra {
   // The weighted sum of those rows in a box that share a grid.
   struct BoxPart {
     const Products<T>* points;
+    size_t count;
     const Spreader<T>* spreader;
   };
 
@@ -102,7 +114,8 @@ class CrossSpectra {
         *last++ = {box_row(other), plan_.box_weight(max(row, other) - min(row, other))};
       }
       Products<T>* sums = scratch_.data() + count * stride_;
-      for (size_t m = 0, points = Spreader<T>::points_read(segments); m < points; m += kRun) {
+      const size_t points = Spreader<T>::points_read(segments);
+      for (size_t m = 0; m < points; m += kRun) {
         auto early = Products<T>::zero(), late = Products<T>::zero();
         for (const BoxTerm* term = terms; term != last; ++term) {
           early.add(term->weight, term->points[m]);
@@ -113,7 +126,7 @@ class CrossSpectra {
       }
       Spreader<T>& spreader = spreaders_[level % spreaders_.size()];
       spreader.set_grid(segments);
-      parts_[count] = {sums, &spreader};
+      parts_[count] = {sums, points, &spreader};
     }
     return count;
   }
@@ -146,7 +159,7 @@ class CrossSpectra {
   }
 
   const CrossPlan<T>& plan_;
-  size_t box_size_;
+  size_t box_size_, part_count_ = 0;
   CosineSeries<T> x_, y_;
   GridFilter<T> filter_;
   Buffer<Spreader<T>> spreaders_;

@@ -13,9 +13,11 @@ class RowGrids {
  public:
   RowGrids(const Scales& scales, size_t first, size_t last, size_t length)
       : length_(length), ffts_(level(scales.values[first]) + 1) {
+    // No grid has to be finer than the shortest scale needs, whichever rows are asked for.
+    const size_t most = SignalFft<T>::next_supported(size_t(needed(scales.values[0])) + 1);
     for (size_t row = first; row < last; ++row) {
       const size_t index = level(scales.values[row]);
-      if (ffts_[index].size() == 0) ffts_[index] = SignalFft<T>(points(index));
+      if (ffts_[index].size() == 0) ffts_[index] = SignalFft<T>(min(points(index), most));
     }
   }
 
@@ -23,15 +25,18 @@ class RowGrids {
   const SignalFft<T>& finest() const { return ffts_[ffts_.size() - 1]; }
 
   size_t level(double scale) const {
-    const double steps = WaveletAccuracy<T>::steps_per_scale *
-                         (length_ < kShortRecord ? kShortRecordOversampling : 1);
-    const double needed = steps * 2 * double(length_) / scale;
     size_t level = 0;
-    while (double(points(level)) < needed) ++level;
+    while (double(points(level)) < needed(scale)) ++level;
     return level;
   }
 
  private:
+  double needed(double scale) const {
+    const double steps = WaveletAccuracy<T>::steps_per_scale *
+                         (length_ < kShortRecord ? kShortRecordOversampling : 1);
+    return steps * 2 * double(length_) / scale;
+  }
+
   // 1, 2, 3, 4, 6, 8, 12, ... granules.
   static size_t points(size_t level) {
     return level ? kSignalFftGranule * (3 - level % 2) << (level - 1) / 2 : kSignalFftGranule;

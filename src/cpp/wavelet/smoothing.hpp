@@ -162,7 +162,10 @@ class GridFilter {
     T point = -T(shape.reach);
     for (size_t tap = 0; tap < shape.taps; ++tap, point += T(shape.spacing)) {
       weights_[kRun * tap] = gaussian((point - shift) * tap_step, sigma_in_taps);
-      weights_[kRun * tap + 1] = gaussian((point - 1 - shift) * tap_step, sigma_in_taps);
+      // With no points skipped, the second output's weights are the first's, one tap later.
+      weights_[kRun * tap + 1] = shape.spacing == 1 && tap > 0
+                                     ? weights_[kRun * (tap - 1)]
+                                     : gaussian((point - 1 - shift) * tap_step, sigma_in_taps);
     }
   }
 

@@ -22,29 +22,28 @@ struct Records {
   CosineSeries<T> series[2];
 };
 
-// In float64 each row is the exact sum of its series, which takes two FFTs.
-inline void write_rows(const Records<double>& records, const Scales& scales, double* coefficients,
-                       const Execution& execution) {
-  const CosinePlan<double>& plan = records.plan;
+// Each row as the sum of its series, which takes two FFTs.
+template <class T>
+void sum_rows(const Records<T>& records, const Scales& scales, T* coefficients,
+              const Execution& execution) {
+  const CosinePlan<T>& plan = records.plan;
   const size_t length = plan.chirp.length;
   // Coarse scales have few bins, and so a shorter convolution.
-  const ChirpConvolution<double> narrow(plan.chirp, ceil_div(length, 6));
+  const ChirpConvolution<T> narrow(plan.chirp, ceil_div(length, 6));
   const double operations = 600.0 * double(scales.count * length * records.count);
   in_parallel(execution, scales.count, operations, [&](Tasks& tasks) {
-    Buffer<ComplexVec<double>> values(plan.convolution.work_vectors()), work(values.size());
+    Buffer<ComplexVec<T>> values(plan.convolution.work_vectors()), work(values.size());
     for (size_t row; next_task(tasks, row);) {
       const double scale = scales.values[row];
-      const size_t bins = morlet_bins<double>(scale, length);
+      const size_t bins = morlet_bins<T>(scale, length);
       for (size_t i = 0; i < records.count; ++i) {
-        const CosineSeries<double>& series = records.series[i];
-        const auto term = [&](size_t v) {
-          return series[v] * morlet<double>(scale, length, v, bins);
-        };
+        const CosineSeries<T>& series = records.series[i];
+        const auto term = [&](size_t v) { return series[v] * morlet<T>(scale, length, v, bins); };
         synthesise(plan.chirp, bins <= narrow.inputs() ? narrow : plan.convolution, bins, term,
                    values.data(), work.data());
-        const RowOutput<double> output{coefficients, length, i > 0};
-        for (size_t v = 0, n = 0; n < length; ++v, n += kLanes<double>) {
-          output.put(row, n, scaled(values[v], series.rms()));
+        const RowOutput<T> output{coefficients, length, i > 0};
+        for (size_t v = 0, n = 0; n < length; ++v, n += kLanes<T>) {
+          output.put(row, n, scaled(values[v], T(series.rms())));
         }
       }
     }
@@ -75,8 +74,8 @@ inline size_t share_out_rows(const Scales& scales, size_t length, RowTask* tasks
 }
 
 // float32 allows for two shorter ways, each exact to within its rounding.
-inline void write_rows(const Records<float>& records, const Scales& scales, float* coefficients,
-                       const Execution& execution) {
+inline void write_float_rows(const Records<float>& records, const Scales& scales,
+                             float* coefficients, const Execution& execution) {
   const size_t length = records.plan.chirp.length;
   Buffer<RowTask> row_tasks(scales.count);
   const size_t task_count = share_out_rows(scales, length, row_tasks.data());
@@ -86,7 +85,12 @@ inline void write_rows(const Records<float>& records, const Scales& scales, floa
   SignalFft<float> fft;
   PaddedSpectrum<float> spectra[2];
   if (fine_rows > 0) {
-    fft = SignalFft<float>(PaddedSpectrum<float>::size_for(length, scales.values[fine_rows - 1]));
+    const size_t size = PaddedSpectrum<float>::size_for(length, scales.values[fine_rows - 1]);
+    // A short record's margins would be longer than the record, and save nothing.
+    if (size > records.plan.convolution.work_vectors() * kLanes<float>) {
+      return sum_rows(records, scales, coefficients, execution);
+    }
+    fft = SignalFft<float>(size);
     Buffer<ComplexVec<float>> data(max(fft.vectors(), records.plan.convolution.work_vectors()));
     Buffer<ComplexVec<float>> work(data.size());
     for (size_t i = 0; i < records.count; ++i) {
@@ -118,7 +122,12 @@ inline void write_rows(const Records<float>& records, const Scales& scales, floa
 template <class T>
 void wavelet_transform(const Samples& x, const Samples* y, const Scales& scales, T* coefficients,
                        const Execution& execution) {
-  write_rows(Records<T>(x, y), scales, coefficients, execution);
+  const Records<T> records(x, y);
+  if constexpr (std::is_same_v<T, float>) {
+    write_float_rows(records, scales, coefficients, execution);
+  } else {
+    sum_rows(records, scales, coefficients, execution);
+  }
 }
 
 }  // namespace pdfast::PDFAST_ISA

@@ -33,10 +33,10 @@ void coherence(const Samples& x, const Samples& y, const CoherenceRows& rows, T*
     CrossSpectra<T> spectra(plan);
     spectra.load(x, y, 0);
     const T floor = spectra.power_floor();
-    const size_t samples = Segments<T>::samples_for(length);
+    const size_t samples = Segments<T>::lane_samples(length);
     Buffer<Vec<T>> squared(samples), degrees(samples);
     Buffer<T> joined(samples * kLanes<T>);
-    const auto join_segments = [&](const Vec<T>* values, T* to) {
+    const auto join_lanes = [&](const Vec<T>* values, T* to) {
       store_lanes(joined.data(), kLanes<T>, samples, [=](size_t j) { return values[j]; });
       __builtin_memcpy(to, joined.data(), length * sizeof(T));
     };
@@ -48,8 +48,8 @@ void coherence(const Samples& x, const Samples& y, const CoherenceRows& rows, T*
           squared[j] = squared_coherence(s, floor);
           degrees[j] = has_power(s, floor) ? angle : Vec<T>{};
         });
-        join_segments(squared.data(), map + (row - rows.first) * length);
-        join_segments(degrees.data(), phase + (row - rows.first) * length);
+        join_lanes(squared.data(), map + (row - rows.first) * length);
+        join_lanes(degrees.data(), phase + (row - rows.first) * length);
       });
     }
   });
@@ -64,8 +64,8 @@ void mirror_features(const Samples& x, const Samples& y, const CoherenceRows& ro
   const double operations = kOperationsPerCoherenceCell * double(x.rows) * double(count * length);
   in_parallel(execution, x.rows, operations, [&](Tasks& tasks) {
     CrossSpectra<T> spectra(plan);
-    // How many samples of a segment lie inside the record.
-    const size_t samples = Segments<T>::samples_for(length);
+    // How many samples of each lane lie inside the record.
+    const size_t samples = Segments<T>::lane_samples(length);
     const Vec<T> in_lane = T(length) - lane_numbers<T>() * T(samples);
     const size_t in_every_lane = length - min(length, (kLanes<T> - 1) * samples);
     for (size_t pair; next_task(tasks, pair);) {

@@ -1,8 +1,8 @@
 // What every pair of one length shares: the grids, and which rows each box in scale reads.
 #pragma once
 
+#include "wavelet/grid_filter.hpp"
 #include "wavelet/row_grid.hpp"
-#include "wavelet/smoothing.hpp"
 
 namespace pdfast::PDFAST_ISA {
 

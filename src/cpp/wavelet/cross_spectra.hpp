@@ -24,7 +24,7 @@ class CrossSpectra {
         box_(box_size_ * stride_),
         scratch_(max(parts_.size() * stride_, plan.most(&FilterShape<T>::span) / lanes)) {
     for (size_t i = 0; i < spreaders_.size(); ++i) {
-      spreaders_[i] = Spreader<T>(Segments<T>::samples_for(plan.length));
+      spreaders_[i] = Spreader<T>(Segments<T>::lane_samples(plan.length));
     }
   }
 
@@ -39,7 +39,7 @@ class CrossSpectra {
   T power_floor() const { return T(x_.rms() > 0 && y_.rms() > 0 ? kWaveletPowerFloor : kInfinity); }
 
   // For each row in [first, last), calls use_row(row, for_each_sample). That in turn calls its
-  // argument with (j, the products at sample j of each segment), for each j.
+  // argument with (j, the products at sample j of each lane), for each j.
   template <class UseRow>
   void for_each_row(size_t first, size_t last, Tasks& tasks, UseRow use_row) {
     size_t next = plan_.first_read(first);
@@ -52,7 +52,7 @@ class CrossSpectra {
       part_count_ = sum_box(row);
       use_row(row, [&](auto use) __attribute__((always_inline)) {
         const BoxPart *parts = parts_.data(), *end = parts + part_count_;
-        for (size_t j = 0, samples = Segments<T>::samples_for(plan_.length); j < samples;
+        for (size_t j = 0, samples = Segments<T>::lane_samples(plan_.length); j < samples;
              j += kRun) {
           auto early = Products<T>::zero(), late = Products<T>::zero();
           for (const BoxPart* part = parts; part != end; ++part) {
@@ -114,7 +114,7 @@ class CrossSpectra {
         *last++ = {box_row(other), plan_.box_weight(max(row, other) - min(row, other))};
       }
       Products<T>* sums = scratch_.data() + count * stride_;
-      const size_t points = Spreader<T>::points_read(segments);
+      const size_t points = Segments<T>::kInLane * Spreader<T>::points_read(segments);
       for (size_t m = 0; m < points; m += kRun) {
         auto early = Products<T>::zero(), late = Products<T>::zero();
         for (const BoxTerm* term = terms; term != last; ++term) {

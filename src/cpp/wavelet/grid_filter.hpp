@@ -30,14 +30,13 @@ struct FilterShape {
   Segments<T> segments;
   double steps;            // the scale, in grid steps
   size_t spacing;          // On a grid that is finer than the scale needs, the sum skips points.
-  size_t reach, taps;      // in points on each side, and in terms of a run's sums
+  size_t reach, taps;      // in points on each side, and the terms in each output's sum
   size_t points;           // written for each segment
   size_t outputs, inputs;  // for each lane
   size_t before, span;     // All segments together read `span` points, from point -before on.
 };
 
-// A segment starts between two grid points, so each lane's Gaussian
-// is moved by that fraction of a step.
+// A segment starts between two grid points, so each lane's Gaussian is moved to suit.
 template <class T>
 class GridFilter {
  public:

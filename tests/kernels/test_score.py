@@ -20,7 +20,7 @@ def models(length, count, sigma=0.5):
     return [OneClassModel(v, v(noise), alpha, sigma, 0.05) for v in multiple_views(noise)]
 
 
-@pytest.mark.parametrize("length", [8, 9, 31, 64, 101, 200, 257])
+@pytest.mark.parametrize("length", [8, 9, 31, 64, 101, 200, 257, 500, 1000])
 def test_every_view_matches_the_reference(length):
     x = pulses(19, length)
     for view in multiple_views(x):

@@ -115,6 +115,14 @@ def test_a_score_on_the_level_is_kept_even_where_the_bound_is_tight(seed, dtype)
         assert_screens(plan, x.astype(dtype), on_and_under(plan.scores(x.astype(dtype), 1)))
 
 
+def test_pulses_too_long_for_the_plan_to_keep_a_workspace():
+    x = np.random.default_rng(0).normal(size=(5, 20_000)).astype("f4")
+    views = multiple_views(x)
+    models = [OneClassModel(view, view(x[:2]), np.full(2, 0.5), 0.5, 0.05) for view in views]
+    plan = OneClassPlan(models, np.zeros(len(views)), np.ones(len(views)), 20_000)
+    assert_screens(plan, x, on_and_under(plan.scores(x, 1)[1:3]))
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_the_allowance_for_rounding_is_small(dtype):
     x, view = simulate.noise(20).astype(dtype), whole_spectrum(200)

@@ -89,9 +89,7 @@ def without_model(folder):
 
     records, truth, _ = field.patterns(folder)
     for name, is_noise in (("discharges", False), ("noise", True)):
-        chosen = (
-            r for r, kind in zip(records, truth, strict=True) if (kind == "noise") == is_noise
-        )
+        chosen = [records[i] for i in np.flatnonzero((truth == "noise") == is_noise)]
         yield f"Patterns of {name}", "no" if is_noise else "yes", map(diagnose, chosen)
 
     def antennas(signals):

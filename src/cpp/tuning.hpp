@@ -115,8 +115,12 @@ constexpr double kQuietShare = 0.15;
 constexpr float kResidueThreshold = 2.4f, kSpikeThreshold = 2.3f;
 
 // Bursts in a background show in the residue, whose threshold then rises to this. The upper
-// quartile of the maxima is 1.11 times their median in Gaussian noise, and over 1.35 when measured.
+// quartile of the maxima is 1.1 times their median in Gaussian noise, and over 1.35 on antennas.
 constexpr float kBurstyThreshold = 4, kGaussianUnevenness = 1.14f, kRaisedByBursts = 16;
+
+// A pulse has faded once its strength stays under this. Its crest may lie this many samples later.
+constexpr float kFaded = 0.8f;
+constexpr std::size_t kCrestMargin = 4;
 
 // This many typical peaks above the threshold, noise can no longer hide a pulse.
 constexpr float kSureMargin = 0.75f;

@@ -94,10 +94,10 @@ size_t AutoTrigger::onset_before(size_t n, float typical) const {
   return onset;
 }
 
-Crest AutoTrigger::crest_near(size_t n, const Trace& deviation) const {
+Crest AutoTrigger::crest_near(size_t n, size_t end, const Trace& deviation) const {
   const float typical = typical_residue_[n / kGroup];
   const size_t start = before(onset_before(n, typical), kOnsetMargin);
-  const size_t count = std::min(n + reach_ / 2 + 1, residue_.values.end()) - start;
+  const size_t count = end - start;
   const Epoch& epoch = std::prev(epochs_.upper_bound(n))->second;
   std::vector<float> pulse(count);
   if (start >= kPredictorOrder) {

@@ -26,7 +26,8 @@ class AutoTrigger {
   void update(const Trace& deviation, bool last, Trace& strength);
 
   // The pulse whose strength is greatest at n, with the predicted background taken away.
-  Crest crest_near(std::size_t n, const Trace& deviation) const;
+  // Its crest lies before `end`, which is at most half a reach after n.
+  Crest crest_near(std::size_t n, std::size_t end, const Trace& deviation) const;
 
   void forget_before(std::size_t n);
 

@@ -112,6 +112,16 @@ size_t Finder::first_reaching(float strength, size_t begin, size_t end) const {
   return end;
 }
 
+// Where the pulse at n has faded, if that is before `end`.
+size_t Finder::faded_after(size_t n, size_t end) const {
+  const size_t pause = reach_ / kOnsetGapsInReach + 1;
+  size_t start = n + 1;
+  for (size_t loud; start + pause <= end; start = loud + 1) {
+    if ((loud = first_reaching(kFaded, start, start + pause)) == start + pause) return start;
+  }
+  return end;
+}
+
 bool Finder::is_new_pulse(size_t n, float top) const {
   const size_t near = before(n, reach_);
   if (strongest(near, n) >= top) return false;
@@ -127,9 +137,17 @@ std::optional<Peak> Finder::peak_at(size_t n, const Samples& held, size_t origin
   const Channel& channel = channels_[row];
   const HeldChannel x{held, row, origin};
   const size_t end = std::min(n + reach_, channel.strength.end());
-  if (channel.automatic && !exceeds_two_steps(x, before(n, reach_), end)) return std::nullopt;
-  const Crest crest = channel.automatic ? channel.automatic->crest_near(n, channel.deviation)
-                                        : crest_at(n, channel.deviation);
+  Crest crest{};
+  if (!channel.automatic) {
+    crest = crest_at(n, channel.deviation);
+  } else if (exceeds_two_steps(x, before(n, reach_), end)) {
+    // Farther on, the predicted background may be so wrong that it passes for the pulse.
+    const size_t crest_end =
+        std::min({faded_after(n, end) + kCrestMargin, n + reach_ / 2 + 1, end});
+    crest = channel.automatic->crest_near(n, crest_end, channel.deviation);
+  } else {
+    return std::nullopt;
+  }
   return Peak{std::int64_t(crest.place), std::int64_t(row), x[crest.place] - crest.height,
               std::int8_t(crest.negative ? -1 : 1)};
 }

@@ -54,6 +54,7 @@ class Finder {
   void update_strength(Channel& channel, bool last) const;
   float strongest(std::size_t begin, std::size_t end) const;
   std::size_t first_reaching(float strength, std::size_t begin, std::size_t end) const;
+  std::size_t faded_after(std::size_t n, std::size_t end) const;
   bool is_new_pulse(std::size_t n, float top) const;
   std::optional<Peak> peak_at(std::size_t n, const Samples& held, std::size_t origin) const;
   Crest crest_at(std::size_t n, const Trace& deviation) const;

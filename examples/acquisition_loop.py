@@ -34,6 +34,7 @@ def monitor(detector, blocks):
     for signal, sync in blocks:
         yield from scanner.feed(signal, sync)
     yield from scanner.close()
+    print(scanner.verdict.summary)
 
 
 if __name__ == "__main__":

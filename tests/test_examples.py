@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import pkgutil
 import re
 import runpy
@@ -45,3 +46,25 @@ def test_the_relevance_example_draws_its_picture(tmp_path, monkeypatch, capsys):
     runpy.run_path(str(ROOT / "examples" / "mirror_relevance.py"), run_name="__main__")
     assert re.search(r"explain 9\d%", capsys.readouterr().out)
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_every_public_name_and_method_has_a_docstring():
+    modules = pdfast, pdfast.plots, simulate
+    public = [getattr(module, name) for module in modules for name in module.__all__]
+    members = [
+        member
+        for kind in public
+        if isinstance(kind, type)
+        for name, member in vars(kind).items()
+        if not name.startswith("_") and (inspect.isfunction(member) or isinstance(member, property))
+    ]
+    assert len(members) > 30
+    assert [thing for thing in public + members if not thing.__doc__] == []
+
+
+def test_each_layer_imports_only_those_before_it():
+    layers = ["data", "io", "finding", "models", "diagnosis", "plots", "report", "cli"]
+    for index, layer in enumerate(layers):
+        for path in Path(pdfast.__path__[0], layer).rglob("*.py"):
+            imported = re.findall(r"(?m)^\s*from pdfast\.(\w+)", path.read_text())
+            assert not set(imported) & set(layers[index + 1 :]), path

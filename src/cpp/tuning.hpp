@@ -114,9 +114,12 @@ constexpr double kQuietShare = 0.15;
 // so it passes them about once in 10^10 samples.
 constexpr float kResidueThreshold = 2.4f, kSpikeThreshold = 2.3f;
 
-// Bursts in a background show in the residue, whose threshold then rises to this. The upper
-// quartile of the maxima is 1.1 times their median in Gaussian noise, and over 1.35 on antennas.
-constexpr float kBurstyThreshold = 4, kGaussianUnevenness = 1.14f, kRaisedByBursts = 16;
+// Bursts in a background show in the residue, whose threshold then rises to this. It rises across
+// these ranges of two ratios, which are 1.10 and 1.14 in Gaussian noise, and 1.8 and 1.34 on the
+// antenna records. The second is a running mean, which moves by this share with each group.
+constexpr float kBurstyThreshold = 4, kLoudUnevenness[] = {1.14f, 1.24f},
+                kQuietUnevenness[] = {1.18f, 1.22f};
+constexpr float kUnevennessRate = 1.0f / 16;
 
 // A pulse has faded once its strength stays under this. Its crest may lie this many samples later.
 constexpr float kFaded = 0.8f;

@@ -79,16 +79,16 @@ def wait_for(condition):
 
 def start(program):
     """A command that stalls where `program` makes it, in a process group of its own."""
-    ending = "from pdfast.cli import main; raise SystemExit(main('diagnose a.csv b.csv -o e.csv --jobs 2'.split()))"
-    command = [sys.executable, "-c", f"import time, pathlib\n{program}\n{ending}"]
+    stall = "lambda *_: (pathlib.Path('busy').touch(), time.sleep(999))"
+    lines = ["import pathlib, time, pdfast.cli", program.format(stall=stall)]
+    code = "\n".join([*lines, "raise SystemExit(pdfast.cli.main())"])
+    command = [sys.executable, "-c", code, "diagnose", "a.csv", "b.csv", "-o", "e.csv", "--jobs=2"]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
 def test_sigterm_leaves_no_draft():
     before = contents()
-    with start(
-        "import pdfast.report.events_file as f; f.write_events = lambda *_: (pathlib.Path('busy').touch(), time.sleep(99))"
-    ) as process:
+    with start("import pdfast.report.events_file as f; f.write_events = {stall}") as process:
         wait_for(Path("busy").exists)
         assert list(Path().glob(".pdfast-*"))
         process.terminate()
@@ -108,10 +108,8 @@ def test_sigterm_leaves_no_child():
         except OSError:  # A process ended while we looked.
             return True
 
-    stall = "lambda *_: (pathlib.Path('busy').touch(), time.sleep(999))"
-    with start(
-        f"import pdfast.diagnosis.files as f; f._PROCESS_WORTHY_BYTES = 0; f._diagnose_file = {stall}"
-    ) as process:
+    program = "import pdfast.diagnosis.files as f; f._PROCESS_WORTHY_BYTES = 0"
+    with start(program + "; f._diagnose_file = {stall}") as process:
         try:
             wait_for(Path("busy").exists)
             process.terminate()

@@ -61,7 +61,8 @@ def test_a_killed_worker_costs_only_its_own_file(python, paths):
                 return super().assess(pulses, level)
 
         with joblib.parallel_config(backend="loky"):
-            results = pdfast.scan_files(Fatal().fit(pdfast.simulate.noise(200)), sys.argv[1:], jobs=2)
+            model = Fatal().fit(pdfast.simulate.noise(200))
+            results = pdfast.scan_files(model, sys.argv[1:], jobs=2)
         print([result.error and "killed" in result.error for result in results])
     """
     assert python(program, paths[0], paths[2], paths[0]) == "[None, True, None]\n"

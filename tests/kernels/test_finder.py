@@ -11,7 +11,7 @@ DTYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]
 
 
 def find(x, level=None, reach=150, block=2048):
-    """Peaks, channels, baselines and polarities. With no level, the trigger is the automatic one."""
+    """Peaks, channels, baselines and polarities. With no level, the trigger is automatic."""
     x = np.atleast_2d(x)
     return _core.Finder(len(x), level, reach, block).advance(x, 0, True)
 

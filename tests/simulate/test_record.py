@@ -89,11 +89,11 @@ def test_a_bad_argument_is_named(bad, message):
 
 def test_the_rectifier_the_supply_and_the_spark_have_their_patterns():
     def only(**contents):
-        record = simulate.record(2_000_000, fs=20e6, **contents)
+        made = record(2_000_000, fs=20e6, **contents)
         return (
-            record.signal[record.peaks],
-            np.exp(1j * np.radians(record.phases_deg)),
-            record.labels,
+            made.signal[made.peaks],
+            np.exp(1j * np.radians(made.phases_deg)),
+            made.labels,
         )
 
     heights, turns, labels = only(rectifier=120)
@@ -110,7 +110,7 @@ def test_the_rectifier_the_supply_and_the_spark_have_their_patterns():
 
 
 def test_carriers_are_added_to_the_same_record():
-    plain, radio = (simulate.record(400_000, fs=20e6, discharges=9, carriers=v) for v in (0, 0.1))
+    plain, radio = (record(400_000, fs=20e6, discharges=9, carriers=v) for v in (0, 0.1))
     power = abs(np.fft.rfft(radio.signal - plain.signal)) ** 2
     assert np.sort(power)[-9:].sum() > 0.99 * power.sum()  # three carriers, with their sidebands
     assert abs(radio.signal - plain.signal).max() == pytest.approx(0.3, rel=0.1)

@@ -21,9 +21,8 @@ void AutoTrigger::update(const Trace& deviation, bool last, Trace& strength) {
     const size_t block =
         before(begin / kThresholdBlock, (kThresholdBlocks - kThresholdGroupBlocks) / 2);
     if (!last && block + kThresholdBlocks > spike_.maxima.end()) return;
-    const auto [typical, unevenness] = typical_peak(residue_, block);
-    const float raised = kResidueThreshold + kRaisedByBursts * (unevenness - kGaussianUnevenness);
-    const float threshold = std::clamp(raised, kResidueThreshold, kBurstyThreshold) * typical;
+    const TypicalPeak peak = typical_peak(residue_, block);
+    const float typical = peak.size, threshold = residue_threshold(peak) * typical;
     *typical_residue_.extend_to(begin / kGroup + 1) = typical;
     sure_sum_ += threshold + kSureMargin * typical, sure_count_ += 1;
     const size_t end = std::min(begin + kGroup, spike_.values.end());
@@ -82,7 +81,19 @@ AutoTrigger::TypicalPeak AutoTrigger::typical_peak(const Filtered& filtered, siz
   // A background of exact zeros would otherwise give a threshold of zero.
   const float rounding = std::max(1e-6f * largest, std::numeric_limits<float>::min());
   return {std::max(std::min(median, kMostOverQuiet * quiet), rounding),
-          upper / std::max(median, rounding)};
+          upper / std::max(median, rounding), median / std::max(quiet, rounding)};
+}
+
+// In typical peaks. It rises where the background has bursts. Dense discharges lift the loud blocks
+// as bursts do, but over time only bursts make the quieter half of the blocks uneven too.
+float AutoTrigger::residue_threshold(const TypicalPeak& peak) {
+  quiet_unevenness_ += kUnevennessRate * (std::min(peak.over_quiet, 1.5f) - quiet_unevenness_);
+  const auto share = [](float value, const float (&range)[2]) {
+    return std::clamp((value - range[0]) / (range[1] - range[0]), 0.0f, 1.0f);
+  };
+  const float bursts =
+      std::min(share(peak.under_loud, kLoudUnevenness), share(quiet_unevenness_, kQuietUnevenness));
+  return kResidueThreshold + bursts * (kBurstyThreshold - kResidueThreshold);
 }
 
 // Where the run of large residues that leads up to n begins.

@@ -8,6 +8,7 @@
 
 #include "finding/predictor.hpp"
 #include "finding/trace.hpp"
+#include "tuning.hpp"
 
 namespace pdfast {
 
@@ -40,7 +41,8 @@ class AutoTrigger {
   };
   struct TypicalPeak {
     float size;
-    float unevenness;  // the upper quartile of the blocks' maxima over their median
+    // Of the blocks' maxima: the upper quartile over the median, and that over the quiet blocks'.
+    float under_loud, over_quiet;
   };
   struct Epoch {
     Predictor predictor;
@@ -50,13 +52,15 @@ class AutoTrigger {
   void filter_epoch(const Trace& deviation, std::size_t end, bool last);
   void take_maxima(Filtered& filtered, bool last) const;
   TypicalPeak typical_peak(const Filtered& filtered, std::size_t block) const;
+  float residue_threshold(const TypicalPeak& peak);
   std::size_t onset_before(std::size_t n, float typical) const;
 
   const TraceKernels* kernels_;
   std::size_t reach_;
   std::map<std::size_t, Epoch> epochs_;  // by their first sample
   Filtered residue_, spike_;
-  Trace typical_residue_;  // one value a group of blocks
+  Trace typical_residue_;                         // one value a group of blocks
+  float quiet_unevenness_ = kQuietUnevenness[1];  // a running mean
   double sure_sum_ = 0, sure_count_ = 0;
 };
 

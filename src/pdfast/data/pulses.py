@@ -185,7 +185,7 @@ class Pulses(NDArrayOperatorsMixin):
 
     def __getitem__(self, rows: Any) -> Any:
         if isinstance(rows, tuple) and all(
-            isinstance(key, slice) and key == slice(None) for key in rows[1:]
+            key is ... or (isinstance(key, slice) and key == slice(None)) for key in rows[1:]
         ):
             rows = rows[0]
         if isinstance(rows, tuple) or not (isinstance(rows, slice) or np.ndim(rows) == 1):

@@ -7,6 +7,7 @@ import numpy as np
 from pdfast._arguments import thread_count
 from pdfast._progress import Progress, part_of
 from pdfast.data.cutting import Cutting
+from pdfast.data.measures import at_range_ends
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.data.recording import Recording
 from pdfast.diagnosis.events import blank_events, events_of
@@ -68,7 +69,7 @@ def observe_recording(
                 rows = slice(tally.total, tally.total + len(batch))
                 table[rows] = events_of(batch, scores, labels, model.label_names)
                 sampler.add(batch[sampler.wanted(tally.total + np.arange(len(batch)))])
-                tally.add(len(batch), scores, labels, batch.clipped)
+                tally.add(len(batch), scores, labels, at_range_ends(batch.amplitude, batch.clipped))
             progress(0.5 + tally.total / len(table) / 2)
     for start in range(0, len(table) if voltage else 0, _PHASED_AT_ONCE):
         part = table[start : start + _PHASED_AT_ONCE]

@@ -34,7 +34,7 @@ def channel_samples(recording: Recording, indices: tuple[int, ...]) -> Samples:
 def listed(channel: Channels | None) -> list[Channel]:
     if channel is None:
         return []
-    return [channel] if isinstance(channel, str) or not np.ndim(channel) else list(channel)  # type: ignore[arg-type, list-item]
+    return [channel] if isinstance(channel, str) or not np.ndim(channel) else list(channel)  # type: ignore[arg-type]
 
 
 def named_indices(recording: Recording, channel: Channels, sync: int | None) -> tuple[int, ...]:

@@ -28,28 +28,44 @@ class _Features(TransformerMixin, BaseEstimator):
 
 
 class SpectrumFeatures(_Features):
-    """`psd`, refusing a flat pulse."""
+    """`psd` as a transformer, from pulses (n, samples) to spectra (n, samples // 2 + 1).
+
+    It refuses a flat pulse. `threads` is how many to use; None uses every usable core.
+    """
 
     def __init__(self, *, threads: int | None = None) -> None:
         self.threads = threads
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Check the pulses, and return the transformer. `y` is ignored."""
         pulses = checked_pulses(self, X, fitted=False)
         require_live(pulses)
         self.n_features_in_ = pulses.shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> NDArray[Any]:
+        """The spectrum of each pulse."""
         pulses = checked_pulses(self, X, fitted=self._fitted)
         require_live(pulses)
         return psd(pulses, threads=self.threads)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """A name for each column. `input_features` is ignored."""
         return np.array([f"bin{k}" for k in range(self.n_features_in_ // 2 + 1)], dtype=object)
 
 
 class MirrorFeatures(_Features):
-    """`mirror_features`, refusing a dead channel. `frequencies_` gives each column's, in hertz."""
+    """`mirror_features` as a transformer, from pairs (n, 2, samples) to features (n, rows).
+
+    It refuses a dead channel.
+
+    Args:
+        fs: the sample rate in hertz.
+        band, f_min, f_max, voices, scale_window, min_phase, threads: as for `mirror_features`.
+
+    Attributes:
+        frequencies_: of each column, in hertz.
+    """
 
     def __init__(
         self,
@@ -78,6 +94,7 @@ class MirrorFeatures(_Features):
         return tags
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Check the pairs, and return the transformer. `y` is ignored."""
         pairs = checked_pairs(self, X, fitted=False)
         require_live(pairs)
         grid = ScaleGrid.build(pairs.shape[2], self.fs, self.f_min, self.f_max, self.voices)
@@ -86,9 +103,11 @@ class MirrorFeatures(_Features):
         return self
 
     def transform(self, X: ArrayLike) -> NDArray[Any]:
+        """The mirror features of each pair."""
         pairs = checked_pairs(self, X, fitted=self._fitted)
         require_live(pairs)
         return mirror_features(pairs, **self.get_params())
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """A name for each column. `input_features` is ignored."""
         return np.array([f"{frequency:.6g} Hz" for frequency in self.frequencies_], dtype=object)

@@ -1,6 +1,21 @@
 """Plots. Each draws on the matplotlib `ax` that it is given, or on a new figure, and returns it."""
 
-from pdfast.plots.events import amplitudes, prpd, record, scores
-from pdfast.plots.pulses import coherence_map, explanation, spectra
+from pdfast.plots.events import record, scores
+from pdfast.plots.insights import coherence_map, explanation
+from pdfast.plots.patterns import amplitudes, prpd
+from pdfast.plots.shapes import shape_map, spectra, spectrum, typical_pulse
+from pdfast.plots.trends import trend
 
-__all__ = ["amplitudes", "coherence_map", "explanation", "prpd", "record", "scores", "spectra"]
+__all__ = [
+    "amplitudes",
+    "coherence_map",
+    "explanation",
+    "prpd",
+    "record",
+    "scores",
+    "shape_map",
+    "spectra",
+    "spectrum",
+    "trend",
+    "typical_pulse",
+]

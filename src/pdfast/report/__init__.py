@@ -1,1 +1,1 @@
-"""What a scan leaves on disk: the events file and the report."""
+"""What a diagnosis leaves on disk: the report, the JSON file and the events file."""

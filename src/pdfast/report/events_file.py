@@ -1,47 +1,60 @@
 """Events as CSV."""
 
-import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.scanning import FileResult
+from pdfast._progress import Progress, unwatched
+from pdfast.diagnosis.files import FileResult
 
-_COLUMNS = ("time_s", "phase_deg", "amplitude", "score", "label", "baseline", "frame", "sample")
+_COLUMNS = (
+    *("time_s", "phase_deg", "amplitude", "score", "label", "baseline", "frame", "sample"),
+    *("file", "height", "source", "channel"),
+)
 _BLOCK_ROWS = 2**16
 _FORMULA = re.compile(r"(?!-?[0-9.]+\Z)(\s*[=+\-@]|[\t\r\n])")
+# A spreadsheet may split at semicolons or tabs too, and would take what follows for a new cell.
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 def write_events(
-    file: TextIO, results: Iterable[FileResult], progress: Callable[[float], object]
+    file: TextIO, results: Iterable[FileResult], progress: Progress = unwatched
 ) -> None:
-    """One row a pulse, with the name of its file last. An unknown value is empty."""
-    writer = csv.writer(file)
-    writer.writerow([*_COLUMNS, "file"])
+    """One row a pulse, file by file and channel by channel. An unknown value is empty."""
+    file.write(",".join(_COLUMNS) + "\r\n")
     blocks = [
-        (as_text(result.path), result.events[start : start + _BLOCK_ROWS])
+        ({"file": str(result.path), "channel": part.channel}, part.table[row : row + _BLOCK_ROWS])
         for result in results
-        if result.events is not None
-        for start in range(0, len(result.events), _BLOCK_ROWS)
+        if result.diagnosis
+        for part in result.diagnosis.channels
+        for row in range(0, len(part.table), _BLOCK_ROWS)
     ]
-    for done, (name, block) in enumerate(blocks, 1):
-        columns = [_cells(block[column]) for column in _COLUMNS]
-        writer.writerows(zip(*columns, [name] * len(block), strict=True))
+    for done, (names, block) in enumerate(blocks, 1):
+        columns = [
+            repeat(_text_cell(names[column]), len(block))
+            if column in names
+            else _cells(block[column])
+            for column in _COLUMNS
+        ]
+        file.write("\r\n".join(map(",".join, zip(*columns, strict=True))) + "\r\n")
         progress(done / len(blocks))
 
 
-def as_text(name: str) -> str:
+def _text_cell(text: str) -> str:
     """With an apostrophe in front, if a spreadsheet would take it for a formula."""
-    return f"'{name}" if _FORMULA.match(name) else name
+    text = f"'{text}" if _FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _cells(column: NDArray[Any]) -> list[Any]:
-    if column.dtype.kind == "U":
-        names, which = np.unique(column, return_inverse=True)
-        return np.array([as_text(name) for name in names.tolist()], dtype=object)[which].tolist()
-    cells = column.astype(object)
-    cells[np.isnan(column)] = None
-    return cells.tolist()
+def _cells(column: NDArray[Any]) -> list[str]:
+    """Each distinct value is written out once: a digitiser's samples take few values."""
+    values, which = np.unique(column, return_inverse=True)
+    write = _text_cell if column.dtype.kind == "U" else repr
+    cells = np.array(list(map(write, values.tolist())), dtype=object)
+    if column.dtype.kind == "f":
+        cells[np.isnan(values)] = ""
+    return cells[which].tolist()

@@ -3,57 +3,47 @@
 import base64
 import io
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
+from PIL import Image
 
 from pdfast import plots
-from pdfast.models import MirrorClassifier, Model, NoiseDetector
-from pdfast.plots import style
-from pdfast.scanning import Capture
-from pdfast.wavelet import coherence
+from pdfast.diagnosis.result import Diagnosis
 
-_LONGEST_MAP = 2**16  # samples
+# Each plot is a picture of its own, so that a phone can stack them and keep their text legible.
+TALL, LOW = (4.9, 3.3), (4.9, 2.3)  # inches
+_DPI = 140
 
 
-def picture(*panels: Callable[[Axes], object], width: float, height: float = 3.2) -> str:
-    figure = Figure(figsize=(width, height), layout="constrained")
-    for draw, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
-        draw(ax)
+class Picture(NamedTuple):
+    caption: str
+    url: str
+
+
+def picture(
+    caption: str,
+    plot: Callable[..., object],
+    *data: Any,
+    size: tuple[float, float] = TALL,
+    **options: Any,
+) -> Picture:
+    """Users' names belong in the caption: the pictures' font lacks most scripts."""
+    figure = Figure(figsize=size, dpi=_DPI, layout="constrained")
+    canvas = FigureCanvasAgg(figure)
+    plot(*data, ax=figure.subplots(), **options)
+    canvas.draw()  # type: ignore[no-untyped-call]
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba()))  # type: ignore[no-untyped-call]
+    # A palette takes a third of the bytes, and this method keeps white white.
     png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=110, metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    pixels.convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(png, "png")
+    return Picture(caption, "data:image/png;base64," + base64.b64encode(png.getvalue()).decode())
 
 
-def pulse_picture(model: Model, pulse: NDArray[Any], capture: Capture) -> str:
-    """The waveform, and why the model judged it as it did."""
-
-    def waveform(ax: Axes) -> None:
-        time = np.arange(pulse.shape[-1]) / (capture.fs or 1)
-        for trace, colour in zip(
-            np.atleast_2d(pulse), (style.PD_COLOUR, style.ACCENT), strict=False
-        ):
-            ax.plot(time, trace, color=colour, linewidth=1)
-        style.label_time(ax, bool(capture.fs), "Sample")
-        style.label_amplitude(ax, capture.unit)
-
-    panels: list[Callable[[Axes], object]] = [waveform]
-    if isinstance(model, NoiseDetector):
-        result = model.explain(pulse)
-        panels.append(lambda ax: plots.explanation(result, ax=ax))
-        if spectral := result.spectral:
-            panels.append(lambda ax: plots.explanation(spectral, ax=ax))
-    elif not isinstance(model, MirrorClassifier):
-        panels.append(lambda ax: plots.spectra([], pulse, fs=capture.fs, ax=ax))
-    elif pulse.shape[-1] <= _LONGEST_MAP:
-        options = dict(model.features_.options)
-        min_phase, _ = options.pop("min_phase"), options.pop("band")
-        panels.append(
-            lambda ax: plots.coherence_map(
-                coherence(pulse[0], pulse[1], **options), min_phase=min_phase, ax=ax
-            )
-        )
-    return picture(*panels, width=12)
+def pattern_plot(diagnosis: Diagnosis) -> tuple[str, Callable[..., object]]:
+    """The title and the plot of its heights: against phase if it has any, or else in order."""
+    if np.isfinite(diagnosis.pulses.phase_deg).any():
+        return "Phase-resolved pattern (PRPD)", plots.prpd
+    return "Heights of the pulses", plots.amplitudes

@@ -1,118 +1,101 @@
 """The report: one self-contained HTML page."""
 
-import os
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from numpy.typing import NDArray
 
-from pdfast import __version__, plots
-from pdfast._atomic import replacing
-from pdfast.models import Model
-from pdfast.models.description import describe
-from pdfast.plots.style import label_colours
-from pdfast.report.figures import picture, pulse_picture
-from pdfast.scanning import Events, FileResult
-from pdfast.scanning.events import heights, joined
+from pdfast import __version__
+from pdfast._atomic import FilePath, replacing
+from pdfast.diagnosis.files import FileResult
+from pdfast.diagnosis.result import Diagnosis, Events
+from pdfast.models.protocol import PulseModel
+from pdfast.report import overview, wording
+from pdfast.report.capture_part import capture_parts
+from pdfast.report.model_part import model_part
+from pdfast.report.series import outcome_of
+from pdfast.report.series_part import series_part
 
-_STRONGEST = 4
+Results: TypeAlias = Events | Diagnosis | FileResult | Sequence[FileResult]
+
+_TAKES = "a report takes what diagnose, scan, diagnose_files or scan_files returned"
 
 
 def write_report(
-    path: str | os.PathLike[str],
-    model: Model,
-    results: Events | Sequence[FileResult],
+    path: FilePath,
+    model: PulseModel | Results | None = None,
+    results: Results | None = None,
     *,
     model_name: str = "",
+    asset: str = "",
 ) -> None:
-    """Write the report on what `scan` or `scan_files` returned."""
-    files = [FileResult("capture", results)] if isinstance(results, Events) else results
-    page = render_report(model, files, model_name)
+    """Write a report as one HTML file that needs no network.
+
+    Call it as `write_report(path, results)`, or as `write_report(path, model, results)` to show
+    the model's settings and what it saw in the strongest pulses.
+
+    Args:
+        path: the file to write. It is replaced only when the page is complete.
+        model: the fitted model that gave the results, or None.
+        results: a Diagnosis; the events of `scan`, of which a slice stands for its whole capture;
+            or the list from `diagnose_files` or `scan_files`.
+        model_name: the model's file, to show.
+        asset: the equipment that was measured, to show.
+    """
+    used: Any = model
+    if results is None:
+        used, results = None, used
+    if used is not None and not hasattr(used, "description"):
+        raise ValueError(f"the model comes before the results, and {type(used).__name__} is none")
+    page = render_report(_as_files(results), model=used, model_name=model_name, asset=asset)
     with replacing(path) as file:
         file.write(page)
 
 
-def render_report(model: Model, results: Sequence[FileResult], model_name: str) -> str:
-    scans = [(result.path, result.events) for result in results if result.events is not None]
-    if not scans or not all(hasattr(events, "verdict") for _, events in scans):
-        raise ValueError("a report takes the whole result of at least one scan")
-    events = joined([events for _, events in scans])
-    colours = label_colours([*model.label_names.tolist(), *np.unique(events["label"]).tolist()])
-    units = {events.capture.unit for _, events in scans}
-    durations = [events.capture.duration_s for _, events in scans]
-    duration = sum(filter(None, durations)) if all(durations) else None
-
+def render_report(
+    results: Sequence[FileResult],
+    *,
+    model: PulseModel | None = None,
+    model_name: str = "",
+    asset: str = "",
+) -> str:
+    """The text of the page."""
+    if not any(result.diagnosis for result in results):
+        raise ValueError("a report takes the result of at least one capture that was judged")
+    captures, outcome = capture_parts(results), overview.gravest_outcome(results)
     environment = Environment(
-        loader=PackageLoader("pdfast.report", "."), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader("pdfast.report", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    environment.filters["figure"] = lambda value: (
-        "" if value is None or np.isnan(value) else f"{value:,.6g}"
-    )
+    environment.globals["wording"] = wording
     return environment.get_template("page.html").render(
-        **_headline(results),
-        **_patterns(
-            events, colours, units.pop() if len(units) == 1 else "", len(model.label_names) > 2
-        ),
-        results=results,
-        colours=colours,
-        counts={name: np.count_nonzero(events["label"] == name) for name in colours},
-        total=len(events),
-        duration=duration,
-        scores=picture(lambda ax: plots.scores(events, ax=ax), width=6),
-        strongest=list(_strongest(model, scans)),
-        model={"File": model_name} | describe(model),
+        asset=asset,
+        outcome=outcome,
+        headline=overview.headline(results),
+        overview=overview.overview_lines(results),
+        gravest=[result for result in results if outcome_of(result) == outcome],
+        series=series_part(results) if len(results) > 1 else None,
+        file_count=len(results),
+        captures=captures,
+        seen=model_part(captures[0].channels[0].diagnosis, model),
+        settings={"File": model_name} | (model.description() if model else {}),
         version=__version__,
     )
 
 
-def _headline(results: Sequence[FileResult]) -> dict[str, str]:
-    """A capture that failed, or gave no verdict, keeps the whole from being called healthy."""
-    outcomes = [None if r.events is None else r.events.verdict.pd_present for r in results]
-    found, unknown = outcomes.count(True), outcomes.count(None)
-    if found:
-        where = f" in {found} of {len(results)} files" if len(results) > 1 else ""
-        return {"outcome": "found", "headline": f"Partial discharge found{where}"}
-    if unknown:
-        where = f" on {unknown} of {len(results)} files" if len(results) > 1 else ""
-        return {"outcome": "unknown", "headline": f"No verdict{where}"}
-    return {"outcome": "clear", "headline": "No partial discharge found"}
-
-
-def _patterns(
-    events: NDArray[Any], colours: dict[str, str], unit: str, by_class: bool
-) -> dict[str, Any]:
-    """Names go in the page as text, not in the pictures, whose font lacks most scripts."""
-    phased = bool(np.isfinite(events["phase_deg"]).any())
-    plot = plots.prpd if phased else plots.amplitudes
-
-    def pattern(shown: dict[str, str], width: float) -> str:
-        return picture(
-            lambda ax: plot(events, ax=ax, unit=unit, colours=shown, legend=False),
-            width=width,
-            height=3.8,
-        )
-
-    each = (
-        {name: pattern({name: colour}, 6) for name, colour in colours.items()} if by_class else {}
-    )
-    return {"phased": phased, "pattern": pattern(colours, 12), "class_patterns": each}
-
-
-def _strongest(model: Model, scans: Sequence[tuple[str, Events]]) -> Iterator[dict[str, Any]]:
-    candidates = [
-        (path, events[row], events.capture, pulse)
-        for path, events in scans
-        for row, pulse in zip(
-            events.capture.strongest, events.capture.strongest_pulses, strict=True
-        )
-    ]
-    candidates.sort(key=lambda candidate: -abs(heights(candidate[1])))
-    for path, event, capture, pulse in candidates[:_STRONGEST]:
-        yield {
-            "path": path,
-            "event": event,
-            "unit": capture.unit,
-            "picture": pulse_picture(model, pulse, capture),
-        }
+def _as_files(results: object) -> Sequence[FileResult]:
+    if isinstance(results, np.ndarray):
+        results = getattr(results, "diagnosis", None)
+        if results is None:
+            raise ValueError(f"{_TAKES}: a Scanner's events and plain arrays have no verdict")
+    if isinstance(results, Diagnosis):
+        return [FileResult("", results)]
+    if isinstance(results, FileResult):
+        return [results]
+    if isinstance(results, Sequence) and all(isinstance(r, FileResult) for r in results):
+        return results
+    raise ValueError(f"{_TAKES}, not {type(results).__name__}")

@@ -1,4 +1,4 @@
-"""Plots of pulses: their spectra, one pulse's explanation, and a pair's coherence."""
+"""What a model saw in one pulse: a detector's explanation, and the coherence of two loops."""
 
 from typing import TYPE_CHECKING
 
@@ -6,10 +6,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
-from numpy.typing import ArrayLike
 
 from pdfast.plots import style
-from pdfast.spectrum import psd
 from pdfast.wavelet import Coherence
 
 if TYPE_CHECKING:
@@ -19,30 +17,16 @@ _MAP_COLUMNS = 1500
 _TELLING_SHARE = 0.5
 
 
-def spectra(
-    noise: ArrayLike, discharges: ArrayLike, *, fs: float | None = None, ax: Axes | None = None
-) -> Axes:
-    """The median spectrum of each set of pulses, shaded from the 10th to the 90th percentile."""
-    ax = style.axes_or_new(ax)
-    entries = {}
-    for name, given, colour in (
-        ("noise", noise, style.NOISE_COLOUR),
-        ("pd", discharges, style.PD_COLOUR),
-    ):
-        pulses = np.atleast_2d(given)
-        if pulses.size:
-            frequencies = np.fft.rfftfreq(pulses.shape[1], 1 / (fs or 1))[1:]
-            low, median, high = np.percentile(psd(pulses)[:, 1:], [10, 50, 90], axis=0)
-            ax.fill_between(frequencies, low, high, color=colour, alpha=0.25, linewidth=0)
-            [entries[name]] = ax.plot(frequencies, median, color=colour)
-    ax.set(yscale="log", ylabel="Share of power")
-    style.label_frequency(ax, fs)
-    style.add_legend(ax, entries)
-    return ax
-
-
 def explanation(result: "Explanation", *, ax: Axes | None = None) -> Axes:
-    """A pulse beside its nearest support vectors, shaded where half of the divergence arises."""
+    """A pulse beside its nearest support vectors, shaded where half of the divergence arises.
+
+    Args:
+        result: what `NoiseDetector.explain` gave for the pulse.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The axes.
+    """
     ax = style.axes_or_new(ax)
     x = (
         np.arange(len(result.spectrum), dtype=float)
@@ -65,8 +49,7 @@ def explanation(result: "Explanation", *, ax: Axes | None = None) -> Axes:
     noise = ax.plot(x, result.support_spectra.T, color=style.NOISE_COLOUR, linewidth=1)
     [pulse] = ax.plot(x, result.spectrum, color=style.PD_COLOUR, marker=".")
 
-    ax.set_yscale("log", nonpositive="mask")
-    ax.set_ylabel("Share")
+    style.label_shares(ax, "Share of the total")
     ax.set_title(f"{result.view_name.capitalize()}: score {result.score:.1f}", fontsize="medium")
     if result.frequencies is None:
         widths = 2 ** np.arange(len(x) // 2)
@@ -74,7 +57,7 @@ def explanation(result: "Explanation", *, ax: Axes | None = None) -> Axes:
         ax.set_xticks(x, names, rotation=60, fontsize="small")
         ax.set_xlabel("Largest unpredicted event, by width in samples")
     else:
-        style.label_frequency(ax, result.fs)
+        style.label_frequency(ax.xaxis, result.fs)
     entries: dict[str, Artist] = {
         "this pulse": pulse,
         "nearest noise": noise[0],
@@ -85,7 +68,16 @@ def explanation(result: "Explanation", *, ax: Axes | None = None) -> Axes:
 
 
 def coherence_map(result: Coherence, *, min_phase: float = 160, ax: Axes | None = None) -> Axes:
-    """Coherence, in colour where |phase| >= `min_phase` and grey elsewhere; the cone is dashed."""
+    """Coherence, in colour where |phase| >= `min_phase` and grey elsewhere; the cone is dashed.
+
+    Args:
+        result: what `coherence` gave for two loops.
+        min_phase: the least difference of phase that counts as mirrored, in degrees.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The axes.
+    """
     ax = style.axes_or_new(ax)
     columns = slice(None, None, result.coherence.shape[1] // _MAP_COLUMNS + 1)
     time = np.arange(result.coherence.shape[1])[columns] / result.fs
@@ -98,6 +90,6 @@ def coherence_map(result: Coherence, *, min_phase: float = 160, ax: Axes | None 
     ax.plot(time, result.cone[columns], color="black", linewidth=1, linestyle="--")
     ax.set(yscale="log", ylim=(frequencies[-1] * 0.99, frequencies[0] * 1.01), ylabel="Frequency")
     ax.yaxis.set_major_formatter(EngFormatter("Hz"))
-    style.label_time(ax, True, "")
-    ax.figure.colorbar(mesh, ax=ax, label="Coherence, where mirrored")
+    style.label_axis(ax.xaxis, "Time", "s")
+    ax.figure.colorbar(mesh, ax=ax, label="Coherence (0 to 1), where mirrored")
     return ax

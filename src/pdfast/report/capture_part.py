@@ -1,0 +1,108 @@
+"""The captures that the page shows in full, with the pictures of their sources."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pdfast import plots
+from pdfast.diagnosis.files import FileResult
+from pdfast.diagnosis.result import Diagnosis, Source
+from pdfast.diagnosis.verdict import gravity
+from pdfast.plots.style import source_colours
+from pdfast.report.figures import LOW, Picture, pattern_plot, picture
+from pdfast.report.series import readings_of
+
+# These keep the page small, however many files and sources there are.
+_MOST_CHANNELS, _MOST_PICTURED_SOURCES = 3, 12
+
+
+@dataclass(frozen=True, eq=False)
+class ChannelPart:
+    diagnosis: Diagnosis
+    colours: dict[int, str]  # by the sources' numbers
+    pictures: list[Picture]  # of all its sources together
+    source_pictures: dict[int, list[Picture]]  # the pattern first
+
+    @property
+    def unsourced(self) -> int:
+        """The pulses that are flat, or that count on another channel."""
+        return len(self.diagnosis.pulses) - sum(len(s.rows) for s in self.diagnosis.sources)
+
+
+@dataclass(frozen=True, eq=False)
+class CapturePart:
+    number: int  # of the file, from 1
+    path: str
+    diagnosis: Diagnosis
+    channels: list[ChannelPart]
+
+
+def capture_parts(results: Sequence[FileResult]) -> list[CapturePart]:
+    chosen = _chosen(results)
+    sources = [source for d in chosen.values() for part in d.channels for source in part.sources]
+    sources.sort(key=lambda source: ("pd", "unclear", "interference").index(source.nature))
+    pictured = set(sources[:_MOST_PICTURED_SOURCES])
+    return [
+        CapturePart(
+            index + 1,
+            results[index].path,
+            diagnosis,
+            [
+                _channel_part(part, pictured)
+                for part in sorted(diagnosis.channels, key=lambda part: gravity(part.verdict))
+            ],
+        )
+        for index, diagnosis in chosen.items()
+    ]
+
+
+def _chosen(results: Sequence[FileResult]) -> dict[int, Diagnosis]:
+    """By the files' indices: the gravest first, and among those the largest discharges."""
+    readings = sorted(
+        readings_of(results),
+        key=lambda r: (gravity(r.diagnosis.verdict), -np.nan_to_num(r.value("q95")), -r.index),
+    )
+    chosen: dict[int, Diagnosis] = {}
+    channels = 0
+    for index in dict.fromkeys(reading.index for reading in readings):
+        diagnosis = results[index].diagnosis
+        assert diagnosis
+        channels += len(diagnosis.channels)
+        adds_little = diagnosis.verdict.outcome == "clear" and len(readings) > _MOST_CHANNELS
+        if chosen and (channels > _MOST_CHANNELS or adds_little):
+            break
+        chosen[index] = diagnosis
+    return chosen
+
+
+def _channel_part(diagnosis: Diagnosis, pictured: set[Source]) -> ChannelPart:
+    sources, colours, together = diagnosis.sources, source_colours(diagnosis.sources), []
+    if len(sources) > 1:
+        title, plot = pattern_plot(diagnosis)
+        together.append(picture(f"{title}, all sources", plot, diagnosis, legend=False))
+        if sources[0].examples.waveforms is not None:
+            caption = "Pulse shapes: equivalent time against bandwidth"
+            together.append(picture(caption, plots.shape_map, diagnosis, legend=False))
+    each = {
+        source.number: _source_pictures(diagnosis, source, colours[source.number])
+        for source in sources
+        if source in pictured
+    }
+    return ChannelPart(diagnosis, colours, together, each)
+
+
+def _source_pictures(diagnosis: Diagnosis, source: Source, colour: str) -> list[Picture]:
+    title, plot = pattern_plot(diagnosis)
+    if not np.isfinite(diagnosis.pulses.phase_deg[source.rows]).any():
+        title, plot = "Heights of the pulses", plots.amplitudes
+    pictures = [picture(title, plot, diagnosis, source=source.number)]
+    if source.examples.waveforms is not None:
+        pictures += [
+            picture(caption, shape_plot, source.examples, colour=colour, size=LOW)
+            for caption, shape_plot in (
+                ("A typical pulse", plots.typical_pulse),
+                ("Spectrum: the median, and the 10th to 90th percentile", plots.spectrum),
+            )
+        ]
+    return pictures

@@ -1,0 +1,86 @@
+"""Verdicts, sources and magnitudes as JSON. docs/report.md gives the schema."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pdfast import __version__
+from pdfast.diagnosis.files import FileResult
+from pdfast.diagnosis.magnitudes import Magnitudes
+from pdfast.diagnosis.result import Diagnosis, Source
+from pdfast.report.overview import verdict_counts
+
+SCHEMA_VERSION = 1
+
+# The keys are listed, so that a new attribute does not change the schema unnoticed.
+_VERDICT = "outcome pd_present headline reason advice channel sensitivity p_value"
+_HEALTH = "noise_rms hum_rms low high flat_share clipped_share is_slow_wave"
+_ACQUISITION = "phase_from mains_hz sync_name sync_rms sync_unit"
+_SOURCE = "number nature kind reasons also_on is_new"
+_MAGNITUDES = (
+    "unit count clipped largest q95 qm lower_bounds rate_hz per_cycle current_a quadratic_rate"
+)
+
+Object = dict[str, Any]
+
+
+def render_json(results: Sequence[FileResult], *, asset: str = "") -> str:
+    """The text of the JSON file. It is ASCII, and what is unknown is null."""
+    document = {
+        "schema": "pdfast-diagnosis",
+        "version": SCHEMA_VERSION,
+        "pdfast": __version__,
+        "asset": asset,
+        "counts": verdict_counts(results),
+        "files": [_file(result) for result in results],
+    }
+    return json.dumps(document, indent=1, allow_nan=False) + "\n"
+
+
+def _file(result: FileResult) -> Object:
+    diagnosis = result.diagnosis
+    return {
+        "path": str(result.path),
+        "error": result.error,
+        "verdict": _fields(diagnosis.verdict, _VERDICT) if diagnosis else None,
+        "channels": [_channel(part) for part in diagnosis.channels] if diagnosis else [],
+    }
+
+
+def _channel(diagnosis: Diagnosis) -> Object:
+    pulses, date = diagnosis.pulses, diagnosis.pulses.acquisition.date
+    return {
+        "name": diagnosis.channel,
+        "date": date.isoformat() if date else None,
+        **_fields(pulses, "duration_s fs"),
+        "sample_unit": pulses.unit,
+        **_fields(diagnosis, "unit scale"),
+        "pulses": len(pulses),
+        **_fields(pulses.acquisition, _ACQUISITION),
+        "verdict": _fields(diagnosis.verdict, _VERDICT),
+        "health": _fields(diagnosis.health, _HEALTH),
+        "sources": [_source(source) for source in diagnosis.sources],
+    }
+
+
+def _source(source: Source) -> Object:
+    return _fields(source, _SOURCE) | {"magnitudes": _magnitudes(source.magnitudes)}
+
+
+def _magnitudes(magnitudes: Magnitudes) -> Object:
+    halves = {"positive": magnitudes.positive, "negative": magnitudes.negative}
+    return _fields(magnitudes, _MAGNITUDES) | {
+        name: _magnitudes(half) for name, half in halves.items() if half
+    }
+
+
+def _fields(owner: object, names: str) -> Object:
+    return {name: _plain(getattr(owner, name)) for name in names.split()}
+
+
+def _plain(value: object) -> object:
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,98 @@
+"""The table and the trends of a report on many files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pdfast import plots
+from pdfast.diagnosis.files import FileResult
+from pdfast.plots.trends import channel_colours
+from pdfast.report import wording
+from pdfast.report.figures import Picture, picture
+from pdfast.report.series import Reading, dates_of, readings_of, voltage_of, voltages_of
+
+_MOST_OPEN_ROWS = 40  # In a longer table, the clear captures are folded away.
+_MOST_UNITS = 3
+_AGAINST = {"date": "over time", "order": "in the files' order", "voltage": "against voltage"}
+
+
+@dataclass(frozen=True)
+class Row:
+    """One channel of one file, or a file that failed."""
+
+    number: int
+    path: str
+    outcome: str
+    note: str
+    cells: dict[str, str]  # by the columns' titles
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesPart:
+    columns: list[str]
+    rows: list[Row]
+    folded_rows: list[Row]
+    pictures: list[Picture]
+    colours: dict[str, str]  # by the channels' names
+
+
+def series_part(results: Sequence[FileResult]) -> SeriesPart:
+    readings = readings_of(results)
+    rows = [_row(reading, results[reading.index]) for reading in readings]
+    rows += [
+        Row(number, result.path, "unknown", f"Not judged: {result.error}", {})
+        for number, result in enumerate(results, 1)
+        if result.diagnosis is None
+    ]
+    rows.sort(key=lambda row: row.number)
+    titles = max((row.cells for row in rows), key=len)
+    folds = len(rows) > _MOST_OPEN_ROWS
+    return SeriesPart(
+        [title for title in titles if any(row.cells.get(title) for row in rows)],
+        [row for row in rows if not (folds and row.outcome == "clear")],
+        [row for row in rows if folds and row.outcome == "clear"],
+        list(_trends(results, readings)),
+        channel_colours(readings),
+    )
+
+
+def _row(reading: Reading, result: FileResult) -> Row:
+    diagnosis, voltage = reading.diagnosis, voltage_of(result)
+    verdict = diagnosis.verdict
+
+    def cell(name: str, unit: str) -> str:
+        if not reading.sources:
+            return ""
+        return wording.figure(reading.value(name), unit, reading.is_lower_bound(name))
+
+    is_clear = verdict.outcome == "clear"
+    cells = {
+        "Channel": diagnosis.channel,
+        "Recorded": wording.date(diagnosis.pulses.acquisition.date),
+        "Sync RMS": wording.figure(*voltage) if voltage else "",
+        "Kind": ", ".join(dict.fromkeys(s.kind for s in reading.sources if s.kind)),
+        "Largest": cell("largest", reading.unit),
+        "95th percentile": cell("q95", reading.unit),
+        "Pulses a second": cell("rate_hz", ""),
+        "Clear down to": wording.figure(verdict.sensitivity, reading.unit) if is_clear else "",
+    }
+    in_doubt = verdict.outcome in ("suspected", "unknown")
+    note = wording.sentence(verdict.reason) if in_doubt else ""
+    return Row(reading.index + 1, result.path, verdict.outcome, note, cells)
+
+
+def _trends(results: Sequence[FileResult], readings: Sequence[Reading]) -> Iterator[Picture]:
+    """Sizes in different units get a picture each. A figure that no capture has gets none."""
+    voltages = voltages_of(results)
+    axes = ["voltage"] if voltages and voltages.differ else []
+    axes.append("date" if dates_of(results) else "order")
+    units = list(dict.fromkeys(r.unit for r in readings if r.value("q95") > 0))[:_MOST_UNITS]
+    mixed = len({reading.unit for reading in readings}) > 1
+    for against in axes:
+        options: dict[str, Any] = {"against": against, "name_channels": False}
+        for unit in units:
+            only = f", only for the files in {unit or 'no known unit'}" * mixed
+            caption = f"Magnitude {_AGAINST[against]}{only}"
+            yield picture(caption, plots.trend, results, "q95", unit=unit, **options)
+        if any(reading.value("rate_hz") > 0 for reading in readings):
+            yield picture(f"Rate {_AGAINST[against]}", plots.trend, results, "rate_hz", **options)

@@ -1,0 +1,133 @@
+"""A capture's values in words, for the page."""
+
+import math
+from datetime import datetime, time
+
+from pdfast._units import quantity
+from pdfast.data.pulses import Acquisition
+from pdfast.diagnosis.magnitudes import Magnitudes
+from pdfast.diagnosis.result import Diagnosis, Source
+
+NO_FIGURE = "\N{EN DASH}"
+OUTCOMES = {
+    "found": "PD found",
+    "suspected": "Possible PD",
+    "unknown": "No verdict",
+    "clear": "None found",
+}
+_NATURES = {"pd": "Discharge", "unclear": "Unclear", "interference": "Interference"}
+_ARBITRARY = "Their zero is arbitrary, so no voltage is drawn and no kind is named."
+_PHASE_ORIGINS = {
+    "sync": "Phases follow the voltage on {sync}{hertz}. 0° is its rising zero crossing.",
+    "instrument": "Phases are the instrument's own, with 0° taken as the rising zero crossing.",
+    "hum": "Phases follow the mains hum on {sync}{hertz}. " + _ARBITRARY,
+    "times": "There was no sync, so phases come from folding the pulses' times{hertz}. "
+    + _ARBITRARY,
+    "": "The pulses have no phase, so there is no phase-resolved pattern (PRPD). "
+    "For one, record the voltage as a sync.",
+}
+_MAGNITUDES = {
+    "count": "Pulses",
+    "clipped": "Clipped",
+    "largest": "Largest",
+    "q95": "95th percentile",
+    "qm": "Qm (10 a second)",
+    "rate_hz": "Pulses a second",
+    "per_cycle": "Pulses a cycle",
+    "current_a": "Average current",
+    "quadratic_rate": "Quadratic rate",
+}
+_OWN_UNITS = {"rate_hz": "", "per_cycle": "", "current_a": "A", "quadratic_rate": "C²/s"}
+_OF_DISCHARGES_ONLY = ("current_a", "quadratic_rate")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:].removesuffix('.')}."
+
+
+def figure(value: float, unit: str, is_lower_bound: bool = False) -> str:
+    if math.isnan(value):
+        return NO_FIGURE
+    return ("≥ " * is_lower_bound + quantity(value, unit)).replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def magnitude(magnitudes: Magnitudes, name: str) -> str:
+    value = getattr(magnitudes, name)
+    if isinstance(value, int):
+        return f"{value:,}"
+    return figure(value, _OWN_UNITS.get(name, magnitudes.unit), name in magnitudes.lower_bounds)
+
+
+def magnitude_rows(source: Source) -> dict[str, list[str]]:
+    """For all its pulses, the positive and the negative. Rows with nothing to say are left out."""
+    whole = source.magnitudes
+    return {
+        title: [magnitude(part, name) for part in (whole, whole.positive, whole.negative) if part]
+        for name, title in _MAGNITUDES.items()
+        if getattr(whole, name) > 0
+        and not (source.nature == "interference" and name in _OF_DISCHARGES_ONLY)
+    }
+
+
+def nature(source: Source) -> str:
+    return _NATURES[source.nature] + (f" ({source.kind})" if source.kind else "")
+
+
+def date(when: datetime | None) -> str:
+    """A file that gives only the day has its date at midnight."""
+    if when is None:
+        return ""
+    return when.strftime("%Y-%m-%d" if when.time() == time() else "%Y-%m-%d %H:%M:%S %Z").strip()
+
+
+def phase_origin(acquisition: Acquisition) -> str:
+    name = acquisition.sync_name
+    return _PHASE_ORIGINS[acquisition.phase_from].format(
+        sync=f"channel {name}" if name.isdecimal() else name or "the sync",
+        hertz=f", at {acquisition.mains_hz:.2f} Hz" if acquisition.mains_hz else "",
+    )
+
+
+def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
+    """What identifies a capture. What is unknown is left out."""
+    pulses, first = diagnosis.pulses, diagnosis.channels[0].pulses
+    acquisition = pulses.acquisition
+    facts = {
+        "File": path,
+        f"Channel{'s' * (len(acquisition.channels) > 1)}": ", ".join(acquisition.channels),
+        "Recorded": date(acquisition.date),
+        "Length": first.duration_s and quantity(first.duration_s, "s"),
+        "Sample rate": pulses.fs and quantity(pulses.fs, "S/s"),
+        "Sync, as recorded": acquisition.sync_rms
+        and f"{quantity(acquisition.sync_rms, acquisition.sync_unit)} RMS",
+        "Calibration": diagnosis.scale != 1
+        and f"{quantity(diagnosis.scale, diagnosis.unit)} per {pulses.unit or 'unit'}",
+    }
+    return {name: str(value) for name, value in facts.items() if value}
+
+
+def health_facts(diagnosis: Diagnosis) -> dict[str, str]:
+    health, pulses, verdict = diagnosis.health, diagnosis.pulses, diagnosis.verdict
+    # A signal that gives no verdict cannot vouch for any size.
+    seen = math.nan if verdict.outcome == "unknown" else verdict.sensitivity
+    span = f"{figure(health.low, pulses.unit)} to {figure(health.high, pulses.unit)}"
+    clipped = f"{pulses.clipped.sum():,} of {len(pulses):,}"
+    facts = {
+        "Smallest pulse that would be seen": figure(seen, diagnosis.unit),
+        "Background noise, RMS": figure(health.noise_rms, pulses.unit),
+        "Hum and drift, RMS": figure(health.hum_rms, pulses.unit),
+        "Range of the samples examined": NO_FIGURE if math.isnan(health.low) else span,
+        "Share that is flat": _percent(health.flat_share),
+        "Share that is clipped": _percent(health.clipped_share),
+        # A list of amplitudes does not show whether they were clipped.
+        "Clipped pulses": clipped if len(pulses) and pulses.cutting else NO_FIGURE,
+    }
+    return {name: value for name, value in facts.items() if value != NO_FIGURE}
+
+
+def _percent(share: float) -> str:
+    return NO_FIGURE if math.isnan(share) else f"{quantity(100 * share, '')}%"

@@ -43,6 +43,22 @@ constexpr double kWaveletPowerFloor = 1e-12;
 constexpr std::size_t kShortRecord = 1500;
 constexpr double kShortRecordOversampling = 1.5;
 
+// A float32 wavelet is taken to end this many scales from its centre, where it is 2e-8.
+constexpr double kWaveletReach = 6;
+
+// A coarse row of a float32 transform is interpolated from a grid of at least this many points a
+// scale, by a Kaiser-Bessel kernel that reaches this many steps. Together they alias 3e-7.
+constexpr double kInterpolationStepsPerScale = 6.4, kKaiserReach = 3.5, kKaiserBeta = 17.3;
+
+// With more grid points a sample than this, one FFT of the whole row costs less.
+constexpr double kDensestInterpolation = 0.4;
+
+// Samples whose interpolation weights are held at once: at most 20 kB with AVX2, for the L1 cache.
+constexpr std::size_t kInterpolationBlock = 256;
+
+// Coarse rows share their weights within a task of about this many cells, or of ten rows.
+constexpr std::size_t kCellsPerWaveletTask = 1 << 17;
+
 // How finely a wavelet row of scale s is worked. Each error is relative to the local power.
 template <class T>
 struct WaveletAccuracy;
@@ -94,9 +110,16 @@ constexpr std::size_t kThresholdBlock = 128, kThresholdGroupBlocks = 16, kThresh
 constexpr float kMostOverQuiet = 2;
 constexpr double kQuietShare = 0.15;
 
-// The thresholds, in typical peaks: the lowest at which most healthy records give no pulse. The
-// typical peak of Gaussian noise is 2.8 standard deviations.
-constexpr float kResidueThreshold = 4, kSpikeThreshold = 2.4f;
+// The thresholds, in typical peaks. The typical peak of Gaussian noise is 2.8 standard deviations,
+// so it passes them about once in 10^10 samples.
+constexpr float kResidueThreshold = 2.4f, kSpikeThreshold = 2.3f;
+
+// Bursts in a background show in the residue, whose threshold then rises to this. The upper
+// quartile of the maxima is 1.11 times their median in Gaussian noise, and over 1.35 when measured.
+constexpr float kBurstyThreshold = 4, kGaussianUnevenness = 1.14f, kRaisedByBursts = 16;
+
+// This many typical peaks above the threshold, noise can no longer hide a pulse.
+constexpr float kSureMargin = 0.75f;
 
 // A pulse's onset is the first residue of this many typical peaks in a run whose gaps are under
 // this part of a reach. The pulse may start this many samples before that.

@@ -18,10 +18,11 @@ _COMPONENTS = 6
 _LEAST_SHARE = 0.01  # of the sample, in a cluster
 _PROTOTYPES = 8  # stand for a group when the rest are assigned
 _DIMENSIONS = 4  # in which a source's shapes vary, roughly
-_FAR = (1.7, 1.3)  # times the distance from their prototypes that nine in ten pulses are within
+_FAR = (2.0, 1.5)  # times the distance from their prototypes that nine in ten pulses are within
 # Two groups are one if their means are within this many standard deviations, or this distance.
 # Measured sources lie 0.36 or more apart, and the two half-cycles of one discharge 0.2.
 _APART, _NEAR = 5, 0.3
+_HANDFUL, _HANDFUL_LOCK = 30, 0.65
 _BLOCK = 2**14
 
 
@@ -35,6 +36,7 @@ class _Group:
 class _Habit:
     """What a group's phases show at a glance."""
 
+    lock: float  # from 0 for even phases to 1 for one phase, or two opposite ones
     locked: bool | None  # None if there are too few to tell, or no phases
     lobe: complex  # the mean of exp(i phase)
     polarity: float  # the mean sign
@@ -66,7 +68,8 @@ def separate(points: Shapes, phase_deg: Floats, height: Floats) -> list[Indices]
         groups = [_sampled(rows, rng) for rows in members]
         far = np.flatnonzero(_likeliest(points, groups)[1] > remoteness)
         if len(far) >= FEWEST_PULSES:
-            members = grown(groups + _dense_groups(points, far, rng))
+            found = [_densest(points, group) for group in _dense_groups(points, far, rng)]
+            members = grown(groups + found)
     return members
 
 
@@ -83,10 +86,24 @@ def _dense_groups(points: Shapes, rows: Indices, rng: np.random.Generator) -> li
     sample, labels = whole.rows, np.full(len(whole.rows), -1)
     fewest = max(round(_LEAST_SHARE * len(sample)), FEWEST_PULSES)
     if len(sample) >= 2 * fewest:
-        clustering = HDBSCAN(fewest, min(fewest // 2, 10), copy=True)
+        # The finest clusters: `_merged` can join them, but nothing parts a coarse one.
+        clustering = HDBSCAN(
+            fewest, min(fewest // 2, 10), copy=True, cluster_selection_method="leaf"
+        )
         labels = clustering.fit_predict(_principal(points[sample], _COMPONENTS))
     cores = [_Group(sample[labels == label], whole.weight) for label in range(labels.max() + 1)]
     return cores or [whole]
+
+
+def _densest(points: Shapes, group: _Group) -> _Group:
+    """Its denser half. The rim of a large source lies thinly among the pulses of a small one."""
+    from scipy.spatial.distance import cdist
+
+    if len(group.rows) < 3 * FEWEST_PULSES:
+        return group
+    distances = cdist(points[group.rows], points[group.rows])
+    reach = np.partition(distances, FEWEST_PULSES)[:, FEWEST_PULSES]
+    return _Group(group.rows[reach <= np.median(reach)], 2 * group.weight)
 
 
 def _principal(points: Shapes, count: int) -> NDArray[np.float64]:
@@ -143,7 +160,13 @@ def _merged(
             return np.inf
         deviation = float(np.std(first @ line) + np.std(second @ line)) / 2
         near = 2 * _NEAR if habits[i].mirrors(habits[j]) else _NEAR
-        return min(distance**2 / max(_APART * deviation, 1e-12), distance / near)
+        apart = min(distance**2 / max(_APART * deviation, 1e-12), distance / near)
+        # A handful with no sign of a pattern is more likely the rim of a cloud than a source.
+        smaller, larger = sorted((i, j), key=lambda k: len(members[k]))
+        count = len(members[smaller])
+        is_few = count < max(_HANDFUL, _LEAST_SHARE * len(members[larger]))
+        is_rim = is_few and habits[smaller].lock < min(_HANDFUL_LOCK, 2.5 / np.sqrt(count))
+        return apart / 2 if is_rim else apart
 
     gaps = {pair: gap(*pair) for pair in combinations(members, 2)}
     while gaps and min(gaps.values()) < 1:
@@ -157,7 +180,7 @@ def _merged(
 def _habit(turns: NDArray[np.complex128], signs: Floats) -> _Habit:
     turns = turns[np.isfinite(turns)]
     if len(turns) == 0:
-        return _Habit(None, 0, 0)
+        return _Habit(1, None, 0, 0)
     lock, chance = max(abs(turns.mean()), abs(np.mean(turns**2))), len(turns) ** -0.5
     locked = True if lock > max(0.3, 3.2 * chance) else False if lock + chance < 0.25 else None
-    return _Habit(locked, complex(turns.mean()), float(signs.mean()))
+    return _Habit(float(lock), locked, complex(turns.mean()), float(signs.mean()))

@@ -1,0 +1,57 @@
+"""Runs the guide's commands in order, as a reader would, and checks what the guide says of them."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+from matplotlib import pyplot
+
+from pdfast.cli import main
+
+GUIDE = Path(__file__).parents[1] / "docs" / "guide.md"
+PROGRAM = re.compile(r"python - <<'END'\n(.*)END\n", re.DOTALL)
+# A part of a command, and what that command has to say.
+EXPECTED = {
+    "info bay4": "CH2",
+    "--report bay4.html": "bay4.npz: Partial discharge found",
+    "detect site.model": "bay4.npz: Partial discharge found",
+    "recalibrate": "Wrote moved.model",
+    "detect pulses.model": "bay4.npz: Partial discharge found",
+    "--kinds": "pd (internal)",
+    "diagnose pulses.csv": "pulses.csv: Partial discharge found",
+    "diagnose cable": "also seen on L2, L3",
+    "--calibrator": " pC",
+    "diagnose steps": "Lowest voltage that shows partial discharge: 2.83 V (steps/step4.npz)",
+    "diagnose months": "6 files: 3 with partial discharge, 3 with none found.",
+}
+
+
+def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    said = {}
+    for block in re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL):
+        if program := PROGRAM.fullmatch(block):
+            exec(program[1], {})
+            pyplot.close("all")
+            continue
+        for line in block.splitlines():
+            name, *arguments = shlex.split(line)
+            status = main(arguments)
+            said[line], complaints = capsys.readouterr()
+            assert (name, status, complaints) == ("pdfast", 0, ""), line
+
+    for part, words in EXPECTED.items():
+        [output] = [output for line, output in said.items() if part in line]
+        assert words in output
+    assert "2026-03-04 10:15:00" in Path("bay4.html").read_text()
+    assert "<h1>Partial discharge found on channel L1<" in Path("cable.html").read_text()
+    visits = json.loads(Path("months.json").read_text())["files"]
+    assert visits[-1]["channels"][0]["date"].startswith("2026-12-01")
+    assert Path("trend.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_pictures_exist():
+    pictures = re.findall(r"!\[.*?\]\((.*?)\)", GUIDE.read_text())
+    assert pictures
+    assert all((GUIDE.parent / picture).is_file() for picture in pictures)

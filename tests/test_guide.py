@@ -15,6 +15,7 @@ PROGRAM = re.compile(r"python - <<'END'\n(.*)END\n", re.DOTALL)
 EXPECTED = {
     "info bay4": "CH2",
     "--report bay4.html": "bay4.npz: Partial discharge found",
+    "--json bay4.json": "Source 2: interference",
     "detect site.model": "bay4.npz: Partial discharge found",
     "recalibrate": "Wrote moved.model",
     "detect pulses.model": "bay4.npz: Partial discharge found",
@@ -45,7 +46,6 @@ def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
         [output] = [output for line, output in said.items() if part in line]
         assert words in output
     assert "2026-03-04 10:15:00" in Path("bay4.html").read_text()
-    assert "<h1>Partial discharge found on channel L1<" in Path("cable.html").read_text()
     visits = json.loads(Path("months.json").read_text())["files"]
     assert visits[-1]["channels"][0]["date"].startswith("2026-12-01")
     assert Path("trend.png").read_bytes().startswith(b"\x89PNG")

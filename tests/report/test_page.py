@@ -95,3 +95,16 @@ def test_what_has_no_verdict_is_refused(tmp_path, results):
     with pytest.raises(ValueError, match="a report takes"):
         pdfast.write_report(tmp_path / "page.html", None, results)
     assert not list(tmp_path.iterdir())
+
+
+def test_each_channel_has_its_own_verdict(page_of, diagnosis_of):
+    page = page_of(diagnosis_of(channels=("L1", "L2"), discharges=80))
+    assert "<h1>Partial discharge found on channel L1</h1>" in page
+    assert '<strong>L2</strong> <span class="badge clear">' in page
+
+
+def test_every_kind_of_model_shows_its_strongest_pulses(page_of, model_and_pulses):
+    model, pulses = model_and_pulses
+    page = page_of(model, pdfast.scan(model, pulses))
+    assert "The pulses have no phase" in page
+    assert page.count("Its waveform") == 4

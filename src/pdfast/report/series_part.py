@@ -77,7 +77,7 @@ def _row(reading: Reading, result: FileResult) -> Row:
         "Clear down to": wording.figure(verdict.sensitivity, reading.unit) if is_clear else "",
     }
     in_doubt = verdict.outcome in ("suspected", "unknown")
-    note = wording.sentence(verdict.reason) if in_doubt else ""
+    note = f"{wording.sentence(verdict.reason)} {verdict.advice}" if in_doubt else ""
     return Row(reading.index + 1, result.path, verdict.outcome, note, cells)
 
 

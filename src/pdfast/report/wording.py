@@ -17,9 +17,11 @@ OUTCOMES = {
 }
 _NATURES = {"pd": "Discharge", "unclear": "Unclear", "interference": "Interference"}
 _ARBITRARY = "Their zero is arbitrary, so no voltage is drawn and no kind is named."
+_SINE = "The grey sine is the voltage, not to scale."
 _PHASE_ORIGINS = {
-    "sync": "Phases follow the voltage on {sync}{hertz}. 0° is its rising zero crossing.",
-    "instrument": "Phases are the instrument's own, with 0° taken as the rising zero crossing.",
+    "sync": "Phases follow the voltage on {sync}{hertz}. 0° is its rising zero crossing. " + _SINE,
+    "instrument": "Phases are the instrument's own, with 0° taken as the rising zero crossing. "
+    + _SINE,
     "hum": "Phases follow the mains hum on {sync}{hertz}. " + _ARBITRARY,
     "times": "There was no sync, so phases come from folding the pulses' times{hertz}. "
     + _ARBITRARY,
@@ -35,9 +37,9 @@ _MAGNITUDES = {
     "rate_hz": "Pulses a second",
     "per_cycle": "Pulses a cycle",
     "current_a": "Average current",
-    "quadratic_rate": "Quadratic rate",
+    "quadratic_rate": "Quadratic rate, C²/s",
 }
-_OWN_UNITS = {"rate_hz": "", "per_cycle": "", "current_a": "A", "quadratic_rate": "C²/s"}
+_OWN_UNITS = {"rate_hz": "", "per_cycle": "", "current_a": "A", "quadratic_rate": ""}
 _OF_DISCHARGES_ONLY = ("current_a", "quadratic_rate")
 
 
@@ -52,6 +54,7 @@ def sentence(clause: str) -> str:
 def figure(value: float, unit: str, is_lower_bound: bool = False) -> str:
     if math.isnan(value):
         return NO_FIGURE
+    value += 0.0  # This turns -0 into 0.
     return ("≥ " * is_lower_bound + quantity(value, unit)).replace(" ", "\N{NO-BREAK SPACE}")
 
 

@@ -88,8 +88,8 @@ constexpr double kBusierHead = 3;
 // gives the instrument's own sign for 98% of the discharges or more; the peak's sign gives 71%.
 constexpr float kFirstLobe = 0.4f;
 
-// Samples in the median of a record's baseline, which is then within a ninth of the noise's RMS.
-constexpr std::size_t kBaselineSamples = 127;
+// Samples in the median of a record's baseline, which is then within a sixth of the noise's RMS.
+constexpr std::size_t kBaselineSamples = 63;
 
 // Noise can lift a sample of a slowly decaying tail above all those near it. If a larger pulse came
 // within this many reaches, a new one has to stand this far above the signal just before it.
@@ -104,7 +104,7 @@ constexpr double kPredictorRidge = 1e-6;
 
 // A threshold serves a group of blocks, and rests on the maxima of the blocks around it. Measured
 // backgrounds are not Gaussian, so a multiple of their RMS would not do.
-constexpr std::size_t kThresholdBlock = 128, kThresholdGroupBlocks = 16, kThresholdBlocks = 96;
+constexpr std::size_t kThresholdBlock = 128, kThresholdGroupBlocks = 32, kThresholdBlocks = 96;
 
 // The typical peak is at most this many times the maximum that this share of blocks stays under.
 constexpr float kMostOverQuiet = 2;
@@ -119,7 +119,7 @@ constexpr float kResidueThreshold = 2.4f, kSpikeThreshold = 2.3f;
 // antenna records. The second is a running mean, which moves by this share with each group.
 constexpr float kBurstyThreshold = 4, kLoudUnevenness[] = {1.14f, 1.24f},
                 kQuietUnevenness[] = {1.18f, 1.22f};
-constexpr float kUnevennessRate = 1.0f / 16;
+constexpr float kUnevennessRate = 1.0f / 8;
 
 // A pulse has faded once its strength stays under this. Its crest may lie this many samples later.
 constexpr float kFaded = 0.8f;

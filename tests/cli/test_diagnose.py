@@ -87,7 +87,7 @@ def test_every_public_file_goes_through_info(run, data_folder, collection):
         (data_folder / collection / "expected.json").read_text()
     ).items():
         said = run(f"info {data_folder / collection / name}", int("refuse" in expected))
-        assert said.out.count("  Channel ") == expected.get("shape", [0, 0])[1] * (
+        assert said.out.count("\n  Channel ") == expected.get("shape", [0, 0])[1] * (
             "refuse" not in expected
         )
 

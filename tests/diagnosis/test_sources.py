@@ -186,3 +186,11 @@ def test_a_sensor_with_strong_hum_is_not_lost_as_the_sync():
     diagnosis = diagnose(recording)
     assert [part.verdict.outcome for part in diagnosis.channels] == ["clear", "found"]
     assert natures(diagnosis) == [("pd", None)]
+
+
+def test_gaps_that_dense_discharges_leave_in_interference_are_no_pattern():
+    record = simulate.record(
+        500_000, fs=2.5e6, seed=1, discharges=200, kinds="internal", interference=150
+    )
+    diagnosis = diagnose(record.signal, fs=record.fs, sync=record.sync)
+    assert_array_equal(diagnosis.events["label"] == "pd", record.labels != "noise")

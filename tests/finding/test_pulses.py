@@ -40,6 +40,7 @@ def test_measured_polarity_is_the_instruments(data_folder, name):
 def test_the_coronas_largest_pulses_are_clipped(data_folder):
     pulses, _ = field.pulses(data_folder, "corona")
     assert_array_equal(pulses.clipped, abs(pulses.amplitude) > 0.1124)
+    assert not field.pulses(data_folder, "motor")[0].clipped.any()
 
 
 def test_rows_and_joins_keep_every_column():

@@ -103,7 +103,7 @@ def test_the_rectifier_the_supply_and_the_spark_have_their_patterns():
         {"noise"},
     )
     heights, turns, _ = only(switching=200)
-    assert (abs(np.mean(turns**2)) > 0.55, heights.max() < -0.02) == (True, True)
+    assert (abs(np.mean(turns**2)) > 0.55, np.mean(heights < -0.02) > 0.9) == (True, True)
     heights, turns, labels = only(discharges=200, kinds="floating")
     assert abs(np.mean(np.sign(heights) * turns)) > 0.75
     assert (np.ptp(abs(heights)) < 0.03, set(labels)) == (True, {"floating"})

@@ -25,15 +25,19 @@ Lags background_autocorrelation(const TraceKernels& kernels, const float* x, siz
   static const auto usual_taper = hann(kFittedSegment);
   const size_t length = std::min(count, kFittedSegment);
   const auto taper = length == kFittedSegment ? usual_taper : hann(length);
-  const float largest = kernels.largest_magnitude(x, count);
+  std::vector<Lags> segments(std::min(kFittedSegments, count / length));
+  const size_t spacing = count / segments.size();
+  float largest = 0;
+  for (size_t i = 0; i < segments.size(); ++i) {
+    largest = std::max(largest, kernels.largest_magnitude(x + i * spacing, length));
+  }
   if (!std::isnormal(largest)) return {};
 
-  std::vector<Lags> segments(std::min(kFittedSegments, count / length));
   std::vector<double> energies;
   std::array<float, kFittedSegment + kTraceSlack> tapered{};
   const float gain = 1 / largest;  // So that squares neither overflow nor vanish.
   for (size_t i = 0; i < segments.size(); ++i) {
-    const float* from = x + i * (count / segments.size());
+    const float* from = x + i * spacing;
     for (size_t n = 0; n < length; ++n) tapered[n] = from[n] * gain * taper[n];
     kernels.autocorrelation(tapered.data(), length, kPredictorOrder + 1, segments[i].data());
     energies.push_back(segments[i][0]);

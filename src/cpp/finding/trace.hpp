@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels.hpp"
+#include "tuning.hpp"
 
 namespace pdfast {
 
@@ -33,7 +34,10 @@ class Trace {
 
   // Where to write the values up to `end`.
   float* extend_to(std::size_t end) {
-    values_.resize(std::max(values_.size(), end - origin_ + 2 * kTraceSlack));
+    if (const std::size_t needed = end - origin_ + 2 * kTraceSlack; needed > values_.size()) {
+      values_.reserve(kEpoch + kEpoch / 4);  // at once, so that little is ever copied
+      values_.resize(needed);
+    }
     return values_.data() + (std::exchange(end_, end) - origin_);
   }
 

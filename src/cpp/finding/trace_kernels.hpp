@@ -2,16 +2,22 @@
 #pragma once
 
 #include "kernels.hpp"
-#include "simd/vector.hpp"
+#include "simd/shuffle.hpp"
 
 namespace pdfast::PDFAST_ISA {
 
 constexpr size_t kFloats = kLanes<float>;
 
-inline float largest_lane(Vec<float> v) {
-  float most = v[0];
-  for (size_t lane = 1; lane < kFloats; ++lane) most = max(most, v[lane]);
-  return most;
+PDFAST_INLINE Vec<float> magnitude(Vec<float> v) {
+  return Vec<float>(Vec<std::int32_t>(v) & 0x7fffffff);
+}
+
+// By halves, since a chain through every lane would cost more than the loop before it.
+template <size_t Block = kFloats / 2>
+PDFAST_INLINE float largest_lane(Vec<float> v) {
+  v = max(v, shuffle<AlternateBlocks<1, Block>>(v, v));
+  if constexpr (Block > 1) return largest_lane<Block / 2>(v);
+  return v[0];
 }
 
 inline void subtract_line(const Samples& array, size_t row, size_t begin, size_t count,
@@ -111,21 +117,24 @@ inline void filter(const float* x, const float* taps, size_t count, float* out) 
 }
 
 inline float largest_magnitude(const float* x, size_t count) {
-  Vec<float> even{}, odd{};
+  constexpr size_t chains = 4;
+  Vec<float> most[chains]{};
   size_t n = 0;
-  for (; n + 2 * kFloats <= count; n += 2 * kFloats) {
-    even = max(abs(load(x + n)), even);
-    odd = max(abs(load(x + n + kFloats)), odd);
+  for (; n + chains * kFloats <= count; n += chains * kFloats) {
+    PDFAST_UNROLL
+    for (size_t c = 0; c < chains; ++c)
+      most[c] = max(magnitude(load(x + n + c * kFloats)), most[c]);
   }
-  for (; n < count; n += kFloats) even = max(first_lanes(abs(load(x + n)), count - n), even);
-  return largest_lane(max(even, odd));
+  for (; n < count; n += kFloats)
+    most[0] = max(first_lanes(magnitude(load(x + n)), count - n), most[0]);
+  return largest_lane(max(max(most[0], most[1]), max(most[2], most[3])));
 }
 
 inline void larger_ratio(const float* x, float x_level, const float* y, float y_level, size_t count,
                          float* out) {
   const float y_gain = x_level / y_level;
   for (size_t n = 0; n < count; n += kFloats) {
-    store(out + n, max(abs(load(y + n)) * y_gain, abs(load(x + n))) / x_level);
+    store(out + n, max(magnitude(load(y + n)) * y_gain, magnitude(load(x + n))) / x_level);
   }
 }
 

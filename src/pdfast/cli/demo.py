@@ -56,7 +56,7 @@ def _diagnosis(outputs: Outputs) -> None:
         kinds=["internal", "corona"],
         interference=400,
         rectifier=360,
-        carriers=0.03,
+        carriers=0.003,
         seed=3,
     )
     diagnosis = pdfast.diagnose(_recording(record))

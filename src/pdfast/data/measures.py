@@ -9,6 +9,8 @@ from pdfast import _core
 
 Columns = dict[str, NDArray[Any]]
 
+_NEAR_END = 0.05  # of the range of the amplitudes
+
 
 def measure(waveforms: NDArray[Any], threads: int) -> Columns:
     """The columns of `Pulses` that a waveform gives. Of two loops, the larger pulse counts."""
@@ -48,13 +50,17 @@ def peak_columns(
 
 
 def at_range_ends(amplitude: NDArray[np.float64], clipped: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """`clipped`, and the pulses that are too short to show a flat top but share its value.
+    """Which pulses reached an end of the range, given those that have a flat top.
 
-    The largest value of a capture is the end of the range if a clipped pulse has it, or if
-    pulses pile up there: by chance, fewer would have it than have the two values below.
+    A flat top far inside the range is chance. The largest value of a capture is the end of the
+    range if a flat top has it, or if pulses pile up there: by chance, fewer would have it than
+    have the two values below. Then pulses too short to show a flat top are clipped there too.
     """
-    clipped = clipped.copy()
-    for values in (amplitude, -amplitude) if len(amplitude) else ():
+    if len(amplitude) == 0:
+        return clipped
+    inside = np.minimum(amplitude.max() - amplitude, amplitude - amplitude.min())
+    clipped = clipped & (inside <= _NEAR_END * np.ptp(amplitude))
+    for values in (amplitude, -amplitude):
         top = values == values.max()
         next_values = np.unique(values[~top])[-2:]
         piled_up = top.sum() >= 3 + 2 * np.isin(values, next_values).sum()

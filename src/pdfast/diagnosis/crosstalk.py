@@ -10,7 +10,7 @@ from pdfast.data.pulses import Pulses
 from pdfast.diagnosis.separation import FEWEST_PULSES, Indices
 
 # Two peaks coincide within this share of a window: each channel may peak on another crest.
-_COINCIDING = 0.25
+_COINCIDING = 0.125
 # Within this factor, noise could decide which is larger, so a source's pulses go together.
 _NEARLY_EQUAL = 1.5
 # A source crosses to another channel if this share of it coincides there; less is chance.

@@ -36,6 +36,9 @@ HIDDEN_SIZES, MOST_CLIPPED = 2.0, 0.2
 # Polarity follows the voltage if each half-cycle's mean sign is this far from 0, on opposite sides,
 # and they differ by this many standard errors.
 SIGN_BIAS, SIGN_CONTRAST = 0.4, 3.5
+# With mixed signs in a lobe, sizes are the only evidence, so the lobes have to be this distinct.
+# A busy source that keeps the trigger occupied leaves shallower gaps in the others.
+MIXED_SIGNS_STRENGTH = 0.6
 # Where all pulses are of one size, polarity is the only evidence, so it takes this many events.
 FEWEST_BY_POLARITY = 30
 # The smaller of two lobes holds at least this share of the pulses of the fuller one.
@@ -181,9 +184,11 @@ def _in_lobes(
     nature: Nature = "unclear"
     many_sizes = pattern.size_ratio >= MANY_SIZES
     by_polarity = flips and (many_sizes or pattern.events >= FEWEST_BY_POLARITY)
+    mixed = setting.signed and not flips and (two_lobes or abs(lock.signs[0]) < SIGN_BIAS)
+    by_sizes = many_sizes and not stays and (not mixed or lock.strength >= MIXED_SIGNS_STRENGTH)
     if one_size and polarity_tells and not flips and (stays or barely):
         nature = "interference"
-    elif firm and (by_polarity or (many_sizes and not stays)):
+    elif firm and (by_polarity or by_sizes):
         if _repeats(lock, flips, setting.cycles):
             nature = "pd"
         else:

@@ -57,12 +57,18 @@ def _found(
     discharges = [source for source in sources if source.nature == "pd"]
     if discharges:
         first = discharges[0]
-        kind = f", like {first.kind} discharge" if first.kind else ""
-        more = f", and so {'does 1' if len(discharges) == 2 else f'do {len(discharges) - 1}'} more"
+        kind = f", and looks like {first.kind} discharge" if first.kind else ""
         reason = (
-            f"source {first.number} has a discharge's pattern{kind} ({'; '.join(first.reasons)})"
+            f"source {first.number} has a discharge's pattern ({'; '.join(first.reasons)}){kind}"
         )
-        return "found", Cause(reason + more * (len(discharges) > 1), _LOCATE)
+        if others := ", ".join(str(source.number) for source in discharges[1:]):
+            many = len(discharges) > 2
+            reason += (
+                f". Sources {others} are discharges too"
+                if many
+                else f". Source {others} is a discharge too"
+            )
+        return "found", Cause(reason, _LOCATE)
     scored = observation.scored
     if not (scored and tally and scored.model.channel_count == 2):
         return None
@@ -200,7 +206,8 @@ def _clear(
             "which false alarms explain"
         )
     elif sources:
-        clauses.append(f"the pulses are interference ({sources[0].reasons[0]})")
+        patterns = dict.fromkeys(source.reasons[0] for source in sources)
+        clauses.append(f"the pulses are interference ({'; '.join(patterns)})")
     if elsewhere:
         clauses.append(f"pulses that are larger on channel {', '.join(elsewhere)} count there")
     reason = "; ".join(clauses) or "no pulse stands out from the background"

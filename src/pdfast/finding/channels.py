@@ -34,7 +34,7 @@ def channel_samples(recording: Recording, indices: tuple[int, ...]) -> Samples:
 def listed(channel: Channels | None) -> list[Channel]:
     if channel is None:
         return []
-    return [channel] if isinstance(channel, str) or not np.ndim(channel) else list(channel)  # type: ignore[arg-type]
+    return [channel] if isinstance(channel, str | int | np.integer) else list(channel)
 
 
 def named_indices(recording: Recording, channel: Channels, sync: int | None) -> tuple[int, ...]:
@@ -42,7 +42,7 @@ def named_indices(recording: Recording, channel: Channels, sync: int | None) -> 
     if not indices or len(set(indices)) < len(indices):
         raise ValueError(f"give each channel once, not {channel!r}")
     if sync in indices:
-        name = recording.channels[sync]  # type: ignore[index]
+        name = recording.channels[sync]
         raise ValueError(f"channel {name!r} cannot be both the signal and the sync")
     return indices
 

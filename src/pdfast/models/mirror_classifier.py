@@ -13,7 +13,7 @@ from pdfast._arguments import number
 from pdfast._progress import Progress
 from pdfast._scales import ScaleGrid
 from pdfast.models.inputs import checked_pairs, flat_rows, require_live, training_cutting
-from pdfast.models.protocol import Insight
+from pdfast.models.protocol import Insight, MirrorMap
 from pdfast.models.pulse_classifier import PulseClassifier
 from pdfast.models.solver import Indices
 from pdfast.models.svc import Floats
@@ -127,10 +127,11 @@ class MirrorClassifier(PulseClassifier):
 
     def insights(self, pulse: NDArray[Any]) -> list[Insight]:
         """The coherence of the pulse's two loops, unless it is too long for a picture."""
-        options = {
-            k: v for k, v in self.features_.options.items() if k not in ("band", "min_phase")
-        }
-        return [coherence(pulse[0], pulse[1], **options)] if pulse.shape[1] <= _LONGEST_MAP else []
+        if pulse.shape[1] > _LONGEST_MAP:
+            return []
+        options = dict(self.features_.options)
+        min_phase, _ = options.pop("min_phase"), options.pop("band")
+        return [MirrorMap(coherence(pulse[0], pulse[1], **options), min_phase)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

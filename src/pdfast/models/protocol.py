@@ -1,6 +1,6 @@
 """What scanning, the verdict and the report ask of a fitted model."""
 
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,15 @@ from pdfast.wavelet import Coherence
 if TYPE_CHECKING:  # It would load LibSVM and scikit-learn, which `diagnose` does not need.
     from pdfast.models.explanation import Explanation
 
-Insight: TypeAlias = "Explanation | Coherence"
+
+class MirrorMap(NamedTuple):
+    """Two loops' coherence, and the least phase in degrees that the model counts as opposite."""
+
+    coherence: Coherence
+    min_phase: float
+
+
+Insight: TypeAlias = "Explanation | MirrorMap"
 
 
 class PulseModel(Protocol):

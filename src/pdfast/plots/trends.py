@@ -14,8 +14,8 @@ from matplotlib.ticker import MaxNLocator
 
 from pdfast.data.pulses import Floats
 from pdfast.diagnosis.files import FileResult
+from pdfast.diagnosis.series import FIGURES, Reading, dates_of, readings_of, voltages_of
 from pdfast.plots import style
-from pdfast.report.series import FIGURES, Reading, dates_of, readings_of, voltages_of
 
 _MARKERS = {"discharge": "o", "at least (clipped)": "^", "unclear source": "D", "none found": "s"}
 _HOLLOW = ("unclear source", "none found")

@@ -9,10 +9,9 @@ from pdfast import plots
 from pdfast._units import quantity
 from pdfast.data.pulses import Pulses
 from pdfast.diagnosis.result import Diagnosis
-from pdfast.models.protocol import PulseModel
+from pdfast.models.protocol import MirrorMap, PulseModel
 from pdfast.plots.style import label_colours
 from pdfast.report.figures import LOW, Picture, pattern_plot, picture
-from pdfast.wavelet import Coherence
 
 _MOST_PICTURED_CLASSES = 12
 
@@ -85,9 +84,11 @@ def _pulse_pictures(pulse: Pulses, model: PulseModel | None) -> Iterator[Picture
     yield picture("Its waveform", plots.typical_pulse, pulse, size=LOW)
     insights = model.insights(pulse[0]) if model else []
     for insight in insights:
-        if isinstance(insight, Coherence):
+        if isinstance(insight, MirrorMap):
             caption = "The coherence of the two loops, in colour where they are in opposite phase"
-            yield picture(caption, plots.coherence_map, insight)
+            yield picture(
+                caption, plots.coherence_map, insight.coherence, min_phase=insight.min_phase
+            )
         else:
             yield picture("Beside the noise that is most like it", plots.explanation, insight)
     if not insights:

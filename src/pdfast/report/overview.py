@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from pdfast._units import quantity
 from pdfast.diagnosis.files import FileResult
+from pdfast.diagnosis.series import Voltages, dates_of, outcome_of, voltage_of, voltages_of
 from pdfast.diagnosis.verdict import HEADLINES, Outcome
-from pdfast.report.series import Voltages, dates_of, outcome_of, voltage_of, voltages_of
 from pdfast.report.wording import counted
 
 _COUNTED_AS = {

@@ -10,11 +10,11 @@ from pdfast import __version__
 from pdfast._atomic import FilePath, replacing
 from pdfast.diagnosis.files import FileResult
 from pdfast.diagnosis.result import Diagnosis, Events
+from pdfast.diagnosis.series import outcome_of
 from pdfast.models.protocol import PulseModel
 from pdfast.report import overview, wording
 from pdfast.report.capture_part import capture_parts
 from pdfast.report.model_part import model_part
-from pdfast.report.series import outcome_of
 from pdfast.report.series_part import series_part
 
 Results: TypeAlias = Events | Diagnosis | FileResult | Sequence[FileResult]

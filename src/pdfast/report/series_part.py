@@ -6,10 +6,10 @@ from typing import Any
 
 from pdfast import plots
 from pdfast.diagnosis.files import FileResult
+from pdfast.diagnosis.series import Reading, dates_of, readings_of, voltage_of, voltages_of
 from pdfast.plots.trends import channel_colours
 from pdfast.report import wording
 from pdfast.report.figures import Picture, picture
-from pdfast.report.series import Reading, dates_of, readings_of, voltage_of, voltages_of
 
 _MOST_OPEN_ROWS = 40  # In a longer table, the clear captures are folded away.
 _MOST_UNITS = 3

@@ -14,7 +14,6 @@ from pdfast import simulate
 
 HEADER = ("Command", "Input", "Time", "Peak memory", "At ten times the size", "Its peak memory")
 FS = 20e6
-TILE = 2_000_000  # samples: five whole cycles, so that copies of it join up
 
 
 def cost(*arguments):
@@ -30,19 +29,20 @@ def cost(*arguments):
     return duration(min(times)), f"{usage.ru_maxrss / 1024:.0f} MB"
 
 
-def counts(**contents):
-    record = simulate.record(TILE, fs=FS, **contents)
+def counts(samples, **contents):
+    record = simulate.record(samples, fs=FS, **contents)
     return np.array([record.signal * 1e5, record.sync * 1e4]).round().astype(np.int16)
 
 
 def write_record(path, samples):
-    tile = counts(discharges=60, interference=140)
+    """A pulse every 10,000 samples, three in ten of them discharges."""
+    both = counts(samples, discharges=3 * samples // 10**5, interference=7 * samples // 10**5)
     if path.suffix == ".npy":
-        np.save(path, np.tile(tile, samples // TILE)[None])
+        np.save(path, both[None])
         return
     import polars
 
-    signal, sync = np.tile(tile, -(-samples // TILE))[:, :samples]
+    signal, sync = both
     columns = {"Time (s)": np.arange(samples) / FS, "CH1": signal, "CH2": sync}
     polars.DataFrame(columns).write_csv(path, float_scientific=True, float_precision=8)
 
@@ -50,7 +50,7 @@ def write_record(path, samples):
 @pytest.mark.parametrize("command", ["diagnose", "detect"])
 @pytest.mark.parametrize(("name", "samples"), [("a.npy", 10_000_000), ("a.csv", 1_000_000)])
 def bench_record(tables, tmp_path, command, name, samples):
-    noise = pdfast.cut(counts(interference=1000, seed=1)[0], fs=FS, trigger="auto")
+    noise = pdfast.cut(counts(10**6, interference=1000, seed=1)[0], fs=FS, trigger="auto")
     pdfast.save(pdfast.NoiseDetector().fit(noise), tmp_path / "model")
     words = [command, *[tmp_path / "model"] * (command == "detect"), tmp_path / name]
     costs = []

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from pdfast import NoiseDetector, Recording, SpectrumClassifier, cut, scan, simulate
+from pdfast import NoiseDetector, Recording, SpectrumClassifier, cut, scan, simulate, write_report
 
 FS = 10e6
 SAMPLES = 1_000_000
@@ -102,6 +102,21 @@ def test_measured_noise_is_clear_until_discharges_join_it(measured):
         assert scan(detector, field.mixed(noise, discharges, share)).verdict.outcome == "suspected"
     for eight in (discharges[:8], discharges[np.argsort(-np.ptp(discharges))[:1]].repeat(8, 0)):
         assert scan(detector, np.vstack([noise, eight])).verdict.outcome != "clear"
+
+
+@pytest.mark.parametrize("share", [0.95, 0.8, 0.5])
+def test_clipped_measured_noise_is_not_called_a_discharge(measured, share):
+    detector, _, noise, _ = measured
+    limit = share * np.median(abs(noise).max(axis=1))
+    assert scan(detector, noise.clip(-limit, limit)).verdict.pd_present is not True
+
+
+def test_another_sites_noise_is_not_called_a_discharge(measured, data_folder):
+    detector, _, own, _ = measured
+    for name in field.CAPTURES:
+        other = field.noise_and_discharges(data_folder, name)[0][1::2]
+        other = np.tile(other, 3)[:, : own.shape[1]]
+        assert scan(detector, other).verdict.pd_present is not True
 
 
 def test_changed_measured_noise_is_seldom_called_a_discharge(measured):
@@ -211,3 +226,10 @@ def test_pulses_of_another_rate_or_under_a_mask_are_refused(model):
         scan(model, cut(HEALTHY.signal, fs=2 * FS, trigger=model.cutting_.trigger))
     with pytest.raises(ValueError, match="masked"):
         scan(model, np.ma.masked_greater(HEALTHY.signal, 0.05))
+
+
+def test_a_pattern_in_the_times_alone_is_found_and_reported(model, tmp_path):
+    events = scan(model, FAULTY.signal)
+    assert (events.verdict.outcome, np.isnan(events["phase_deg"]).all()) == ("found", True)
+    write_report(tmp_path / "page.html", model, events)
+    assert "<h1>Partial discharge found" in (tmp_path / "page.html").read_text()

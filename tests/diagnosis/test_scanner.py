@@ -44,8 +44,6 @@ def test_chunks_of_any_size_give_the_same_events(model, largest, synchronised):
         buffer[:] = np.nan  # A driver fills the same buffer again.
     streamed = np.concatenate([*filter(len, parts), scanner.close()])
     whole = scan(model, signal, sync=sync)
-    if not synchronised:
-        whole["phase_deg"] = np.nan  # A whole capture may show the mains in its times.
     assert streamed.tobytes() == as_streamed(whole)
     assert not synchronised or scanner.verdict.outcome == whole.verdict.outcome
 
@@ -59,6 +57,10 @@ def test_events_give_each_peaks_time_amplitude_and_score(model):
     assert_array_equal(events["time_s"], events["sample"] / FS)
     assert np.isin(FAULTY.peaks, events["sample"]).mean() > 0.9
     assert_array_equal(events["height"], pulses.height)
+    assert np.isnan(events["phase_deg"]).all()
+    folded = scan(model, FAULTY.signal, mains=50)
+    steady = 360 * folded.diagnosis.pulses.acquisition.mains_hz * folded["time_s"]
+    assert_allclose((folded["phase_deg"] - steady + 180) % 360, 180)
 
 
 @pytest.mark.parametrize("mains", [16.7, 49.8, 60.3, 400])

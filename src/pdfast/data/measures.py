@@ -10,6 +10,7 @@ from pdfast import _core
 Columns = dict[str, NDArray[Any]]
 
 _NEAR_END = 0.05  # of the range of the amplitudes
+_FINE_STEP = 0.01  # of the largest amplitude
 
 
 def measure(waveforms: NDArray[Any], threads: int) -> Columns:
@@ -60,10 +61,12 @@ def at_range_ends(amplitude: NDArray[np.float64], clipped: NDArray[np.bool_]) ->
         return clipped
     inside = np.minimum(amplitude.max() - amplitude, amplitude - amplitude.min())
     clipped = clipped & (inside <= _NEAR_END * np.ptp(amplitude))
+    # In coarse steps, pulses of nearly one size pile up too.
+    is_fine = np.diff(np.unique(amplitude)).min(initial=np.inf) < _FINE_STEP * abs(amplitude).max()
     for values in (amplitude, -amplitude):
         top = values == values.max()
         next_values = np.unique(values[~top])[-2:]
         piled_up = top.sum() >= 3 + 2 * np.isin(values, next_values).sum()
-        if values.max() > np.median(values) and (piled_up or clipped[top].any()):
+        if (piled_up and is_fine) or clipped[top].any():
             clipped |= top
     return clipped

@@ -50,6 +50,9 @@ def judge(
 
     parts: list[Diagnosis] = []
     for index, (observation, pulses) in enumerate(zip(observations, channels, strict=True)):
+        # A model's events promise phases from a zero crossing, unless folding was asked for.
+        asked = mains is not None or observation.pulses.acquisition.phase_from == "times"
+        with_folded_phases = asked or observation.scored is None
         observation, owner = replace(observation, pulses=pulses), owners[index][0]
         groups = [own for rows in grouped[index][1] if len(own := rows[owner[rows] == index])]
         examiner = Examiner(pulses, observation.health, kinds)
@@ -64,7 +67,7 @@ def judge(
         sources = _sources(findings, pulses, factor, unit, seen_on, first_number)
         elsewhere = [names[other] for other in np.unique(owner) if other != index]
         verdict = verdict_on(observation, sources, tally, elsewhere, factor, unit)
-        table = _events(observation, sources)
+        table = _events(observation, sources, with_folded_phases)
         strongest = _strongest_flagged(observation)
         parts.append(
             Diagnosis(pulses, sources, verdict, observation.health, factor, unit, strongest, table)
@@ -126,8 +129,13 @@ def _sources(
     )
 
 
-def _events(observation: Observation, sources: Sequence[Source]) -> events.Table:
+def _events(
+    observation: Observation, sources: Sequence[Source], with_folded_phases: bool
+) -> events.Table:
     pulses, scored = observation.pulses, observation.scored
+    is_folded = pulses.acquisition.phase_from == "times"
+    if is_folded and not with_folded_phases:
+        pulses = pulses.with_(phase_deg=np.full(len(pulses), np.nan))
     numbers = np.zeros(len(pulses), np.int64)
     for source in sources:
         numbers[source.rows] = source.number
@@ -139,7 +147,7 @@ def _events(observation: Observation, sources: Sequence[Source]) -> events.Table
         table["source"][(pulses.frame * a_frame + pulses.sample // window)[inside]] = numbers[
             inside
         ]
-        if pulses.acquisition.phase_from == "times":
+        if is_folded and with_folded_phases:
             table["phase_deg"] = _phases_like(pulses, table["time_s"])
         return table
     if scored:

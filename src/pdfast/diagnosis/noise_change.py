@@ -18,6 +18,8 @@ from pdfast.models.noise_reference import background, busy_share, unit_of
 # of measured discharges among it, they move by about 0.1.
 SCORE_SHIFT = 0.4
 FEWEST_PASSING = 10
+# Or if under this share of the pulses is like those of the training noise.
+LEAST_LEFT = 0.03
 # Or if the background's power has changed by this factor in one of its bands.
 BAND_CHANGE = 1.6
 # The gain has changed if the background's RMS has by this factor. A probe's is 10.
@@ -54,7 +56,7 @@ def changed_noise(scored: Scored) -> Cause | None:
         # The top band holds the instrument's own hiss, which only a change of set-up lowers.
         fall = 1 / (ratios if enough else ratios[:, -1]).min()
         changed = shifted or max(ratios.max(), fall) > BAND_CHANGE * chance
-    if not changed:
+    if not (changed or _has_no_noise_left(scored)):
         return _lost_pulses(scored)
     share = tally.flagged / tally.live
     remedy = (
@@ -123,6 +125,17 @@ def _background_ratios(scored: Scored, rows: np.ndarray) -> np.ndarray | None:
         return None
     ratios = np.maximum(background(np.asarray(scored.sample)[rows]) / samples.background, 1e-30)
     return ratios if _same_unit(scored) else ratios / np.median(ratios)
+
+
+def _has_no_noise_left(scored: Scored) -> bool:
+    """Whether the training noise was pulses, and all of them are gone. Discharges would add to them."""
+    samples, tally = scored.model.noise_ and scored.model.noise_.samples, scored.tally
+    was_pulses = bool(samples and samples.busy_share > 0.5)
+    return (
+        was_pulses
+        and tally.live >= 2 * FEWEST_PASSING
+        and tally.flagged > (1 - LEAST_LEFT) * tally.live
+    )
 
 
 def _lost_pulses(scored: Scored) -> Cause | None:

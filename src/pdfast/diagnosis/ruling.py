@@ -168,7 +168,8 @@ def _unsound(observation: Observation) -> Cause | None:
             "the signal is a slow wave with no pulse on it, like the mains voltage",
             "Check that this is the sensor's channel.",
         )
-    if math.isnan(health.noise_rms) and not pulses.height.any():
+    unseen = math.isnan(health.noise_rms) and len(pulses) == 0
+    if unseen or math.isnan(_sensitivity(observation)):
         return Cause(
             "there is no pulse, and no signal to show that one could be seen", "Record more."
         )

@@ -160,7 +160,9 @@ def _merged(
             return np.inf
         deviation = float(np.std(first @ line) + np.std(second @ line)) / 2
         near = 2 * _NEAR if habits[i].mirrors(habits[j]) else _NEAR
-        apart = min(distance**2 / max(_APART * deviation, 1e-12), distance / near)
+        # A few strays can widen a group so much that it seems to reach a distant one.
+        by_spread = max(distance**2 / max(_APART * deviation, 1e-12), distance / (2 * _NEAR))
+        apart = min(by_spread, distance / near)
         # A handful with no sign of a pattern is more likely the rim of a cloud than a source.
         smaller, larger = sorted((i, j), key=lambda k: len(members[k]))
         count = len(members[smaller])

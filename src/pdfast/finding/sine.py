@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-RIPPLE = "its mains wave is only a ripple on a steady or much slower voltage"
+RIPPLE = "the sync's mains wave is only a ripple on a steady or much slower voltage"
 
 _LEAST_SHARE = 0.5  # of the variance, that the sine must explain; a square wave's explains 0.81
 _PADDING = 8
@@ -68,7 +68,7 @@ def fault_of_cycle(voltage: Floats) -> str:
     # Noise gives each harmonic about this much.
     noise = np.std(np.diff(voltage)) * np.sqrt(len(voltage) / 2)
     if second > _MOST_EVEN * first + 3 * noise:
-        return "its two half-cycles differ, as after a rectifier, so its zero crossings are unknown"
+        return "the sync's half-cycles differ, as after a rectifier, which moves its crossings"
     return RIPPLE if 2 * first < _LEAST_OVER_OFFSET * level else ""
 
 

@@ -48,7 +48,7 @@ class PhaseTracker:
         self._swing = 0.0  # of the largest cycle that was followed
         self._followed = np.zeros(3)  # the cycles' count, and the sums of their lengths and powers
         self._refusal = (
-            f"it shows no whole cycle of a voltage from {MAINS_RANGE_HZ[0]} to "
+            f"the sync shows no whole cycle of a voltage from {MAINS_RANGE_HZ[0]} to "
             f"{MAINS_RANGE_HZ[1]} Hz"
         )
 

@@ -43,8 +43,8 @@ class Voltage:
         trackers = [PhaseTracker.over(frame, self.fs) for frame in self.samples]
         if all(tracker.fault for tracker in trackers):
             raise ValueError(
-                f"the sync cannot be followed: {trackers[0].fault}. "
-                "Check its channel and the sample rate, or go without it"
+                f"the mains cannot be followed: {trackers[0].fault}. "
+                "Check the sync's channel and the sample rate, or go without it"
             )
         return trackers
 

@@ -79,7 +79,7 @@ def _chosen(results: Sequence[FileResult]) -> dict[int, Diagnosis]:
 def _channel_part(diagnosis: Diagnosis, pictured: set[Source]) -> ChannelPart:
     sources, colours, together = diagnosis.sources, source_colours(diagnosis.sources), []
     if len(sources) > 1:
-        title, plot = pattern_plot(diagnosis)
+        title, plot = pattern_plot(diagnosis.pulses.phase_deg)
         together.append(picture(f"{title}, all sources", plot, diagnosis, legend=False))
         if sources[0].examples.waveforms is not None:
             caption = "Pulse shapes: equivalent time against bandwidth"
@@ -93,7 +93,7 @@ def _channel_part(diagnosis: Diagnosis, pictured: set[Source]) -> ChannelPart:
 
 
 def _source_pictures(diagnosis: Diagnosis, source: Source, colour: str) -> list[Picture]:
-    title, plot = pattern_plot(diagnosis)
+    title, plot = pattern_plot(diagnosis.pulses.phase_deg)
     if not np.isfinite(diagnosis.pulses.phase_deg[source.rows]).any():
         title, plot = "Heights of the pulses", plots.amplitudes
     pictures = [picture(title, plot, diagnosis, source=source.number)]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from pdfast import plots
-from pdfast.diagnosis.result import Diagnosis
+from pdfast.data.pulses import Floats
 
 # Each plot is a picture of its own, so that a phone can stack them and keep their text legible.
 TALL, LOW = (4.9, 3.3), (4.9, 2.3)  # inches
@@ -42,8 +42,8 @@ def picture(
     return Picture(caption, "data:image/png;base64," + base64.b64encode(png.getvalue()).decode())
 
 
-def pattern_plot(diagnosis: Diagnosis) -> tuple[str, Callable[..., object]]:
-    """The title and the plot of its heights: against phase if it has any, or else in order."""
-    if np.isfinite(diagnosis.pulses.phase_deg).any():
+def pattern_plot(phase_deg: Floats) -> tuple[str, Callable[..., object]]:
+    """The title and the plot of heights: against phase if there is any, or else in order."""
+    if np.isfinite(phase_deg).any():
         return "Phase-resolved pattern (PRPD)", plots.prpd
     return "Heights of the pulses", plots.amplitudes

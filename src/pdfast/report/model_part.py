@@ -36,7 +36,7 @@ def model_part(diagnosis: Diagnosis, model: PulseModel | None) -> ModelPart | No
     """None if no model scored the capture. The scores can be shown without the model itself."""
     if (strongest := diagnosis.strongest_flagged) is None:
         return None
-    events, (title, plot) = diagnosis.events, pattern_plot(diagnosis)
+    events, (title, plot) = diagnosis.events, pattern_plot(diagnosis.table["phase_deg"])
     names, counts = np.unique(diagnosis.table["label"], return_counts=True)
     count_of = dict(zip(names.tolist(), counts.tolist(), strict=True))
     classes = model.label_names.tolist() if model else []

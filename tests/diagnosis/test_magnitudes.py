@@ -57,6 +57,8 @@ def test_a_calibrator_gives_its_charge_back(volts):
     )
     with pytest.raises(ValueError, match=r"sample rate.*calibrator"):
         diagnose(again, fs=2 * FS, pc_per_unit=scale)
+    with pytest.raises(ValueError, match="holds for one channel"):
+        diagnose(np.array([[again, again]]), fs=FS, pc_per_unit=scale)
 
 
 def test_equal_counts_are_not_taken_for_clipping():

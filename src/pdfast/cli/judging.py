@@ -92,8 +92,6 @@ def _charge_scale(
     if arguments.calibrator is None:
         return None
     named = channels(arguments) or (model and list(filter(is_named, model.cutting_.channels)))
-    if named and len(named) > 1:
-        raise ValueError("a calibration holds for one channel: give one --channel")
     with opened(arguments.calibrator, arguments.fs, arguments.layout) as content:
         channel = None
         if isinstance(content, Recording) and len(content.channels) > 1:

@@ -89,9 +89,12 @@ def diagnose(
             observations = _observe_channels(
                 content, model, channel, window, trigger, sync, progress
             )
-        for observation in observations if scale else ():
-            assert scale
-            scale.require_fit(observation.pulses)
+        if isinstance(pc_per_unit, ChargeScale):
+            if len(observations) > 1:
+                raise ValueError(
+                    "a calibration holds for one channel: say which with channel= (--channel)"
+                )
+            pc_per_unit.require_fit(observations[0].pulses)
         diagnosis = judge(observations, mains=mains, kinds=kinds, scale=scale)
     progress(1)
     return diagnosis

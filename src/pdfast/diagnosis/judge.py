@@ -9,8 +9,10 @@ import numpy as np
 from pdfast.data.pulses import Pulses
 from pdfast.diagnosis import crosstalk, events
 from pdfast.diagnosis.calibrator import ChargeScale
+from pdfast.diagnosis.capture_events import capture_events
 from pdfast.diagnosis.examiner import Examiner
 from pdfast.diagnosis.magnitudes import magnitudes_of
+from pdfast.diagnosis.nature import NATURES
 from pdfast.diagnosis.observation import Observation
 from pdfast.diagnosis.result import Diagnosis, Source
 from pdfast.diagnosis.ruling import verdict_on
@@ -23,7 +25,6 @@ from pdfast.finding.folding import folded, with_frequency
 if TYPE_CHECKING:
     from pdfast.models.pattern_classifier import PatternClassifier
 
-_NATURES = ("pd", "unclear", "interference")  # in the order of the sources
 _EXAMPLES = 300
 _STRONGEST = 4
 _ALSO_SEEN = 0.2  # of a source's pulses, on another channel
@@ -37,14 +38,7 @@ def judge(
     scale: ChargeScale | None = None,
 ) -> Diagnosis:
     grouped = [_phased_groups(observation.pulses, mains) for observation in observations]
-    # All channels share one mains, so one that shows it serves the others.
-    hertz = next((p.acquisition.mains_hz for p, _ in grouped if p.acquisition.mains_hz), None)
-    channels = [
-        folded(p, hertz)
-        if hertz and not p.acquisition.phase_from and np.isfinite(p.time_s).all()
-        else p
-        for p, _ in grouped
-    ]
+    channels = _on_one_mains([pulses for pulses, _ in grouped])
     owners = crosstalk.owners(channels, [groups for _, groups in grouped])
     names = [", ".join(pulses.acquisition.channels) for pulses in channels]
 
@@ -67,7 +61,7 @@ def judge(
         sources = _sources(findings, pulses, factor, unit, seen_on, first_number)
         elsewhere = [names[other] for other in np.unique(owner) if other != index]
         verdict = verdict_on(observation, sources, tally, elsewhere, factor, unit)
-        table = _events(observation, sources, with_folded_phases)
+        table = capture_events(observation, sources, with_folded_phases)
         strongest = _strongest_flagged(observation)
         parts.append(
             Diagnosis(pulses, sources, verdict, observation.health, factor, unit, strongest, table)
@@ -93,9 +87,19 @@ def _phased_groups(pulses: Pulses, mains: float | None) -> tuple[Pulses, list[In
     groups = groups_of(pulses)
     # One source may show the mains where all together do not.
     again = folded(pulses, mains, groups) if len(groups) > 1 else pulses
-    return again, groups_of(
-        again
-    ) if again.acquisition.phase_from != pulses.acquisition.phase_from else groups
+    gained_phases = again.acquisition.phase_from != pulses.acquisition.phase_from
+    return again, groups_of(again) if gained_phases else groups
+
+
+def _on_one_mains(channels: list[Pulses]) -> list[Pulses]:
+    """All channels share one mains, so one whose times show it serves the others."""
+    hertz = next(filter(None, (pulses.acquisition.mains_hz for pulses in channels)), None)
+    return [
+        pulses
+        if pulses.acquisition.phase_from or np.isnan(pulses.time_s).any() or not hertz
+        else folded(pulses, hertz)
+        for pulses in channels
+    ]
 
 
 def _sources(
@@ -107,7 +111,7 @@ def _sources(
     first_number: int,
 ) -> tuple[Source, ...]:
     def order(finding: Finding) -> tuple[int, int]:
-        return _NATURES.index(finding.judgement.nature), -len(finding.rows)
+        return NATURES.index(finding.judgement.nature), -len(finding.rows)
 
     duration, hertz = pulses.duration_s, pulses.acquisition.mains_hz
     return tuple(
@@ -127,46 +131,6 @@ def _sources(
         )
         for number, finding in enumerate(sorted(findings, key=order), first_number)
     )
-
-
-def _events(
-    observation: Observation, sources: Sequence[Source], with_folded_phases: bool
-) -> events.Table:
-    pulses, scored = observation.pulses, observation.scored
-    is_folded = pulses.acquisition.phase_from == "times"
-    if is_folded and not with_folded_phases:
-        pulses = pulses.with_(phase_deg=np.full(len(pulses), np.nan))
-    numbers = np.zeros(len(pulses), np.int64)
-    for source in sources:
-        numbers[source.rows] = source.number
-    if (table := observation.window_events) is not None:
-        assert pulses.cutting
-        window = pulses.cutting.window
-        a_frame = (pulses.cutting.frame_length or 0) // window
-        inside = pulses.sample < a_frame * window
-        table["source"][(pulses.frame * a_frame + pulses.sample // window)[inside]] = numbers[
-            inside
-        ]
-        if is_folded and with_folded_phases:
-            table["phase_deg"] = _phases_like(pulses, table["time_s"])
-        return table
-    if scored:
-        table = events.events_of(pulses, scored.scores, scored.labels, scored.model.label_names)
-    else:
-        names = np.array([*_NATURES, "crosstalk", events.FLAT])
-        labels = np.where(pulses.height == 0, len(names) - 1, len(names) - 2)
-        for source in sources:
-            labels[source.rows] = _NATURES.index(source.nature)
-        table = events.unscored_events(pulses, labels, names)
-    table["source"] = numbers
-    return table
-
-
-def _phases_like(pulses: Pulses, times: np.ndarray) -> np.ndarray:
-    """The phases at other times, on the folding that these pulses were given."""
-    steady = 360 * (pulses.acquisition.mains_hz or 0)
-    lead = np.unwrap(pulses.phase_deg - steady * pulses.time_s % 360, period=360)
-    return (steady * times + (np.interp(times, pulses.time_s, lead) if len(pulses) else 0)) % 360
 
 
 def _strongest_flagged(observation: Observation) -> Pulses | None:
@@ -193,7 +157,7 @@ def _combined(parts: list[Diagnosis]) -> Diagnosis:
     return replace(
         gravest,
         pulses=pulses.acquired(channels=tuple(names)),
-        sources=tuple(sorted(sources, key=lambda source: _NATURES.index(source.nature))),
+        sources=tuple(sorted(sources, key=lambda source: NATURES.index(source.nature))),
         verdict=replace(verdict, reason=f"on channel {verdict.channel}, {verdict.reason}"),
         table=events.joined_by_channel([part.table for part in parts], names),
         parts=tuple(parts),

@@ -13,6 +13,7 @@ import numpy as np
 from pdfast.diagnosis.pattern import Lock, Pattern
 
 Nature = Literal["pd", "interference", "unclear"]
+NATURES = ("pd", "unclear", "interference")  # the gravest first
 
 # Following the mains. Random pulses reach a surprise of x with a chance of exp(-x).
 HINT_SURPRISE, LOCK_SURPRISE = 8, 11

@@ -29,7 +29,7 @@ GAIN_CHANGE = 3
 LEAST_RATE, FEWEST_EXPECTED = 0.05, 10
 OWN_DATA = 0.8  # of the pulses
 
-_NEW_NOISE = "Record the noise again with today's settings, and"
+_NEW_NOISE = "Record the noise again while the equipment cannot discharge, and"
 _UNPLUGGED = (
     "Check that the sensor is plugged in, and the probe and the unit. "
     "If the site has fallen quiet, use diagnose without a model."
@@ -64,14 +64,14 @@ def changed_noise(scored: Scored) -> Cause | None:
     )
     return Cause(
         f"the noise has changed since training, and the model flags {share:.0%} of the pulses",
-        f"{_NEW_NOISE} {remedy}.",
+        f"{_NEW_NOISE} {remedy}. A sync would show any discharges among them.",
     )
 
 
 def blind_spot(scored: Scored, pulses: Pulses) -> Cause | None:
     """Why the absence of flagged pulses proves nothing, if it does not."""
     model, tally = scored.model, scored.tally
-    samples = model.noise_ and model.noise_.samples
+    samples = scored.noise_samples
     searched = pulses.acquisition.searched if model.cutting_.trigger else 0
     rate = samples.pulse_rate if samples else None
     expected = searched * rate if rate else FEWEST_EXPECTED * bool(searched)
@@ -109,10 +109,9 @@ def _score_shift(scored: Scored) -> float:
 
 
 def _same_unit(scored: Scored) -> bool:
-    assert scored.model.noise_
-    assert scored.model.noise_.samples
+    assert scored.noise_samples
     units = {
-        scored.model.noise_.samples.unit,
+        scored.noise_samples.unit,
         unit_of(np.asarray(scored.sample), scored.sample.unit),
     }
     return len(units) == 1 or ("" in units and "counts" not in units)
@@ -120,7 +119,7 @@ def _same_unit(scored: Scored) -> bool:
 
 def _background_ratios(scored: Scored, rows: np.ndarray) -> np.ndarray | None:
     """Each band's power over that in training. Between units, only the shape can be compared."""
-    samples = scored.model.noise_ and scored.model.noise_.samples
+    samples = scored.noise_samples
     if not samples or not samples.background.all() or not rows.any():
         return None
     ratios = np.maximum(background(np.asarray(scored.sample)[rows]) / samples.background, 1e-30)
@@ -128,8 +127,8 @@ def _background_ratios(scored: Scored, rows: np.ndarray) -> np.ndarray | None:
 
 
 def _has_no_noise_left(scored: Scored) -> bool:
-    """Whether the training noise was pulses, and all of them are gone. Discharges would add to them."""
-    samples, tally = scored.model.noise_ and scored.model.noise_.samples, scored.tally
+    """Whether the training noise was pulses, and they are gone. Discharges would add to them."""
+    samples, tally = scored.noise_samples, scored.tally
     was_pulses = bool(samples and samples.busy_share > 0.5)
     return (
         was_pulses
@@ -140,7 +139,7 @@ def _has_no_noise_left(scored: Scored) -> bool:
 
 def _lost_pulses(scored: Scored) -> Cause | None:
     """Whether the windows hold hiss alone, where those in training held pulses."""
-    samples = scored.model.noise_ and scored.model.noise_.samples
+    samples = scored.noise_samples
     if not samples or samples.busy_share * len(scored.sample) < FEWEST_EXPECTED:
         return None
     if busy_share(np.asarray(scored.sample)) >= LEAST_RATE * samples.busy_share:

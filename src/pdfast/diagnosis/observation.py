@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.diagnosis.health import Health
 from pdfast.diagnosis.tally import Tally
+from pdfast.models.noise_reference import NoiseSamples
 from pdfast.models.protocol import PulseModel
 
 
@@ -30,6 +31,11 @@ class Scored:
     labels: NDArray[np.intp]
     even: NDArray[np.bool_]
     fixed_windows: bool
+
+    @property
+    def noise_samples(self) -> NoiseSamples | None:
+        """What the training noise was like, if the model knows."""
+        return self.model.noise_.samples if self.model.noise_ else None
 
     def tally_of(self, pulses: Pulses, rows: NDArray[np.bool_]) -> Tally:
         """Of some of the observation's pulses."""

@@ -8,17 +8,13 @@ from numpy.typing import NDArray
 
 from pdfast._arguments import number, whole_number
 from pdfast.simulate._arguments import check_choice, check_finite, generator
+from pdfast.simulate._emitters import DISCHARGERS, EMITTERS, INTERFERERS, Emitter
 from pdfast.simulate._sites import SITES, noise_stream
 from pdfast.simulate._waveforms import (
-    COMMUTATION,
-    DISCHARGE_SHAPES,
     DISCHARGES,
-    INTERFERENCE,
     SPARK,
-    SUPPLY,
     Floats,
     Integers,
-    Shape,
     signs,
     waveforms,
 )
@@ -26,38 +22,12 @@ from pdfast.simulate._waveforms import (
 TRIGGER = 0.01
 """Volts: 10 standard deviations of the white site's noise, and 40% of the weakest pulse."""
 
-_PEAK_VOLTS = (0.025, 0.08)
 _PULSE_SAMPLES = 200
 _SLOT_SAMPLES = 600  # one pulse a slot, with at least 100 quiet samples at each end
 _MARGIN = 100
 _SYNC_BLOCK = 1 << 16
 
 _RADIO_CYCLES = (0.011, 0.037, 0.093)  # of each added carrier, in one sample
-
-
-@dataclass(frozen=True)
-class _Emitter:
-    shape: Shape
-    lobes: tuple[tuple[float, float], ...]  # (centre, standard deviation) in degrees; or none
-    volts: tuple[float, float] = _PEAK_VOLTS
-    polarity: int | None = 0  # 0 takes the sign of the half-cycle, and None either sign
-    lead: float = 0  # degrees by which that half-cycle is ahead of the voltage's
-
-
-# Corona sits on the negative crest; voids discharge while the voltage rises, and surfaces nearer
-# the crests. A floating part sparks at one size for as long as the voltage changes.
-_DISCHARGERS = {
-    "corona": _Emitter(DISCHARGE_SHAPES["corona"], ((270, 12),)),
-    "surface": _Emitter(DISCHARGE_SHAPES["surface"], ((65, 18), (245, 18))),
-    "internal": _Emitter(DISCHARGE_SHAPES["internal"], ((35, 16), (215, 16))),
-    "floating": _Emitter(SPARK, ((25, 34), (205, 34)), (0.1, 0.12), lead=65),
-}
-_INTERFERERS = {
-    "rectifier": _Emitter(COMMUTATION, tuple((20 + 60 * k, 0.8) for k in range(6)), (0.035, 0.05)),
-    "switching": _Emitter(SUPPLY, ((80, 25), (260, 25)), (0.025, 0.035), -1),
-    "noise": _Emitter(INTERFERENCE, (), polarity=None),
-}
-_EMITTERS = _DISCHARGERS | _INTERFERERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +110,7 @@ def record(
     sync = _sync(rng, samples, first_phase, step, sync_noise)
     if carriers:
         _add_radio(rng, signal, carriers, step)
-    labels[np.isin(labels, list(_INTERFERERS))] = "noise"
+    labels[np.isin(labels, list(INTERFERERS))] = "noise"
     phases_deg = np.degrees(first_phase + step * peaks) % 360
     return Simulation(signal, sync, float(fs), peaks, phases_deg, labels)
 
@@ -167,7 +137,7 @@ def _check_pulses(samples: int, counts: dict[str, int], kinds: Sequence[str]) ->
     if not kinds:
         raise ValueError("kinds must name at least one kind of discharge")
     for kind in kinds:
-        check_choice("each of kinds", kind, _DISCHARGERS)
+        check_choice("each of kinds", kind, DISCHARGERS)
     if pulses * _SLOT_SAMPLES > samples:
         raise ValueError(
             f"{pulses} pulses need {pulses * _SLOT_SAMPLES} samples to stay apart, not {samples}"
@@ -191,17 +161,17 @@ def _choose_slots(rng: np.random.Generator, labels: NDArray[np.str_], phases: Fl
     for label in _drawn(labels):
         chosen = labels == label
         # The k largest of log density + Gumbel noise are k draws without replacement.
-        keys = _log_density(_EMITTERS[label], phases[free]) + rng.gumbel(size=len(free))
+        keys = _log_density(EMITTERS[label], phases[free]) + rng.gumbel(size=len(free))
         slots[chosen], free = np.split(free[np.argsort(-keys)], [chosen.sum()])
     return slots
 
 
 def _drawn(labels: NDArray[np.str_]) -> list[str]:
     """The usual emitters always draw, so that leaving one out changes none of the others."""
-    return [name for name in _EMITTERS if name in (*DISCHARGES, "noise") or name in labels]
+    return [name for name in EMITTERS if name in (*DISCHARGES, "noise") or name in labels]
 
 
-def _log_density(emitter: _Emitter, phases: Floats) -> Floats:
+def _log_density(emitter: Emitter, phases: Floats) -> Floats:
     """A von Mises mixture, up to a constant; flat if there are no lobes."""
     if not emitter.lobes:
         return np.zeros(len(phases))
@@ -213,11 +183,11 @@ def _pulses(rng: np.random.Generator, labels: NDArray[np.str_], phases: Floats) 
     n = len(labels)
     pulses, drawn = np.empty((n, _PULSE_SAMPLES)), _drawn(labels)
     for label in drawn:
-        chosen, shape = labels == label, _EMITTERS[label].shape
+        chosen, shape = labels == label, EMITTERS[label].shape
         pulses[chosen] = waveforms(rng, shape, np.zeros(chosen.sum(), np.int64), _PULSE_SAMPLES)
     polarity, size = signs(rng, n), rng.uniform(0, 1, n)
     for label in drawn:
-        chosen, emitter = labels == label, _EMITTERS[label]
+        chosen, emitter = labels == label, EMITTERS[label]
         if emitter.polarity is not None:
             field = np.sin(phases[chosen] + np.radians(emitter.lead))
             polarity[chosen] = emitter.polarity or np.copysign(1, field)

@@ -1,6 +1,5 @@
 """Whole commands, from start-up to the report, each in a new process at two sizes."""
 
-import os
 import subprocess
 import sys
 import time
@@ -16,17 +15,27 @@ HEADER = ("Command", "Input", "Time", "Peak memory", "At ten times the size", "I
 FS = 20e6
 
 
+# The process reads its own peak, because getrusage would give that of its parent.
+COMMAND = """
+import pathlib, re, pdfast.cli
+pdfast.cli.main()
+print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+"""
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it takes Linux's /proc")
+
+
 def cost(*arguments):
     """The best of two runs' seconds, and the peak of resident memory, mapped files included."""
     times = []
     for _ in range(2):
         start = time.perf_counter()
-        command = [sys.executable, "-m", "pdfast", *map(str, arguments)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            said, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
+        said = subprocess.check_output(
+            [sys.executable, "-c", COMMAND, *map(str, arguments)], text=True
+        )
         times.append(time.perf_counter() - start)
-        assert "Partial discharge found" in said
-    return duration(min(times)), f"{usage.ru_maxrss / 1024:.0f} MB"
+        assert "Partial discharge found" in said or "Possible partial discharge" in said
+    return duration(min(times)), f"{int(said.split()[-1]) / 1024:.0f} MB"
 
 
 def counts(samples, **contents):

@@ -2,7 +2,7 @@ import field
 import numpy as np
 import pytest
 
-from pdfast import Pulses, charge_scale, diagnose, simulate
+from pdfast import Pulses, Recording, charge_scale, diagnose, simulate
 
 FS = 20e6
 
@@ -78,3 +78,10 @@ def test_equal_counts_are_not_taken_for_clipping():
 def test_a_recording_that_cannot_calibrate_is_refused(signal, cause):
     with pytest.raises(ValueError, match=cause):
         charge_scale(signal, charge_pc=50)
+
+
+@pytest.mark.parametrize("length", [1000, 10_000])
+def test_a_rate_counts_the_time_between_triggered_frames(length):
+    frames = simulate.calibrator(41 * length, pulses=41).signal.reshape(41, length)
+    recording = Recording(frames, 200e6, frame_times=np.linspace(0, 2, 41))
+    assert diagnose(recording).sources[0].magnitudes.rate_hz == pytest.approx(20.5, rel=1e-3)

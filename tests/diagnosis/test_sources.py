@@ -170,7 +170,7 @@ def test_coinciding_pulses_are_one_source_where_they_are_largest(coupling):
     diagnosis = diagnose(three_phases(coupling))
     outcomes = [(part.channel, part.verdict.outcome) for part in diagnosis.channels]
     assert outcomes == [("L1", "clear"), ("L2", "found"), ("L3", "clear")]
-    assert diagnosis.pulses.acquisition.sync_name == "U"
+    assert "Channel U looks like the mains, and was taken as the sync" in diagnosis.verdict.summary
     assert (diagnosis.verdict.outcome, diagnosis.channel) == ("found", "L2")
     discharge, interference = diagnosis.sources
     assert (discharge.channel, discharge.also_on) == ("L2", ("L1", "L3") if coupling else ())

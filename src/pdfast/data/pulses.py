@@ -34,6 +34,7 @@ class Acquisition:
             "hum" or "times", where it is arbitrary; or "" if there is no phase.
         mains_hz: the frequency that the phases follow.
         sync_name, sync_rms, sync_unit: the sync's channel or file, and its voltage.
+        sync_guessed: whether that channel was chosen for looking like the mains.
     """
 
     channels: tuple[str, ...] = ()
@@ -46,6 +47,7 @@ class Acquisition:
     sync_name: str = ""
     sync_rms: float | None = None
     sync_unit: str = ""
+    sync_guessed: bool = False
 
 
 class Pulses(NDArrayOperatorsMixin):

@@ -209,7 +209,7 @@ def _signals_and_voltage(
     if len(candidates) > 1 and rest and not (chosen and voltage):
         sensors, best = sensors_and_sync(recording, rest)
         if voltage is None and best is not None:
-            voltage = Voltage.of_channel(recording, best)
+            voltage = replace(Voltage.of_channel(recording, best), is_guessed=True)
             voltage = replace(voltage, origin="hum") if best in sensors else voltage
         chosen = chosen or sensors or tuple(index for index in rest if index != best)
     chosen = chosen or candidates

@@ -47,8 +47,12 @@ def verdict_on(
     smallest = quantity(sensitivity, unit)
     outcome, (reason, advice) = ruling or _clear(observation, sources, elsewhere, smallest)
     p_value = math.nan if tally is None or outcome == "unknown" else tally.p_value()
-    channel = ", ".join(observation.pulses.acquisition.channels)
-    return Verdict(outcome, reason, advice, channel, sensitivity, p_value)
+    acquisition = observation.pulses.acquisition
+    if acquisition.sync_guessed:
+        reason += (
+            f". Channel {acquisition.sync_name} looks like the mains, and was taken as the sync"
+        )
+    return Verdict(outcome, reason, advice, ", ".join(acquisition.channels), sensitivity, p_value)
 
 
 def _found(

@@ -17,6 +17,8 @@ from pdfast.io import read, read_phases
 
 Input = FilePath | Recording | Pulses | ArrayLike
 
+_LONGEST_TRIGGERED_S = 0.005  # A frame this short is taken for a pulse, and not to watch a cycle.
+
 
 @contextmanager
 def opened(
@@ -65,10 +67,10 @@ def duration(recording: Recording) -> float | None:
     frames, _, length = recording.samples.shape
     if not recording.fs:
         return None
-    if not holds_pulses(recording):
-        return frames * length / recording.fs
-    times = recording.frame_times
-    return None if times is None else float(np.ptp(times)) + length / recording.fs
+    frame_s, times = length / recording.fs, recording.frame_times
+    if times is not None and frame_s < _LONGEST_TRIGGERED_S:
+        return float(np.ptp(times)) + frame_s
+    return None if times is None and holds_pulses(recording) else frames * frame_s
 
 
 def _with_phases(content: Recording | Pulses, path: FilePath | None) -> Recording | Pulses:

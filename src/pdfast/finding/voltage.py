@@ -31,6 +31,7 @@ class Voltage:
     unit: str = ""
     index: int | None = None  # its channel, if it is one of the signal's recording
     origin: Literal["sync", "hum"] = "sync"
+    is_guessed: bool = False
 
     @classmethod
     def of_channel(cls, recording: Recording, index: int) -> "Voltage":
@@ -68,6 +69,7 @@ class Voltage:
             sync_name=self.name,
             sync_rms=float(np.mean([t.rms for t in followed])) if self.origin == "sync" else None,
             sync_unit=self.unit,
+            sync_guessed=self.is_guessed,
         )
 
 

@@ -69,3 +69,11 @@ def test_healthy_lines_are_clear_until_discharges_are_added(data_folder, mains):
     for seed, record in enumerate(records):
         signal, _ = field.with_discharges(data_folder, record, 2, seed)
         assert diagnose(signal, **options).verdict.outcome == ("found" if mains else "suspected")
+
+
+@pytest.mark.parametrize("name", field.CAPTURES)
+def test_interference_through_another_front_end_is_not_found(data_folder, name):
+    pulses, labels = field.pulses(data_folder, name)
+    noise = pulses[labels == "interference"]
+    for waveforms in (noise.waveforms, noise.waveforms[:, ::2]):
+        assert diagnose(Pulses(waveforms, phase_deg=noise.phase_deg)).verdict.outcome != "found"

@@ -37,9 +37,10 @@ HIDDEN_SIZES, MOST_CLIPPED = 2.0, 0.2
 # Polarity follows the voltage if each half-cycle's mean sign is this far from 0, on opposite sides,
 # and they differ by this many standard errors.
 SIGN_BIAS, SIGN_CONTRAST = 0.4, 3.5
-# With mixed signs in a lobe, sizes are the only evidence, so the lobes have to be this distinct.
-# A busy source that keeps the trigger occupied leaves shallower gaps in the others.
-MIXED_SIGNS_STRENGTH = 0.6
+# With mixed signs in a lobe, sizes are the only evidence. They then have to vary this much, which
+# noise on small pulses does not bring about. And the lobes have to be this distinct: a busy source
+# that keeps the trigger occupied leaves shallower gaps in the others.
+MIXED_SIGNS_SIZES, MIXED_SIGNS_STRENGTH = 2.8, 0.6
 # Where all pulses are of one size, polarity is the only evidence, so it takes this many events.
 FEWEST_BY_POLARITY = 30
 # The smaller of two lobes holds at least this share of the pulses of the fuller one.
@@ -186,7 +187,8 @@ def _in_lobes(
     many_sizes = pattern.size_ratio >= MANY_SIZES
     by_polarity = flips and (many_sizes or pattern.events >= FEWEST_BY_POLARITY)
     mixed = setting.signed and not flips and (two_lobes or abs(lock.signs[0]) < SIGN_BIAS)
-    by_sizes = many_sizes and not stays and (not mixed or lock.strength >= MIXED_SIGNS_STRENGTH)
+    beyond_doubt = pattern.size_ratio >= MIXED_SIGNS_SIZES and lock.strength >= MIXED_SIGNS_STRENGTH
+    by_sizes = many_sizes and not stays and (beyond_doubt or not mixed)
     if one_size and polarity_tells and not flips and (stays or barely):
         nature = "interference"
     elif firm and (by_polarity or by_sizes):

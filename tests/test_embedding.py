@@ -1,6 +1,7 @@
 import _thread
 import os
 import pickle
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -117,7 +118,7 @@ def test_ctrl_c_stops_a_call_that_would_take_hours(python, threads):
     assert python(program, threads) == "stopped\n" * 2
 
 
-def test_ctrl_c_in_a_search_starts_no_more_solves(monkeypatch):
+def test_ctrl_c_in_a_search_starts_no_more_solves(monkeypatch, request):
     def interrupting(*arguments):
         solves.append(1)
         if len(solves) == 5:
@@ -125,6 +126,9 @@ def test_ctrl_c_in_a_search_starts_no_more_solves(monkeypatch):
             stopped.wait(60)
         return train(*arguments)
 
+    # A shell's background job ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     solves, stopped, train = [], threading.Event(), solver.svm.libsvm.svm_train
     monkeypatch.setattr(solver.svm.libsvm, "svm_train", interrupting)
     with pytest.raises(KeyboardInterrupt):

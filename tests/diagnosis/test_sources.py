@@ -194,3 +194,11 @@ def test_gaps_that_dense_discharges_leave_in_interference_are_no_pattern():
     )
     diagnosis = diagnose(record.signal, fs=record.fs, sync=record.sync)
     assert_array_equal(diagnosis.events["label"] == "pd", record.labels != "noise")
+
+
+def test_a_trigger_level_clears_nothing_by_being_low_or_high():
+    record = simulate.record(1_000_000, fs=FS, discharges=12)
+    assert diagnose(record.signal, trigger=0.04).verdict.outcome == "suspected"
+    quiet = simulate.record(1_000_000, fs=FS)
+    verdict = diagnose(quiet.signal, fs=FS, sync=quiet.sync, trigger=0.003).verdict
+    assert (verdict.outcome, "within the background" in verdict.reason) == ("unknown", True)

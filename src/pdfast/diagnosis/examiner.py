@@ -60,9 +60,11 @@ class Examiner:
     def _unless_strays(self, judgement: Judgement, rows: Indices | slice) -> Judgement:
         acquisition, sizes = self._pulses.acquisition, self._sizes[rows]
         events = count_events(None if self._cycles is None else self._cycles[rows], len(sizes))
-        if acquisition.searched and are_strays(events, sizes, acquisition.floor or 0):
+        if acquisition.searched and are_strays(
+            events, sizes, acquisition.floor or 0, self._setting
+        ):
             reason = "a few stray pulses, such as the background of a healthy site has"
-            return Judgement("interference", (reason,), strays=True)
+            return Judgement("interference", (reason,), is_faint=True)
         return judgement
 
     def _kind(self, pattern: Pattern, rows: Indices) -> str | None:

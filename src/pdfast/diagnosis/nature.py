@@ -57,7 +57,8 @@ BARELY_TRIGGERING = 2.0
 # Peaks of the background itself stay under this many times its RMS.
 BACKGROUND_PEAKS = 5.0
 # Healthy lines in service give up to about twenty stray events a cycle, few of them large.
-STRAY_EVENTS, STRAY_LARGE_PULSES, LARGE_OVER_FLOOR = 20, 5, 2.0
+# Large is twice what the automatic trigger is sure to see: about 9 times the background's RMS.
+STRAY_EVENTS, STRAY_LARGE_PULSES, LARGE_OVER_FLOOR, FLOOR_OVER_RMS = 20, 5, 2.0, 9
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,12 @@ class Judgement:
     nature: Nature
     reasons: tuple[str, ...]
     lock: Lock | None = None  # the one that it rests on
-    strays: bool = False  # whether it rests only on how few and small the pulses are
+    is_faint: bool = False  # whether it rests on how small the pulses are, and not on a pattern
 
 
-def are_strays(events: int, sizes: np.ndarray, floor: float) -> bool:
+def are_strays(events: int, sizes: np.ndarray, floor: float, setting: Setting) -> bool:
+    if setting.background_rms is not None:  # A high trigger level makes no pulse small.
+        floor = min(floor, FLOOR_OVER_RMS * setting.background_rms)
     large = int(np.count_nonzero(sizes > LARGE_OVER_FLOOR * floor))
     return events < STRAY_EVENTS and large < STRAY_LARGE_PULSES
 
@@ -88,9 +91,8 @@ def judge_pattern(
 ) -> Judgement:
     typical_top = float(np.quantile(sizes, 0.9))
     if setting.background_rms and typical_top < BACKGROUND_PEAKS * setting.background_rms:
-        return Judgement(
-            "interference", ("peaks of the background itself, at a low trigger level",)
-        )
+        reason = "peaks of the background itself, at a low trigger level"
+        return Judgement("interference", (reason,), is_faint=True)
 
     hints = [
         lock

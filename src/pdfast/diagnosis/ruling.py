@@ -9,6 +9,7 @@ from pdfast._units import quantity
 from pdfast.diagnosis import loops
 from pdfast.diagnosis.examiner import NO_PHASE
 from pdfast.diagnosis.health import MOST_CLIPPED, MOST_FLAT
+from pdfast.diagnosis.nature import BACKGROUND_PEAKS
 from pdfast.diagnosis.noise_change import blind_spot, changed_noise
 from pdfast.diagnosis.observation import Observation, Scored
 from pdfast.diagnosis.result import Source
@@ -176,6 +177,12 @@ def _unsound(observation: Observation) -> Cause | None:
     if unseen or math.isnan(_sensitivity(observation)):
         return Cause(
             "there is no pulse, and no signal to show that one could be seen", "Record more."
+        )
+    level = pulses.cutting.level if pulses.cutting and not observation.scored else None
+    if level and len(pulses) and level < BACKGROUND_PEAKS * health.noise_rms:
+        return Cause(
+            "the trigger level lies within the background, whose peaks could hide discharges",
+            "Use the automatic trigger, or a higher level.",
         )
     acquisition = pulses.acquisition
     shortest = 0.9 / acquisition.mains_hz if acquisition.mains_hz else _SHORTEST_CYCLE_S

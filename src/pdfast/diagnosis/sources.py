@@ -50,8 +50,8 @@ def findings_of(
 
 
 def _is_surely_interference(finding: Finding) -> bool:
-    """A few stray pulses are too few for their pattern to overrule the model."""
-    return finding.judgement.nature == "interference" and not finding.judgement.strays
+    """Only a pattern overrules the model, and faintness does not."""
+    return finding.judgement.nature == "interference" and not finding.judgement.is_faint
 
 
 def _with_flagged_apart(
@@ -75,8 +75,8 @@ def _with_flagged_apart(
 def _in_view_of_model(finding: Finding, excess: bool) -> Finding:
     """A discharge's pattern stands, whatever the model says: it may have been trained on it."""
     nature, reasons = finding.judgement.nature, finding.judgement.reasons
-    if finding.is_new and excess and finding.judgement.strays:
-        nature, reasons = "unclear", ("too few pulses to show a pattern",)
+    if finding.is_new and excess and finding.judgement.is_faint:
+        nature, reasons = "unclear", ("too few or too faint to show a pattern",)
     elif nature == "unclear" and not (finding.is_new and (excess or finding.judgement.lock)):
         explanation = "no more than the model's false alarms" if finding.is_new else _KNOWN
         judgement = replace(finding.judgement, nature="interference", reasons=(explanation,))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pdfast._arguments import thread_count
-from pdfast._progress import Progress, part_of
+from pdfast._progress import Progress, part_of, unwatched
 from pdfast.data.cutting import Cutting
 from pdfast.data.measures import at_range_ends
 from pdfast.data.pulses import Floats, Pulses
@@ -52,11 +52,12 @@ def observe_recording(
         return observe_pulses(pulses_of(recording, indices, cutting, voltage), model, progress)
     found = automatic(cutting) if cutting.fixed_windows else cutting
     pulses = pulses_of(recording, indices, found, voltage, part_of(progress, 0, 2))
-    health = health_of_record(channel_samples(recording, indices))
+    samples = channel_samples(recording, indices)
+    health = health_of_record(samples)
     if model is None or not cutting.fixed_windows:
         return observe_pulses(pulses, model, part_of(progress, 1, 2), health)
 
-    samples, threads = channel_samples(recording, indices), thread_count(model.threads)
+    threads = thread_count(model.threads)
     tally, sampler = Tally(model), Sampler(cutting.window)
     table = blank_events(len(samples) * (samples.shape[2] // cutting.window), model.label_names)
     for frame, start_s in enumerate(frame_starts(replace(recording, fs=cutting.fs))):
@@ -92,7 +93,7 @@ def scored_windows(model: PulseModel, tally: Tally, sample: Pulses, pulses: Puls
 
 
 def assess(
-    model: PulseModel, pulses: Pulses, progress: Progress | None = None
+    model: PulseModel, pulses: Pulses, progress: Progress = unwatched
 ) -> tuple[Floats, Indices]:
     waveforms = np.asarray(pulses)
     scores, labels = np.empty(len(pulses)), np.empty(len(pulses), np.intp)
@@ -100,6 +101,5 @@ def assess(
     for start in range(0, len(pulses), step):
         rows = slice(start, start + step)
         scores[rows], labels[rows] = model.assess(waveforms[rows])
-        if progress:
-            progress(min(start + step, len(pulses)) / len(pulses))
+        progress(min(start + step, len(pulses)) / len(pulses))
     return scores, labels

@@ -68,10 +68,10 @@ def pattern_of(phase_deg: Floats, height: Floats, cycles: Floats | None) -> Patt
             groupings = [] if cycles is None else _groupings(cycles[rows])
             locks += [_lock(turns[rows], height[rows], groupings, k, share) for k in _HARMONICS]
     signed = np.sign(height) * turns
-    each = np.arange(len(turns)) if cycles is None else _groupings(cycles)[0]
-    sign_surprise = _agreement(signed, each) if abs(signed.mean()) > _LEAST_SIGN_LOCK else 0
-    if cycles is not None:
-        phase_deg = phase_deg[np.unique(_event_numbers(cycles), return_index=True)[1]]
+    numbers = np.arange(len(turns)) if cycles is None else _event_numbers(cycles)
+    _, firsts, event = np.unique(numbers, return_index=True, return_inverse=True)
+    sign_surprise = _agreement(signed, event) if abs(signed.mean()) > _LEAST_SIGN_LOCK else 0
+    phase_deg = phase_deg[firsts]
     return Pattern(
         len(phase_deg), size_ratio(sizes), tuple(locks), sign_surprise, *_lines(phase_deg)
     )

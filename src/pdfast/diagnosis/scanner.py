@@ -58,11 +58,6 @@ class Scanner:
         self._closed = False
 
     @property
-    def sync_found(self) -> bool:
-        """Whether the sync has shown a mains cycle so far."""
-        return self._tracker is not None and not self._tracker.fault
-
-    @property
     def scanned(self) -> int:
         """How many pulses have been scored so far, whether or not their events were kept."""
         return self._survey.tally.total

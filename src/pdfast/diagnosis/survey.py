@@ -90,9 +90,8 @@ class Survey:
             )
 
         if cutting.trigger is None:
-            pulses = completed(notable)
-            if model.channel_count == 2 and not self._finder:  # The loops' rules need some pulses.
-                pulses = completed(even)
+            # The loops' rules need some pulses, and without a finder none are notable.
+            pulses = completed(even if model.channel_count == 2 and not self._finder else notable)
             return Observation(pulses, health, scored_windows(model, self.tally, even, pulses))
         if self._even.is_complete:
             return observe_pulses(completed(even), model, unwatched, health)

@@ -18,12 +18,20 @@ find_package(Threads REQUIRED)
 
 # The kernels know nothing of Python.
 add_library(pdfast_kernels STATIC
-  src/cpp/finding/auto_trigger.cpp
+  src/cpp/finding/predictor_trigger.cpp
   src/cpp/finding/baseline.cpp
   src/cpp/finding/finder.cpp
   src/cpp/finding/predictor.cpp
   src/cpp/finding/row_means.cpp
   src/cpp/runtime/tasks.cpp
+  src/cpp/search/background.cpp
+  src/cpp/search/bands.cpp
+  src/cpp/search/converter.cpp
+  src/cpp/search/crest.cpp
+  src/cpp/search/drift.cpp
+  src/cpp/search/echoes.cpp
+  src/cpp/search/events.cpp
+  src/cpp/search/search.cpp
   src/cpp/simd/dispatch.cpp
   src/cpp/text/rows.cpp)
 target_include_directories(pdfast_kernels PUBLIC src/cpp)

@@ -68,8 +68,8 @@ struct WindowPeaks {
   bool* clipped;
 };
 
-// The automatic trigger predicts a sample from this many. With 16 it finds a quarter fewer of the
-// faintest pulses on measured antenna records.
+// The triggers predict a sample from this many. With 16 they find a quarter fewer of the faintest
+// pulses on measured antenna records.
 constexpr std::size_t kPredictorOrder = 32;
 
 // The kernels on traces may read and write this many floats past the end of what they are given.
@@ -95,6 +95,44 @@ struct TraceKernels {
   // out[n] = max(|x[n]| / x_level, |y[n]| / y_level).
   void (*larger_ratio)(const float* x, float x_level, const float* y, float y_level,
                        std::size_t count, float* out);
+};
+
+// The search keeps a band's peak in each cell, and the signal's mean and bend in each block.
+constexpr std::size_t kCell = 16, kBlock = 64;
+
+// Only the kernels that made a plan may be given it, and from one thread at a time.
+struct FftPlan {};
+
+// These work on whole vectors, so they may go on to the next multiple of 64 results.
+struct SearchKernels {
+  // out[i] is the largest magnitude of the i-th `run` values: a power of two, up to kCell.
+  void (*run_maxima)(const float* x, std::size_t run, std::size_t count, float* out);
+
+  // For each of `count` blocks: the mean, and the largest |x[n + 1] - 2 x[n] + x[n - 1]|.
+  void (*block_measures)(const float* x, std::size_t count, float* means, float* bends);
+
+  // x[n] -= c[0] + c[1] n + c[2] n^2 + c[3] n^3.
+  void (*subtract_cubic)(float* x, std::size_t count, const float* c);
+
+  // out[i] is the binomial mean of the nine values around x[2 i].
+  void (*halve)(const float* x, std::size_t count, float* out);
+
+  // out[n] = sum_j taps[j] x[n + j].
+  void (*correlate)(const float* x, const float* taps, std::size_t tap_count, std::size_t count,
+                    float* out);
+
+  // The size is a multiple of 256.
+  FftPlan* (*make_fft)(std::size_t size);
+  void (*free_fft)(FftPlan*);
+
+  // The DFT of a + i b. The outputs may be the inputs.
+  void (*transform)(FftPlan&, const float* a, const float* b, float* re, float* im);
+
+  // x through an even response that ends `reach` samples from its middle. `gain` is its DFT over
+  // the size. It goes on to the next multiple of 2 (size - 2 reach), and reads `reach` beyond both
+  // ends.
+  void (*convolve)(FftPlan&, const float* x, std::size_t count, const float* gain,
+                   std::size_t reach, float* out);
 };
 
 template <class T>
@@ -149,6 +187,7 @@ struct KernelSet {
                     double* phase, const Execution&);
 
   TraceKernels trace;
+  SearchKernels search;
 };
 
 }  // namespace pdfast

@@ -77,7 +77,7 @@ struct WaveletAccuracy<double> {
   static constexpr double smoothing_reach = 8;
 };
 
-// Finding pulses. The trigger's figures were chosen on measured antenna records, under radio.
+// Measuring a window, and the level trigger.
 
 // A window's baseline is the mean of its first tenth, or of its last if the first strays this many
 // times as far from its mean.
@@ -95,6 +95,8 @@ constexpr std::size_t kBaselineSamples = 63;
 // within this many reaches, a new one has to stand this far above the signal just before it.
 constexpr std::size_t kRingingReaches = 4;
 constexpr float kStandOut = 1.5f;
+
+// The predictor trigger. Saved models depend on these figures, so they must not change.
 
 // A predictor serves for one epoch, and is fitted to segments spread over it. Half as many, or half
 // as long, let several times as many bursts of the background through. The ridge keeps the filter's
@@ -135,5 +137,102 @@ constexpr std::size_t kOnsetGapsInReach = 10, kOnsetMargin = 2;
 
 // How many typical errors of the continued background are held against a crest and a first lobe.
 constexpr float kCrestErrors = 1.5f, kLobeErrors = 0.3f;
+
+// The automatic trigger. Its figures were chosen on measured antenna records, under radio.
+
+// With its margins, a span fills nine blocks of the notch's convolution. A margin holds the notch's
+// reach, an echo's, and a long pulse. The shortest span holds kSegments.
+constexpr std::size_t kSpan = 17 << 14, kSpanMargin = 6144, kShortestSpan = 1 << 16;
+
+// Differences under this share of the largest sample are float32's rounding.
+constexpr float kRounding = 4e-7f;
+
+// The converter's step is sought among this many values. A pulse has more steps than this: a single
+// step bends the signal by two. A signal that changes in more than this share of its samples
+// flickers: pulses of one sample would have to lie under a dead time apart.
+constexpr std::size_t kStepValues = 256;
+constexpr float kLeastPulseSteps = 2.5f, kLeastSlowSteps = 0.01f;
+constexpr double kFlickerShare = 0.025;
+
+// A signal has noise if this share of it bends in runs of this many blocks, which is longer than a
+// short pulse. In such a signal, this many straight blocks are a lost buffer.
+constexpr double kNoisyShare = 0.25;
+constexpr std::size_t kNoisyBlocks = 16, kLostBlocks = 2;
+
+// Means in the median of each knot of the drift.
+constexpr std::size_t kKnotValues = 16;
+
+// Segments of the background's spectrum. With 2048 samples, under half as many faint pulses are
+// found beneath a switching supply's comb. Twice as many segments find no more.
+constexpr std::size_t kLongestSegment = 4096, kShortestSegment = 256;
+constexpr std::size_t kSegments = 16, kFewestSegments = 12;
+
+// A background that swells with the mains has up to this many times its lower quartile's energy.
+constexpr float kUsualOverQuiet = 3;
+
+// A line stands this far above the floor, which the scatter of 16 segments seldom does. The notch
+// leaves about this many lags around a pulse alone. A floor spans two lines' widths to each side.
+constexpr float kLineOverFloor = 2;
+constexpr std::size_t kNotchNearLags = 48, kLeastFloorReach = 8;
+
+// The notch's FFT is this many times its reach. From 7 to 15 the time a sample is within a tenth.
+// A span has room after it for the last block.
+constexpr std::size_t kNotchFftReaches = 10,
+                      kSpanPadding = (kNotchFftReaches - 1) * kLongestSegment;
+
+// The round pulse is a Gaussian of this standard deviation, in samples at half the rate.
+constexpr float kRoundPulseDeviation = 1.0f;
+
+// The ridge keeps a matched filter's gain within what float32 can carry.
+constexpr double kMatchingRidge = 1e-6;
+
+// Lines are a train of pulses if, in this many samples, they peak at so many standard deviations.
+constexpr std::size_t kTrainSamples = 2048;
+constexpr float kTrainPlainDeviations = 12, kTrainSharpDeviations = 8;
+
+// For Gaussian noise, the standard deviation over the median magnitude.
+constexpr float kMedianToDeviation = 1.4826f;
+
+// A threshold serves a group of samples. The typical peak is the median of its blocks' peaks.
+constexpr std::size_t kGroup = 2048, kPeakBlock = 128;
+
+// A threshold is at least this many typical peaks, which allows for bursts in the background, and
+// this many standard deviations. White noise passes it about once in 10^10 samples.
+constexpr float kThresholdPeaks = 2.3f, kThresholdDeviations = 6;
+
+// A band at half the rate has half the chances to pass, so its threshold is this much lower.
+constexpr float kDeviationsAnOctave = 0.2f;
+
+// Dense pulses would hide themselves by setting the typical peak, so it is at most this many
+// standard deviations. That of white noise is 2.8.
+constexpr float kMostPeakDeviations = 4;
+
+// Two standard deviations above the threshold, noise hides one pulse in forty at most.
+constexpr float kSureOverThreshold = 1.32f;
+
+// Under this strength a pulse has faded. White noise is above it in one cell of two hundred.
+constexpr float kFadedStrength = 0.6f;
+
+// A new pulse rises this many times above the pause before it: a ringing wave rises at most 2.4
+// times within two cells. Within an event, what is this many times smaller is a part of the tail.
+constexpr float kRise = 4, kTailRatio = 6;
+constexpr std::size_t kShortestPauseCells = 3, kLongestPauseCells = 128;
+
+// From this strength on, the cleaned signal itself shows where a pulse's crest is.
+constexpr float kPlainCrestStrength = 1.5f;
+
+// A pulse's length is the time for which it stays within this share of its peak.
+constexpr float kLengthShare = 0.05f;
+
+// An echo is worked out from this many cells of a pulse. It is known only roughly, so it counts
+// this many times, and an event needs this strength beyond that.
+constexpr std::size_t kEchoGateCells = 16;
+constexpr float kEchoMargin = 1.5f, kLeftBesideEcho = 0.8f;
+
+// Lines peak at up to this many times their RMS.
+constexpr float kPulseOverLines = 6;
+
+// The top of a square wave sags by less than this share of its step.
+constexpr double kStepSag = 0.1;
 
 }  // namespace pdfast

@@ -10,6 +10,7 @@ _Integers: TypeAlias = NDArray[np.int64]
 _Support: TypeAlias = tuple[View, _Doubles, float, _Doubles]  # view, vectors, sigma, weights
 
 DISCARD_TEXT_ADDRESS: int
+SEARCH_SPANS: tuple[int, int, int]  # samples: a span, the shortest, and a margin
 
 class View:
     @staticmethod
@@ -62,6 +63,14 @@ class Finder:
     def advance(
         self, held: _Reals, origin: int, last: bool, /
     ) -> tuple[_Integers, _Integers, _Doubles, NDArray[np.int8]]: ...
+
+class Search:
+    def __init__(self, tick: int, drift_spacing: int, step_hold: int, /) -> None: ...
+    # Gives the pulses' crests, lengths, baselines and polarities; the ticks' watched samples, whether
+    # they have noise, and two levels; and the sensitivities to a slow and a fast pulse.
+    def advance(
+        self, held: _Reals, origin: int, end: int, /
+    ) -> tuple[tuple[_Reals, ...], tuple[_Reals, ...], tuple[float, float]]: ...
 
 class TextFormat:
     # A column is (whether it is numeric, the text that it must otherwise hold or None for any).

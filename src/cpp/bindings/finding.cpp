@@ -3,6 +3,7 @@
 #include "bindings/arrays.hpp"
 #include "finding/finder.hpp"
 #include "finding/row_means.hpp"
+#include "search/search.hpp"
 
 namespace pdfast {
 namespace {
@@ -30,10 +31,11 @@ Finder make_finder(size_t channels, std::optional<double> level, size_t reach, s
   return {active_instruction_set().kernels->trace, channels, level, reach, block};
 }
 
-template <class Value>
-py::array_t<Value> column(const std::vector<Peak>& peaks, Value Peak::* member) {
-  py::array_t<Value> values(peaks.size());
-  for (size_t i = 0; i < peaks.size(); ++i) values.mutable_data()[i] = peaks[i].*member;
+template <class Row, class Value>
+py::array_t<Value> column(const std::vector<Row>& rows, Value Row::* member) {
+  py::array_t<Value> values(rows.size());
+  Value* to = values.mutable_data();
+  for (const Row& row : rows) *to++ = row.*member;
   return values;
 }
 
@@ -43,6 +45,31 @@ py::tuple advance(Finder& finder, const py::array& array, size_t origin, bool la
   const auto peaks = without_gil([&] { return finder.advance(held, origin, last); });
   return py::make_tuple(column(peaks, &Peak::index), column(peaks, &Peak::channel),
                         column(peaks, &Peak::baseline), column(peaks, &Peak::polarity));
+}
+
+Search make_search(size_t tick, size_t drift_spacing, size_t step_hold) {
+  const auto is_power_from = [](size_t n, size_t least) { return n >= least && !(n & (n - 1)); };
+  require(is_power_from(tick, kCell) && kSpan % tick == 0 &&
+              is_power_from(drift_spacing, kKnotValues * kBlock),
+          "the search's settings are out of range");
+  return {*active_instruction_set().kernels, tick, drift_spacing, step_hold};
+}
+
+py::tuple search(Search& searcher, const py::array& array, size_t origin, size_t end) {
+  const Samples held = view_samples(array);
+  const size_t begin = searcher.searched_to();
+  require(held.rows == 1 && begin % kSpan == 0 && origin <= before(begin, kSpanMargin) &&
+              begin < end && end <= origin + held.length,
+          "the search needs samples that are not held");
+  const Findings found = without_gil([&] { return searcher.advance(held, origin, end); });
+  return py::make_tuple(
+      py::make_tuple(column(found.pulses, &Pulse::index), column(found.pulses, &Pulse::length),
+                     column(found.pulses, &Pulse::baseline),
+                     column(found.pulses, &Pulse::polarity)),
+      py::make_tuple(column(found.ticks, &Tick::watched), column(found.ticks, &Tick::has_noise),
+                     column(found.ticks, &Tick::round_level),
+                     column(found.ticks, &Tick::plain_level)),
+      py::make_tuple(found.slow_sensitivity, found.fast_sensitivity));
 }
 
 Doubles means(const py::array& array) {
@@ -58,9 +85,15 @@ void bind_finding(py::module_& module) {
   py::class_<Finder>(module, "Finder")
       .def(py::init(&make_finder))
       .def("advance", advance)
+      .def("__deepcopy__", [](const Finder& finder, const py::dict&) { return finder; })
       .def_property_readonly("needs_from", &Finder::needs_from)
       .def_property_readonly("waits_for", &Finder::waits_for)
       .def_property_readonly("sensitivity", &Finder::sensitivity);
+  py::class_<Search>(module, "Search")
+      .def(py::init(&make_search))
+      .def("advance", search)
+      .def("__deepcopy__", [](const Search& searcher, const py::dict&) { return searcher; });
+  module.attr("SEARCH_SPANS") = py::make_tuple(kSpan, kShortestSpan, kSpanMargin);
   module.def("window_peaks", window_peaks);
   module.def("row_means", means);
 }

@@ -59,15 +59,22 @@ class SignalFft {
 
   // The input is the first `count` vectors of `input`, then zeros. The output may not overlap it.
   void operator()(const ComplexVec<T>* input, size_t count, ComplexVec<T>* output) const {
+    transform(
+        [=](size_t at) {
+          return at < count ? ComplexVec<T>{input[at].re, input[at].im} : ComplexVec<T>{};
+        },
+        output);
+  }
+
+  // `input` gives the vector at each place.
+  template <class Input>
+  void transform(Input input, ComplexVec<T>* output) const {
     const std::uint32_t* slots = fft_.slots();
     const size_t squares = vectors() / lanes;
     for (size_t square = 0; square < squares; ++square) {
       ComplexVec<T> a[lanes];
       PDFAST_UNROLL
-      for (size_t j = 0; j < lanes; ++j) {
-        const size_t at = square + j * squares;
-        a[j] = at < count ? ComplexVec<T>{input[at].re, input[at].im} : ComplexVec<T>{};
-      }
+      for (size_t j = 0; j < lanes; ++j) a[j] = input(square + j * squares);
       butterfly(a);
       Vec<T> re[lanes], im[lanes];
       PDFAST_UNROLL

@@ -6,8 +6,8 @@
 
 #include <optional>
 
-#include "finding/auto_trigger.hpp"
 #include "finding/baseline.hpp"
+#include "finding/predictor_trigger.hpp"
 
 namespace pdfast {
 
@@ -21,7 +21,7 @@ struct Peak {
 // first to be the greatest within `reach` samples each way, and is not an earlier pulse's ringing.
 class Finder {
  public:
-  // With no `level`, the threshold follows the background. `block` is that of the baseline.
+  // With no `level`, it uses the predictor trigger. `block` is that of the baseline.
   Finder(const TraceKernels& kernels, std::size_t channels, std::optional<double> level,
          std::size_t reach, std::size_t block);
 
@@ -46,7 +46,7 @@ class Finder {
  private:
   struct Channel {
     Baseline baseline;
-    std::optional<AutoTrigger> automatic;
+    std::optional<PredictorTrigger> automatic;
     Trace deviation{}, strength{};
   };
 

@@ -28,8 +28,10 @@ inline void subtract_line(const Samples& array, size_t row, size_t begin, size_t
     // Wide samples lose their offset in float64, before they are rounded.
     constexpr bool narrow = sizeof(Sample) <= 2 || std::is_same_v<Sample, float>;
     using T = std::conditional_t<narrow, float, double>;
+    Vec<T> places = lane_numbers<T>();
     const auto put = [&](size_t n, Vec<T> v) {
-      const Vec<T> rest = v - T(start) - (lane_numbers<T>() + T(n)) * T(slope);
+      const Vec<T> rest = v - T(start) - places * T(slope);
+      places += T(kLanes<T>);
       const auto rounded = __builtin_convertvector(rest, typename VectorOf<float, kLanes<T>>::type);
       __builtin_memcpy(out + n, &rounded, sizeof rounded);
     };

@@ -3,6 +3,7 @@
 #include "finding/trace_kernels.hpp"
 #include "finding/window_peaks.hpp"
 #include "kernels.hpp"
+#include "search/search_kernels.hpp"
 #include "spectrum/gram.hpp"
 #include "spectrum/psd.hpp"
 #include "spectrum/score.hpp"
@@ -29,8 +30,8 @@ constexpr Kernels<T> kKernels{psd<T>,
 
 namespace pdfast {
 
-extern const KernelSet PDFAST_KERNEL_SET{PDFAST_ISA::kKernels<float>, PDFAST_ISA::kKernels<double>,
-                                         PDFAST_ISA::view_pulses<double>,
-                                         PDFAST_ISA::coherence<double>, PDFAST_ISA::kTraceKernels};
+extern const KernelSet PDFAST_KERNEL_SET{
+    PDFAST_ISA::kKernels<float>,   PDFAST_ISA::kKernels<double>, PDFAST_ISA::view_pulses<double>,
+    PDFAST_ISA::coherence<double>, PDFAST_ISA::kTraceKernels,    PDFAST_ISA::kSearchKernels};
 
 }  // namespace pdfast

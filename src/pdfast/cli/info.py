@@ -10,8 +10,8 @@ from pdfast._units import quantity
 from pdfast.cli.terminal import complain, message_of, say
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
-from pdfast.diagnosis.health import clipped_samples
 from pdfast.finding.channels import holds_pulses, mains_share
+from pdfast.finding.health import clipped_samples
 from pdfast.finding.sync import PhaseTracker
 from pdfast.io import read, recordings_in
 

@@ -15,11 +15,12 @@ from pdfast.cli.terminal import complain, progress_bar, say
 from pdfast.data.recording import Recording
 from pdfast.diagnosis.calibrator import ChargeScale
 from pdfast.diagnosis.files import FileResult, diagnose_each
-from pdfast.diagnosis.result import Diagnosis, Source
+from pdfast.diagnosis.result import Diagnosis
 from pdfast.finding.channels import is_named, sensors_and_sync
 from pdfast.finding.inputs import opened
 from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel
+from pdfast.verdict.source import Source
 
 _PHASE_WORDS = {
     "sync": "the voltage on {name}",

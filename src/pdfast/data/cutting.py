@@ -30,6 +30,7 @@ class Cutting:
     frame_length: int | None = None  # of the frames that they were cut from
     unit: str = ""
     channels: tuple[str, ...] = ()
+    by_predictor: bool = False  # whether "auto" is the trigger that models of format 2 had
 
     def __post_init__(self) -> None:
         whole_number(self.window, "window", 1, MAX_PULSE_SAMPLES)

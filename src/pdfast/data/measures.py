@@ -11,6 +11,7 @@ Columns = dict[str, NDArray[Any]]
 
 _NEAR_END = 0.05  # of the range of the amplitudes
 _FINE_STEP = 0.01  # of the largest amplitude
+_EXAMINED, _FEWEST_LEVELS, _ON_A_STEP = 2**12, 8, 0.2  # samples; values; and a share of a step
 
 
 def measure(waveforms: NDArray[Any], threads: int) -> Columns:
@@ -32,15 +33,15 @@ def peak_columns(
     peaks: NDArray[Any],
     baseline: NDArray[np.float64],
     polarity: NDArray[np.int8],
-    flat_topped: NDArray[np.bool_],
+    flat_topped: NDArray[np.bool_] | bool = False,
 ) -> Columns:
     """`peaks` holds the samples at the peaks, in the type that they were recorded in."""
     amplitude = peaks.astype(np.float64)
     height = polarity * abs(amplitude - baseline)
-    clipped = flat_topped
+    clipped = np.zeros(len(peaks), bool) | flat_topped
     if peaks.dtype.kind in "iu":
-        limits = np.iinfo(peaks.dtype)
-        clipped = clipped | (((peaks == limits.min) | (peaks == limits.max)) & (height != 0))
+        least, most = _type_ends(peaks.dtype)
+        clipped |= ((peaks == least) | (peaks == most)) & (height != 0)
     return {
         "sample": sample,
         "amplitude": amplitude,
@@ -50,7 +51,55 @@ def peak_columns(
     }
 
 
-def at_range_ends(amplitude: NDArray[np.float64], clipped: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def levelled(waveforms: NDArray[Any]) -> NDArray[np.floating[Any]]:
+    """Without the line from each one's start to its end. Hum would make shape depend on phase."""
+    values = waveforms.astype(np.result_type(waveforms.dtype, np.float32))
+    length = values.shape[-1]
+    edge = max(length // 10, 1)
+    head = values[..., :edge].mean(axis=-1, keepdims=True)
+    tail = values[..., -edge:].mean(axis=-1, keepdims=True)
+    ramp = (np.arange(length, dtype=values.dtype) - (edge - 1) / 2) / max(length - edge, 1)
+    values -= head + (tail - head) * ramp
+    return values
+
+
+def converter_ends(values: NDArray[Any], samples: NDArray[Any]) -> list[float]:
+    """Those of the least and the greatest value that are an end of the converter's range.
+
+    Samples that were scaled to volts still lie on its steps. An 8-bit one ends 127 or 128 steps
+    from 0 or, with an offset, 255 steps from its other end.
+    """
+    ends = [float(values.min()), float(values.max())]
+    if samples.dtype.kind in "iu" and samples.dtype.itemsize == 1:
+        return [end for end in ends if end in _type_ends(samples.dtype)]
+    known = [end for end in ends if samples.dtype.kind in "iu" and end in _type_ends(samples.dtype)]
+    levels = np.unique(samples[:: -(-samples.size // _EXAMINED)][..., :_EXAMINED]).astype(
+        np.float64
+    )
+    if not _FEWEST_LEVELS <= len(levels) <= 256:
+        return known
+    gaps = np.diff(levels)
+    counts = np.round(gaps / np.median(gaps[gaps < 1.5 * gaps.min()]))
+    step = gaps.sum() / counts.sum()
+    low, high = np.array(ends) / step
+    if abs(gaps / step - counts).max() > _ON_A_STEP:
+        return known
+    if abs(high - low - 255) < _ON_A_STEP:
+        return ends
+    at_end = abs(low + 128) < _ON_A_STEP, abs(high - 127) < _ON_A_STEP
+    fits = low > -128.5 and high < 127.5
+    return [
+        end for end, is_end in zip(ends, at_end, strict=True) if (is_end and fits) or end in known
+    ]
+
+
+def _type_ends(dtype: np.dtype[Any]) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
+
+
+def at_range_ends(
+    amplitude: NDArray[np.float64], clipped: NDArray[np.bool_], waveforms: NDArray[Any]
+) -> NDArray[np.bool_]:
     """Which pulses reached an end of the range, given those that have a flat top.
 
     A flat top far inside the range is chance. The largest value of a capture is the end of the
@@ -59,6 +108,7 @@ def at_range_ends(amplitude: NDArray[np.float64], clipped: NDArray[np.bool_]) ->
     """
     if len(amplitude) == 0:
         return clipped
+    clipped = clipped | np.isin(amplitude, converter_ends(amplitude, waveforms))
     inside = np.minimum(amplitude.max() - amplitude, amplitude - amplitude.min())
     clipped = clipped & (inside <= _NEAR_END * np.ptp(amplitude))
     # In coarse steps, pulses of nearly one size pile up too.

@@ -108,7 +108,7 @@ class Pulses(NDArrayOperatorsMixin):
         if waveforms is not None:
             samples = _checked_waveforms(waveforms)
             count, columns = len(samples), measure(samples, thread_count(None))
-            columns["clipped"] = at_range_ends(columns["amplitude"], columns["clipped"])
+            columns["clipped"] = at_range_ends(columns["amplitude"], columns["clipped"], samples)
             cutting = Cutting(samples.shape[-1], fs, unit=unit, channels=acquisition.channels)
         elif amplitude is not None:
             count = np.size(amplitude)

@@ -1,1 +1,1 @@
-"""From pulses to their sources, and to a verdict."""
+"""The pipeline from samples to a diagnosis, and the calls that run it. Start at pipeline.py."""

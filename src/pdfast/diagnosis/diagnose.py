@@ -1,31 +1,25 @@
 """Diagnose a whole capture, with or without a model."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from pdfast._arguments import number
 from pdfast._atomic import FilePath
-from pdfast._progress import Progress, part_of, unwatched
+from pdfast._progress import Progress, unwatched
 from pdfast.data.cutting import Trigger
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
 from pdfast.diagnosis.calibrator import ChargeScale
-from pdfast.diagnosis.judge import judge
-from pdfast.diagnosis.observation import Observation
-from pdfast.diagnosis.observe import observe_pulses, observe_recording
+from pdfast.diagnosis.capture import capture_of
+from pdfast.diagnosis.pipeline import Settings, diagnosis_of
+from pdfast.diagnosis.recordings import Options, captures_of
 from pdfast.diagnosis.result import Diagnosis, Events
-from pdfast.finding.channels import (
-    Channels,
-    named_indices,
-    other_indices,
-    sensors_and_sync,
-    trained_indices,
-)
-from pdfast.finding.cut import as_given, cutting_for, cutting_like
+from pdfast.finding.channels import Channels, trained_indices
+from pdfast.finding.cut import as_given
+from pdfast.finding.folding import checked_mains
 from pdfast.finding.inputs import Input, opened
-from pdfast.finding.voltage import Sync, Voltage, voltage_for
+from pdfast.finding.voltage import Sync
 from pdfast.models.protocol import PulseModel, require_fitted
 
 if TYPE_CHECKING:
@@ -41,7 +35,7 @@ def diagnose(
     pc_per_unit: float | None = None,
     fs: float | None = None,
     channel: Channels | None = None,
-    window: int | None = None,
+    window: int | Literal["auto"] | None = "auto",
     sync: Sync | None = None,
     mains: float | None = None,
     layout: str | None = None,
@@ -62,7 +56,9 @@ def diagnose(
         pc_per_unit: picocoulombs for each unit of height, from `charge_scale`.
         channel: a name or an index from 0, or several. The default is every channel that is not
             a mains voltage or, with a model, the channel that it was trained on.
-        fs, window, sync, mains, layout, phases: as for `cut`.
+        window: samples a pulse. With "auto" the first pulses that the automatic trigger finds
+            choose it, from 64 to 4096; otherwise it is as for `cut`.
+        fs, sync, mains, layout, phases: as for `cut`.
         progress: called now and then with the share of the work that is done.
 
     Returns:
@@ -74,6 +70,9 @@ def diagnose(
     >>> diagnosis.verdict.outcome, [(source.nature, source.kind) for source in diagnosis.sources]
     ('found', [('pd', 'corona'), ('interference', None)])
     """
+    if isinstance(window, str) and window != "auto":
+        raise ValueError(f"window must be a number of samples or 'auto', not {window!r}")
+    window, mains = None if isinstance(window, str) else window, checked_mains(mains)
     _check_models(model, kinds, trigger, window)
     scale = pc_per_unit
     if scale is not None and not isinstance(scale, ChargeScale):
@@ -84,18 +83,17 @@ def diagnose(
     with opened(source, fs, layout, phases) as content:
         if isinstance(content, Pulses):
             pulses = as_given(content, channel, window, trigger, sync)
-            observations = [observe_pulses(_suited(pulses, model, channel), model, progress)]
+            captures = [capture_of(_suited(pulses, model, channel), model, progress)]
         else:
-            observations = _observe_channels(
-                content, model, channel, window, trigger, sync, progress
-            )
+            options = Options(model, channel, window, trigger, sync, mains)
+            captures = captures_of(content, options, progress)
         if isinstance(pc_per_unit, ChargeScale):
-            if len(observations) > 1:
+            if len(captures) > 1:
                 raise ValueError(
                     "a calibration holds for one channel: say which with channel= (--channel)"
                 )
-            pc_per_unit.require_fit(observations[0].pulses)
-        diagnosis = judge(observations, mains=mains, kinds=kinds, scale=scale)
+            pc_per_unit.require_fit(captures[0].pulses)
+        diagnosis = diagnosis_of(captures, Settings(mains, kinds, scale))
     progress(1)
     return diagnosis
 
@@ -160,59 +158,3 @@ def _suited(pulses: Pulses, model: PulseModel | None, channel: Channels | None) 
         stand_in = Recording(np.zeros((1, len(names), 1)), channels=names)
         trained_indices(stand_in, model.cutting_.channels, loops, None)
     return pulses
-
-
-def _observe_channels(
-    recording: Recording,
-    model: PulseModel | None,
-    channel: Channels | None,
-    window: int | None,
-    trigger: Trigger,
-    sync: Sync | None,
-    progress: Progress,
-) -> list[Observation]:
-    if model:
-        model.cutting_.require_rate(recording.fs)
-        recording = replace(recording, fs=recording.fs or model.cutting_.fs)
-    signals, voltage = _signals_and_voltage(recording, model, channel, sync)
-    return [
-        observe_recording(
-            recording,
-            indices,
-            cutting_like(model.cutting_, recording, indices)
-            if model
-            else cutting_for(recording, indices, window, trigger),
-            voltage,
-            model,
-            part_of(progress, done, len(signals)),
-        )
-        for done, indices in enumerate(signals)
-    ]
-
-
-def _signals_and_voltage(
-    recording: Recording, model: PulseModel | None, channel: Channels | None, sync: Sync | None
-) -> tuple[list[tuple[int, ...]], Voltage | None]:
-    """The channel of each signal, or the two of a pair of loops; and the sync, if there is one."""
-    voltage = voltage_for(recording, sync)
-    taken = voltage.index if voltage else None
-    count, candidates = model.channel_count if model else 1, other_indices(recording, taken)
-    chosen: tuple[int, ...] = ()
-    if channel is not None:
-        chosen = named_indices(recording, channel, taken)
-        if count == 2 and chosen == (0,):
-            chosen = candidates[:2]
-    elif model:
-        chosen = trained_indices(recording, model.cutting_.channels, count, taken)
-
-    rest = [index for index in candidates if index not in chosen]
-    if len(candidates) > 1 and rest and not (chosen and voltage):
-        sensors, best = sensors_and_sync(recording, rest)
-        if voltage is None and best is not None:
-            voltage = replace(Voltage.of_channel(recording, best), is_guessed=True)
-            voltage = replace(voltage, origin="hum") if best in sensors else voltage
-        chosen = chosen or sensors or tuple(index for index in rest if index != best)
-    chosen = chosen or candidates
-    if count == 2 and len(chosen) != 2:
-        raise ValueError(f"this model takes 2 channels, not {len(chosen)}")
-    return [chosen] if count == 2 else [(index,) for index in chosen], voltage

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.data.cutting import Cutting
 from pdfast.data.pulses import Floats, Pulses
 
 Table = NDArray[Any]
 
 FLAT = "flat"
+UNJUDGED = np.array(["pulse"])  # the one label of a stream with no model
 _OF_PULSES = ("time_s", "phase_deg", "amplitude", "baseline", "frame", "sample", "height")
 
 
@@ -43,6 +45,22 @@ def unscored_events(pulses: Pulses, labels: NDArray[np.intp], names: NDArray[np.
         events[name] = getattr(pulses, name)
     events["score"], events["label"], events["source"] = np.nan, names.take(labels), 0
     return events
+
+
+def mark_windows(
+    table: Table, cutting: Cutting, pulses: Pulses, numbers: NDArray[np.int64]
+) -> None:
+    """Each of a model's windows takes the source of the pulse that peaks in it."""
+    if len(table) == 0:
+        return
+    place = table["sample"] % cutting.window if cutting.trigger is None else cutting.peak_place
+    starts, places = (
+        (table["frame"] << 40) + table["sample"] - place,
+        (pulses.frame << 40) + pulses.sample,
+    )
+    rows = np.searchsorted(starts, places, "right") - 1
+    inside = (rows >= 0) & (places < starts[rows] + cutting.window)
+    table["source"][rows[inside]] = numbers[inside]
 
 
 def joined(parts: Sequence[Table]) -> Table:

@@ -7,39 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Pulses
-from pdfast.diagnosis.health import Health
-from pdfast.diagnosis.magnitudes import Magnitudes
-from pdfast.diagnosis.nature import Nature
-from pdfast.diagnosis.verdict import Verdict
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """Pulses of one shape, and what their pattern shows.
-
-    Attributes:
-        number: from 1, as in the report and in the events' `source` column.
-        rows: its pulses, as indices into the diagnosis's `pulses`.
-        nature: "pd", "interference" or "unclear".
-        kind: for a discharge "corona", "floating", "insulation", or a trained kind; else None.
-        reasons: for the nature, as short phrases.
-        magnitudes: its sizes and rates.
-        channel: the name of the channel on which it is largest.
-        also_on: the other channels that show the same pulses.
-        is_new: whether a model flags most of its pulses; None without a model.
-        examples: up to 300 of its pulses, evenly spread, with their waveforms.
-    """
-
-    number: int
-    rows: NDArray[np.intp] = field(repr=False)
-    nature: Nature
-    kind: str | None
-    reasons: tuple[str, ...]
-    magnitudes: Magnitudes = field(repr=False)
-    channel: str
-    also_on: tuple[str, ...]
-    is_new: bool | None
-    examples: Pulses = field(repr=False)
+from pdfast.diagnosis.events import joined_by_channel
+from pdfast.evidence.model import ModelEvidence
+from pdfast.finding.health import Health
+from pdfast.finding.watch import Watch
+from pdfast.verdict.kinds import gravity_of_kind
+from pdfast.verdict.nature import NATURES
+from pdfast.verdict.source import Source
+from pdfast.verdict.verdict import Verdict, gravity
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +23,10 @@ class Diagnosis:
 
     Attributes:
         pulses: those that the trigger found. With a model of fixed windows, the automatic one.
-        sources: discharges first, then unclear sources, then interference; each by size.
+        sources: discharges, the gravest kind first; then unclear sources; then interference.
         verdict: of several channels, the gravest.
-        health: the state of the signal; of several channels, that of the verdict's.
+        watch: how well the signal was watched; of several channels, that of the verdict's.
+        model_evidence: what a model's scores show, or None.
         scale, unit: a height times `scale` is in `unit`, as the magnitudes are.
         strongest_flagged: up to four of the largest pulses or windows that a model flagged.
     """
@@ -58,12 +34,18 @@ class Diagnosis:
     pulses: Pulses
     sources: tuple[Source, ...]
     verdict: Verdict
-    health: Health = field(repr=False)
+    watch: Watch = field(repr=False)
+    model_evidence: ModelEvidence | None = field(repr=False)
     scale: float
     unit: str
     strongest_flagged: Pulses | None = field(repr=False)
     table: NDArray[Any] = field(repr=False)  # the events, as a plain array
     parts: tuple["Diagnosis", ...] = field(default=(), repr=False)
+
+    @property
+    def health(self) -> Health:
+        """The state of the signal."""
+        return self.watch.health
 
     @property
     def channel(self) -> str:
@@ -86,6 +68,44 @@ class Diagnosis:
         """A much smaller one, which keeps the sources' examples and so can still be reported."""
         parts = tuple(part.without_waveforms() for part in self.parts)
         return replace(self, pulses=self.pulses.with_(waveforms=None), parts=parts)
+
+
+def combined(parts: list[Diagnosis]) -> Diagnosis:
+    """Several channels as one: their pulses in turn, and the gravest verdict."""
+    if len(parts) == 1:
+        return parts[0]
+
+    def order(source: Source) -> tuple[int, float]:
+        return NATURES.index(source.nature), gravity_of_kind(source.kind)
+
+    gravest = min(parts, key=lambda part: (gravity(part.verdict), *map(order, part.sources[:1])))
+    starts = np.cumsum([0, *(len(part.pulses) for part in parts)])
+    sources = [
+        replace(source, rows=source.rows + start)
+        for part, start in zip(parts, starts, strict=False)
+        for source in part.sources
+    ]
+    # Each channel's pulses have chosen their own window, so the shorter ones are drawn out.
+    widest = max((part.pulses for part in parts), key=lambda pulses: pulses.shape[-1])
+    alike = [_drawn_out(part.pulses, widest) for part in parts]
+    names = [part.channel for part in parts]
+    pulses = Pulses.joined(alike).with_(acquisition=gravest.pulses.acquisition)
+    verdict = gravest.verdict
+    return replace(
+        gravest,
+        pulses=pulses.acquired(channels=tuple(names)),
+        sources=tuple(sorted(sources, key=order)),
+        verdict=replace(verdict, reason=f"on channel {verdict.channel}, {verdict.reason}"),
+        table=joined_by_channel([part.table for part in parts], names),
+        parts=tuple(parts),
+    )
+
+
+def _drawn_out(pulses: Pulses, like: Pulses) -> Pulses:
+    """In the other's window, by repeating each waveform's first and last samples."""
+    missing = like.shape[-1] - pulses.shape[-1]
+    widths = [(0, 0)] * (pulses.ndim - 1) + [(missing // 4, missing - missing // 4)]
+    return pulses.with_(waveforms=np.pad(np.asarray(pulses), widths, "edge"), cutting=like.cutting)
 
 
 class Events(np.ndarray):

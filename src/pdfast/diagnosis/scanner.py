@@ -1,82 +1,112 @@
-"""Events from a live stream."""
+"""Events and diagnoses from a live stream."""
 
+import copy
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pdfast._arguments import number, real_array, thread_count
-from pdfast.diagnosis.events import blank_events, events_of, joined
-from pdfast.diagnosis.judge import judge
-from pdfast.diagnosis.result import Events
-from pdfast.diagnosis.survey import Survey
-from pdfast.diagnosis.verdict import Verdict
+from pdfast._arguments import number, real_array
+from pdfast.data.cutting import Cutting
+from pdfast.diagnosis.events import UNJUDGED, blank_events, joined
+from pdfast.diagnosis.intake import Intake
+from pdfast.diagnosis.pipeline import Settings, diagnosis_of
+from pdfast.diagnosis.result import Diagnosis, Events
+from pdfast.finding.cut import DEFAULT_WINDOW
+from pdfast.finding.folding import checked_mains
 from pdfast.finding.sync import PhaseTracker
-from pdfast.finding.windows import PIECE_SAMPLES, Samples, Windows, checked_samples, cutter_for
+from pdfast.finding.voltage import sync_facts
+from pdfast.finding.windows import PIECE_SAMPLES, Samples, checked_samples
 from pdfast.models.protocol import PulseModel, require_fitted
+from pdfast.verdict.verdict import Verdict
+
+_KEPT_PULSES = 2**14
 
 
 class Scanner:
-    """Cuts a stream as the model's training pulses were cut, and labels each pulse.
+    """Finds the pulses in a stream, and diagnoses it as `diagnose` does a file.
 
-    Chunks of any size give the same events. An event comes out once its window is complete and,
-    with a sync, its mains cycle too. One Scanner serves one stream, from one thread at a time.
+    Chunks of any size give the same events and the same diagnosis, in bounded memory. One Scanner
+    serves one stream, from one thread at a time.
 
     Args:
-        model: a fitted detector, or a classifier of pulses.
+        model: a fitted detector, or a classifier of pulses. The stream is then cut as its training
+            pulses were, and each event has its score and label.
         fs: the sample rate in hertz. The default is the model's.
-        keep: "all" gives an event for every pulse. "flagged" gives the same events for the pulses
-            that score 0 or less, and only counts the rest, which is several times as fast.
+        keep: "all" gives an event for every pulse. With a model, "flagged" gives the same events
+            for those that score 0 or less, and only counts the rest, which is faster.
+        mains: the frequency in hertz at which to fold the times, if there is no sync.
 
     Attributes:
         fs: the sample rate in hertz, or None if it is unknown.
 
-    >>> from pdfast import NoiseDetector, simulate
-    >>> scanner = Scanner(NoiseDetector().fit(simulate.noise(300)), fs=200e6)
-    >>> len(scanner.feed(simulate.noise(3).ravel()[:500])), len(scanner.close())
-    (2, 0)
+    >>> from pdfast import simulate
+    >>> record = simulate.record(10**6, fs=5e6, discharges=90, kinds="corona")
+    >>> scanner = Scanner(fs=record.fs)
+    >>> events = scanner.feed(record.signal, record.sync)
+    >>> scanner.take().verdict.outcome
+    'found'
     """
 
     def __init__(
-        self, model: PulseModel, fs: float | None = None, *, keep: Literal["all", "flagged"] = "all"
+        self,
+        model: PulseModel | None = None,
+        fs: float | None = None,
+        *,
+        keep: Literal["all", "flagged"] = "all",
+        mains: float | None = None,
     ) -> None:
-        require_fitted(model)
         if keep not in ("all", "flagged"):
             raise ValueError(f"keep must be 'all' or 'flagged', not {keep!r}")
-        self.fs = model.cutting_.fs if fs is None else number(fs, "the sample rate fs")
-        model.cutting_.require_rate(self.fs)
-        self._model, self._keeps_all = model, keep == "all"
-        self._cutting = replace(model.cutting_, fs=self.fs, channels=())
-        self._threads = thread_count(model.threads)
-        self._cutter = cutter_for(self._cutting, model.channel_count)
-        self._survey = Survey(model, self._cutting)
+        if model is not None:
+            require_fitted(model)
+        elif keep == "flagged":
+            raise ValueError("keep='flagged' takes a model, which does the flagging")
+        cutting = model.cutting_ if model else Cutting(DEFAULT_WINDOW, None, "auto", 0)
+        self.fs = cutting.fs if fs is None else number(fs, "the sample rate fs")
+        cutting.require_rate(self.fs)
+        if checked_mains(mains):
+            number(self.fs, "to fold at the mains frequency, the sample rate fs")
+        self._channels, self._settings = model.channel_count if model else 1, Settings(mains)
+        self._intake = Intake(
+            replace(cutting, fs=self.fs, channels=(), frame_length=None),
+            model,
+            own_window=model is None,
+            capacity=_KEPT_PULSES,
+            keeps_all=keep == "all",
+        )
         self._tracker: PhaseTracker | None = None
-        self._no_events = blank_events(0, model.label_names)
+        self._no_events = blank_events(0, model.label_names if model else UNJUDGED)
         self._waiting: list[np.ndarray] = []
         self._fed = 0
         self._closed = False
 
     @property
     def scanned(self) -> int:
-        """How many pulses have been scored so far, whether or not their events were kept."""
-        return self._survey.tally.total
+        """How many pulses the stream has had so far, whether or not their events were kept."""
+        return self._intake.scanned
 
     @property
     def flagged(self) -> int:
         """How many of them scored 0 or less."""
-        return self._survey.tally.flagged
+        return self._intake.flagged
 
     @property
     def verdict(self) -> Verdict:
-        """The verdict on the stream so far, whichever events are kept.
+        """The verdict that `take` would give now. Each reading takes a fraction of a second."""
+        return self._diagnosis(self._intake.ended()).verdict
 
-        It rests on counts of all the scores, and on the patterns of up to 8,192 pulses that are
-        spread over the stream. Each reading takes a fraction of a second.
+    def take(self) -> Diagnosis:
+        """The diagnosis of all that has come since the last call. The stream goes on.
+
+        Of more than 16,384 pulses it holds an even share, with the largest and the flagged ones.
+        Times count from the start of the stream.
         """
-        return judge(
-            [self._survey.observation(self._fed, self._cutter.floor, self._tracker)]
-        ).verdict
+        ended = self._intake.ended()
+        diagnosis = self._diagnosis(ended)
+        self._intake.go_on_after(ended)
+        return diagnosis
 
     def feed(self, chunk: ArrayLike, sync: ArrayLike | None = None) -> Events:
         """Take the next samples, (n,) or for two loops (2, n), and the sync's, (n,).
@@ -87,23 +117,18 @@ class Scanner:
         samples, voltage = self._checked(chunk, sync)
         if voltage is not None and self._tracker is None:
             self._tracker = PhaseTracker(number(self.fs, "for a sync, the sample rate fs"))
-            self._survey.look_for_patterns()
-        step = PIECE_SAMPLES // self._cutting.window * self._cutting.window
-        for start in range(0, samples.shape[1], step):
-            piece = samples[:, start : start + step]
-            self._survey.add_samples(piece)
-            self._label(self._cutter.feed(piece))
+        for start in range(0, samples.shape[1], PIECE_SAMPLES):
+            self._waiting += self._intake.feed(samples[:, start : start + PIECE_SAMPLES])
             if self._tracker and voltage is not None:
-                self._tracker.feed(voltage[start : start + step])
+                self._tracker.feed(voltage[start : start + PIECE_SAMPLES])
         self._fed += samples.shape[1]
         return self._release()
 
     def close(self) -> Events:
-        """End the stream, and return the events that were still waiting."""
+        """End the stream, and return the events that were still waiting. `take` still works."""
         if not self._closed:
             self._closed = True
-            self._survey.close()
-            self._label(self._cutter.close())
+            self._waiting += self._intake.feed(None, last=True)
             if self._tracker:
                 self._tracker.close()
         return self._release()
@@ -112,9 +137,9 @@ class Scanner:
         if self._closed:
             raise ValueError("this Scanner is closed: make a new one for a new stream")
         samples = np.atleast_2d(real_array(chunk, "chunk"))
-        if samples.ndim != 2 or len(samples) != self._model.channel_count:
-            shape = "(2, samples)" if self._model.channel_count == 2 else "(samples,)"
-            raise ValueError(f"this model takes chunks of shape {shape}, not {np.shape(chunk)}")
+        if samples.ndim != 2 or len(samples) != self._channels:
+            shape = "(2, samples)" if self._channels == 2 else "(samples,)"
+            raise ValueError(f"this Scanner takes chunks of shape {shape}, not {np.shape(chunk)}")
         if self._fed and (sync is None) != (self._tracker is None):
             raise ValueError("give a sync with every chunk of a stream, or with none")
         checked_samples(samples, "the signal", self._fed)
@@ -127,38 +152,27 @@ class Scanner:
             )
         return samples, checked_samples(voltage[None], "the sync", self._fed)[0]
 
-    def _label(self, batches: list[Windows]) -> None:
-        tally = self._survey.tally
-        for windows in batches:
-            level = np.inf if self._keeps_all else tally.level
-            scores, labels = self._model.assess(windows.waveforms, level)
-            low = np.flatnonzero(tally.is_low(scores))
-            if self._keeps_all:
-                pulses = windows.pulses(self._cutting, 0, self._threads)
-                clipped, kept = pulses.clipped[low], slice(None)
-            else:
-                pulses = windows[low].pulses(self._cutting, 0, self._threads)
-                clipped, kept = pulses.clipped, low[scores[low] <= 0]  # type: ignore[assignment]
-                pulses = pulses.with_(waveforms=None)[scores[low] <= 0]
-            self._survey.add_scores(windows, low, scores[low], labels[low], clipped)
-            if len(pulses):
-                names = self._model.label_names
-                self._waiting.append(events_of(pulses, scores[kept], labels[kept], names))
-
     def _release(self) -> Events:
         tracker, events = self._tracker, self._no_events
         known = tracker.known_until if tracker else np.inf
         if self._waiting and self._waiting[0]["sample"][0] < known:
             events = joined(self._waiting)
             ready = np.searchsorted(events["sample"], known) if tracker else len(events)
-            events, self._waiting = (
-                events[:ready],
-                [events[ready:].copy()] * int(ready < len(events)),
-            )
+            events, rest = events[:ready], events[ready:].copy()
+            self._waiting = [rest] if len(rest) else []
         if tracker:
             events["phase_deg"] = tracker.phases(events["sample"])
-            self._survey.settle_phases(tracker)
-            tracker.forget_before(
-                min(known, self._cutter.searched_to, self._survey.searched_to) - 1
-            )
+            self._intake.settle(lambda _, samples: tracker.phases(samples), known)
+            tracker.forget_before(min(known, self._intake.needs_from) - 1)
         return events.view(Events)
+
+    def _diagnosis(self, ended: Intake) -> Diagnosis:
+        tracker, facts = copy.deepcopy(self._tracker), {}
+        if tracker and not self._closed:
+            tracker.close()
+        if tracker and not tracker.fault:
+            ended.settle(lambda _, samples: tracker.phases(samples), np.inf)
+            facts = sync_facts([tracker])
+        capture = ended.capture(np.zeros(1), **facts)
+        watch = replace(capture.watch, is_direct=bool(tracker and tracker.is_direct))
+        return diagnosis_of([replace(capture, watch=watch)], self._settings)

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.result import Diagnosis, Source
-from pdfast.diagnosis.verdict import Outcome
+from pdfast.diagnosis.result import Diagnosis
 from pdfast.io.units import in_volts
+from pdfast.verdict.source import Source
+from pdfast.verdict.verdict import Outcome
 
 FIGURES = {"q95": "95th percentile", "largest": "Largest", "qm": "Qm", "rate_hz": "Rate"}
 _SAME_VOLTAGE = 1.05  # A supply wanders by less than this ratio, with no step of a test.

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pdfast.data.cutting import Cutting
 from pdfast.data.recording import LONGEST_READY_CUT, Recording, folded_name
-from pdfast.finding.sine import fit_sine
+from pdfast.finding.search import Search
+from pdfast.finding.sine import fit_sine, two_level_share
 from pdfast.finding.sync import MAINS_RANGE_HZ, PhaseTracker
-from pdfast.finding.windows import Finder, Samples, pieces
+from pdfast.finding.windows import Samples, pieces
 
 Channel = int | str
 Channels = Channel | Sequence[Channel]
 
 _VOLTAGE_EXAMINED_S = 0.3  # three cycles of the slowest mains
 _VOLTAGE_POINTS = 6000
-_CLEAN_SHARE = 0.97  # of the variance, that a sine explains in a clean mains voltage
+_CLEAN_SHARE = 0.97  # of the variance, that the wave explains in a clean mains voltage
 _FEWEST_SENSOR_PULSES = 5
 
 
@@ -82,7 +82,7 @@ def trained_indices(
 
 
 def mains_share(recording: Recording, index: int) -> float:
-    """The share of a channel's variance that a mains sine explains; 0 unless it is a clean one."""
+    """The share of a channel's variance that a mains sine or square wave explains, or 0."""
     if not recording.fs or holds_pulses(recording):
         return 0
     trace = recording.samples[0, index : index + 1, : round(_VOLTAGE_EXAMINED_S * recording.fs)]
@@ -93,9 +93,9 @@ def mains_share(recording: Recording, index: int) -> float:
     if not np.isfinite(points).all():
         return 0
     sine = fit_sine(points, max(rate / MAINS_RANGE_HZ[1], 8), rate / MAINS_RANGE_HZ[0])
-    if sine is None or sine.share < _CLEAN_SHARE:
+    if sine is None or (share := max(sine.share, two_level_share(points))) < _CLEAN_SHARE:
         return 0
-    return 0 if PhaseTracker.over(trace[0], recording.fs).fault else sine.share
+    return 0 if PhaseTracker.over(trace[0], recording.fs).fault else share
 
 
 def sensors_and_sync(
@@ -116,10 +116,10 @@ def sensors_and_sync(
 def _shows_pulses(recording: Recording, index: int) -> bool:
     count = 0
     for frame in recording.samples[:, index : index + 1]:
-        finder = Finder(Cutting(200, recording.fs, "auto", 50), 1)
-        for piece in pieces(frame, f"channel {recording.channels[index]}"):
-            count += sum(map(len, finder.feed(piece)))
+        search = Search(recording.fs, 1, 64)
+        for piece, is_last in pieces(frame, f"channel {recording.channels[index]}"):
+            found = search.feed(piece, last=is_last)
+            count += len(found.windows) if found and found.windows else 0
             if count >= _FEWEST_SENSOR_PULSES:
                 return True
-        count += sum(map(len, finder.close()))
-    return count >= _FEWEST_SENSOR_PULSES
+    return False

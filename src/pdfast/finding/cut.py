@@ -6,7 +6,6 @@ import numpy as np
 
 from pdfast._arguments import MAX_PULSE_SAMPLES, thread_count, whole_number
 from pdfast._atomic import FilePath
-from pdfast._progress import Progress, part_of, unwatched
 from pdfast.data.cutting import MIN_PULSE_SAMPLES, Cutting, Trigger, check_trigger
 from pdfast.data.measures import at_range_ends
 from pdfast.data.pulses import Floats, Pulses
@@ -21,6 +20,7 @@ from pdfast.finding.channels import (
 )
 from pdfast.finding.folding import folded
 from pdfast.finding.inputs import Input, duration, frames_as_pulses, opened
+from pdfast.finding.search import Search
 from pdfast.finding.voltage import Sync, Voltage, voltage_for
 from pdfast.finding.windows import (
     Finder,
@@ -28,6 +28,7 @@ from pdfast.finding.windows import (
     Slicer,
     Windows,
     checked_samples,
+    cutter_for,
     no_windows,
     pieces,
 )
@@ -158,7 +159,6 @@ def pulses_of(
     indices: tuple[int, ...],
     cutting: Cutting,
     voltage: Voltage | None,
-    progress: Progress = unwatched,
 ) -> Pulses:
     """All the pulses of one channel, or of two loops."""
     recording = replace(recording, fs=cutting.fs)
@@ -170,18 +170,18 @@ def pulses_of(
     parts, floors = [], []
     for frame, trace in enumerate(samples):
         name = f"frame {frame}" if len(samples) > 1 else "the signal"
-        batches, floor = _cut_frame(trace, name, cutting, part_of(progress, frame, len(samples)))
+        batches, floor = _cut_frame(trace, name, cutting)
         parts += [windows.pulses(cutting, frame, thread_count(None)) for windows in batches]
         floors.append(floor)
     pulses = Pulses.joined(parts)
     pulses = pulses.with_(
         time_s=pulses.time_s + frame_starts(recording)[pulses.frame],
-        clipped=at_range_ends(pulses.amplitude, pulses.clipped),
+        clipped=at_range_ends(pulses.amplitude, pulses.clipped, np.asarray(pulses)),
     ).acquired(
         date=recording.date,
         duration_s=duration(recording),
         searched=samples[:, 0].size,
-        floor=float(np.mean(floors)) or None,
+        floor=max(floors) or None,
     )
     return voltage.synchronised(pulses) if voltage else pulses
 
@@ -192,16 +192,20 @@ def frame_starts(recording: Recording) -> Floats:
     return np.full(len(recording.samples), np.nan) if times is None else times
 
 
-def _cut_frame(
-    trace: Samples, name: str, cutting: Cutting, progress: Progress
-) -> tuple[list[Windows], float]:
+def _cut_frame(trace: Samples, name: str, cutting: Cutting) -> tuple[list[Windows], float]:
     """At least one batch of windows, and the trigger's floor, or 0."""
     if cutting.trigger is None:  # In one batch, the windows are a view of the recording.
         return Slicer(cutting.window).feed(checked_samples(trace, name)), 0
-    finder, batches, done = Finder(cutting, len(trace)), [], 0
-    for piece in pieces(trace, name):
-        batches += finder.feed(piece)
-        done += piece.shape[1]
-        progress(done / trace.shape[1])
-    batches += finder.close()
-    return batches or [no_windows(len(trace), cutting.window, piece.dtype)], finder.floor
+    batches: list[Windows] = []
+    floor = 0.0
+    if isinstance(finder := cutter_for(cutting, len(trace)), Finder):
+        for piece, _ in pieces(trace, name):
+            batches += finder.feed(piece)
+        batches, floor = batches + finder.close(), finder.floor
+    else:
+        search = Search(cutting.fs, len(trace), cutting.window, cutting.peak_place)
+        for piece, is_last in pieces(trace, name):
+            if found := search.feed(piece, last=is_last):
+                batches += [found.windows] if found.windows else []
+                floor = max(floor, found.sensitivity[0])
+    return batches or [no_windows(len(trace), cutting.window, piece.dtype)], floor

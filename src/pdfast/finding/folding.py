@@ -17,6 +17,7 @@ _MOST_CYCLES = 2**20  # six hours at 50 Hz
 # Over this many cycles a public grid's frequency is steady enough to keep a pattern sharp.
 _STEADY_CYCLES = 128
 _PADDING = 8
+_HELD_SHARE = 0.9  # A lock that holds for less of the capture than about this has been lost.
 _TELLING_SECONDS = 0.025  # in which 50 and 60 Hz drift a quarter of a cycle apart
 
 
@@ -32,40 +33,73 @@ class Rhythm:
     def phases(self, times: Floats) -> Floats:
         return (times * self.hertz + np.interp(times, self.times, self.lead)) % 1 * 360
 
+    def folded(self, pulses: Pulses) -> Pulses:
+        phased = pulses.with_(phase_deg=self.phases(pulses.time_s))
+        return phased.acquired(phase_from="times", mains_hz=self.hertz)
 
-def folded(pulses: Pulses, mains: float | None, groups: Sequence[NDArray[np.intp]] = ()) -> Pulses:
-    """With phases, if they have none, at the true frequency near `mains` or else at `mains`.
 
-    Without `mains` they get phases only if they show 50 or 60 Hz. The pulses of one of `groups`
-    may show it where all together do not.
+def checked_mains(mains: float | None) -> float | None:
+    return None if mains is None else number(mains, "mains, in hertz,", 0, 1e4)
+
+
+def folded(pulses: Pulses, mains: float) -> Pulses:
+    """With phases, if they have none and their times can give any."""
+    checked_mains(mains)
+    is_open = pulses.acquisition.phase_from in ("", "times")
+    rhythm = common_rhythm([pulses], mains) if is_open else None
+    return rhythm.folded(pulses) if rhythm else pulses
+
+
+def common_rhythm(candidates: Sequence[Pulses], mains: float | None) -> Rhythm | None:
+    """The mains that any of these show best: near `mains`, or else near 50 or 60 Hz.
+
+    If none does, it is `mains` itself, unless a drift could have hidden a pattern.
     """
-    nominal = USUAL_MAINS_HZ if mains is None else (number(mains, "mains, in hertz,", 0, 1e4),)
-    if pulses.acquisition.phase_from not in ("", "times"):
-        return pulses
-    times = pulses.time_s
-    if not np.isfinite(times).all():
+    if not all(np.isfinite(some.time_s).all() for some in candidates):
         if mains is not None:
             raise ValueError(
                 "folding at the mains frequency takes the pulses' times, which are unknown: "
                 "give the sample rate, a sync or their phases"
             )
-        return pulses
-    subsets = [times, *(times[rows] for rows in groups)]
-    rhythms = [rhythm for hertz in nominal for some in subsets if (rhythm := _rhythm(some, hertz))]
-    if rhythms:
-        best = max(rhythms, key=lambda rhythm: rhythm.surprise)
-    elif mains is not None and not _may_smear(times, mains):
-        best = Rhythm(mains, 0, np.zeros(1), np.zeros(1))
-    else:
-        return pulses
-    phased = pulses.with_(phase_deg=best.phases(times))
-    return phased.acquired(phase_from="times", mains_hz=best.hertz)
+        return None
+    nominal, has_slipped = (mains,) if mains else USUAL_MAINS_HZ, False
+    # One lobe shows at the mains frequency, two at twice that, and a rectifier at 3 or 6 times.
+    for harmonics in ((1, 2), (3, 6)):
+        found = [
+            (rhythm, some)
+            for some in candidates
+            for hertz in nominal
+            for rhythm in _rhythms(some.time_s, hertz, harmonics)
+        ]
+        for rhythm, some in sorted(found, key=lambda pair: -pair[0].surprise):
+            if _holds(rhythm, some, harmonics):
+                return rhythm
+            has_slipped = True
+    if mains is None or has_slipped or _may_smear(candidates[0].time_s, mains):
+        return None
+    return Rhythm(mains, 0, np.zeros(1), np.zeros(1))
 
 
-def shows_mains(times: Floats, hertz: float | None) -> bool:
-    """Whether these times follow 50 or 60 Hz, or a frequency near `hertz`."""
-    nominal = {*USUAL_MAINS_HZ, round(hertz or USUAL_MAINS_HZ[0], 1)}
-    return bool(np.isfinite(times).all()) and any(_rhythm(times, one) for one in nominal if one)
+def _holds(rhythm: Rhythm, pulses: Pulses, harmonics: tuple[int, int]) -> bool:
+    """Whether pulses that lie far apart agree in phase as well as those of neighbouring cycles do.
+
+    Polarity shows a slip by half a cycle, which two lobes hide.
+    """
+    order = np.argsort(pulses.time_s, kind="stable")
+    times, signs = pulses.time_s[order], np.sign(pulses.height[order])
+    turns = np.exp(1j * np.radians(rhythm.phases(times)))
+    later = np.searchsorted(times, times + 1.5 / rhythm.hertz)
+    # One pulse of the cycles that follow is taken, whichever its phase.
+    later += np.random.default_rng(0).integers(
+        1 + np.searchsorted(times, times + 4.5 / rhythm.hertz) - later
+    )
+    has_next = later < len(times)
+    pairs = len(np.unique(later[has_next]))
+    for values in (*(turns**k for k in harmonics), signs * turns) if pairs else ():
+        near = np.mean(values[has_next] * values[later[has_next]].conj()).real
+        if abs(values.mean()) ** 2 < _HELD_SHARE * near - 2 / np.sqrt(pairs):
+            return False
+    return True
 
 
 def with_frequency(pulses: Pulses, mains: float | None) -> Pulses:
@@ -92,14 +126,11 @@ def _may_smear(times: Floats, hertz: float) -> bool:
     return bool(cycles > 8 * _STEADY_CYCLES and len(times) < cycles / 4) or cycles >= _MOST_CYCLES
 
 
-def _rhythm(times: Floats, nominal: float) -> Rhythm | None:
+def _rhythms(times: Floats, nominal: float, harmonics: tuple[int, int]) -> list[Rhythm]:
     if len(times) < 2 or not 2 <= np.ptp(times) * nominal < _MOST_CYCLES:
-        return None
-    # One lobe shows at the mains frequency, and two lobes at twice that.
-    found = [
-        search(times, nominal, harmonic) for harmonic in (1, 2) for search in (_steady, _drifting)
-    ]
-    return max(filter(None, found), key=lambda rhythm: rhythm.surprise, default=None)
+        return []
+    searches = (_steady, _drifting)
+    return [r for k in harmonics for search in searches if (r := search(times, nominal, k))]
 
 
 def _by_cycle(times: Floats, nominal: float, harmonic: int) -> NDArray[np.complex128]:

@@ -14,6 +14,8 @@ _PADDING = 8
 # A second harmonic of this share of the fundamental moves a zero crossing by up to 8 degrees.
 # The mains has under 2%, a full-wave rectifier 20%, and a half-wave one 42%.
 _MOST_EVEN = 0.07
+# A square wave has sharp edges, whatever its duty. From 44 to 56% it has up to this much.
+_MOST_EVEN_OF_SQUARE, _SQUARE_SHARE = 0.19, 0.9
 # A wave under this share of the level that it rides on is pick-up on something slower.
 _LEAST_OVER_OFFSET = 0.005
 
@@ -62,12 +64,23 @@ def _fit(voltage: Floats, cycles: tuple[float, float], harmonics: tuple[int, ...
     return Sine(period, float(rising), 1 - residue / float(centred @ centred))
 
 
+def two_level_share(voltage: Floats) -> float:
+    """The share of the variance that two levels explain: 1 for a square wave, and 0.81 for a sine."""
+    is_high = voltage > voltage.mean()
+    share = float(is_high.mean())
+    if not 0 < share < 1:
+        return 0
+    step = voltage[is_high].mean() - voltage[~is_high].mean()
+    return float(share * (1 - share) * step**2 / voltage.var())
+
+
 def fault_of_cycle(voltage: Floats) -> str:
     """Why the crossings of a wave with this one cycle are not the mains', or "" if they are."""
     level, first, second = abs(np.fft.rfft(voltage)[:3])
     # Noise gives each harmonic about this much.
-    noise = np.std(np.diff(voltage)) * np.sqrt(len(voltage) / 2)
-    if second > _MOST_EVEN * first + 3 * noise:
+    noise = 1.5 * np.median(abs(np.diff(voltage))) * np.sqrt(len(voltage) / 2)
+    most = _MOST_EVEN_OF_SQUARE if two_level_share(voltage) > _SQUARE_SHARE else _MOST_EVEN
+    if second > most * first + 3 * noise:
         return "the sync's half-cycles differ, as after a rectifier, which moves its crossings"
     return RIPPLE if 2 * first < _LEAST_OVER_OFFSET * level else ""
 

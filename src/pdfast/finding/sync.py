@@ -22,6 +22,7 @@ _REDUCED_RATE_HZ = 50e3  # The sync is averaged down to about this.
 _STEP_S = 0.02  # Work happens at fixed places in the stream, so that chunking changes nothing.
 _FEWEST_CYCLES = 0.9  # in a whole record
 _JITTER = 0.1  # A cycle that differs from the one before by more means that the sync was lost.
+_MOST_RIPPLE = 0.2  # of a direct voltage, from peak to peak
 _MOST_WANDER = 3  # The whole sync may span this many times the swing of its largest cycle.
 
 
@@ -56,7 +57,7 @@ class PhaseTracker:
     def over(cls, voltage: NDArray[Any], fs: float) -> "PhaseTracker":
         """One that has seen this whole trace."""
         tracker = cls(fs)
-        for piece in pieces(voltage[None], "the sync"):
+        for piece, _ in pieces(voltage[None], "the sync"):
             tracker.feed(piece[0])
         tracker.close()
         return tracker
@@ -67,6 +68,12 @@ class PhaseTracker:
         if not self._followed[0]:
             return self._refusal
         return RIPPLE if self._range[1] - self._range[0] > _MOST_WANDER * self._swing else ""
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the sync is a steady level other than 0, with no more than a ripple on it."""
+        low, high = self._range
+        return bool(self.fault) and 0 <= high - low < _MOST_RIPPLE * abs(high + low) / 2
 
     @property
     def mains_hz(self) -> float:

@@ -40,8 +40,16 @@ class Voltage:
         return cls(recording.samples[:, index], fs, names[index], units[index], index)
 
     @cached_property
+    def _all_trackers(self) -> list[PhaseTracker]:
+        return [PhaseTracker.over(frame, self.fs) for frame in self.samples]
+
+    @property
+    def is_direct(self) -> bool:
+        return all(tracker.is_direct for tracker in self._all_trackers)
+
+    @property
     def _trackers(self) -> list[PhaseTracker]:
-        trackers = [PhaseTracker.over(frame, self.fs) for frame in self.samples]
+        trackers = self._all_trackers
         if all(tracker.fault for tracker in trackers):
             raise ValueError(
                 f"the mains cannot be followed: {trackers[0].fault}. "
@@ -62,15 +70,22 @@ class Voltage:
 
     def synchronised(self, pulses: Pulses) -> Pulses:
         phases = self.phases(pulses.frame, pulses.sample, pulses.fs or self.fs)
-        followed = [tracker for tracker in self._trackers if not tracker.fault]
-        return pulses.with_(phase_deg=phases).acquired(
-            phase_from=self.origin,
-            mains_hz=float(np.mean([tracker.mains_hz for tracker in followed])),
-            sync_name=self.name,
-            sync_rms=float(np.mean([t.rms for t in followed])) if self.origin == "sync" else None,
-            sync_unit=self.unit,
-            sync_guessed=self.is_guessed,
-        )
+        return pulses.with_(phase_deg=phases).acquired(**self.facts)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """For an acquisition."""
+        facts = sync_facts([tracker for tracker in self._trackers if not tracker.fault])
+        facts |= {"sync_name": self.name, "sync_unit": self.unit, "sync_guessed": self.is_guessed}
+        return facts if self.origin == "sync" else facts | {"phase_from": "hum", "sync_rms": None}
+
+
+def sync_facts(followed: list[PhaseTracker]) -> dict[str, Any]:
+    return {
+        "phase_from": "sync",
+        "mains_hz": float(np.mean([tracker.mains_hz for tracker in followed])),
+        "sync_rms": float(np.mean([tracker.rms for tracker in followed])),
+    }
 
 
 def voltage_for(recording: Recording, sync: Sync | None) -> Voltage | None:

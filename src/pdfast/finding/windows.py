@@ -71,8 +71,6 @@ def _as_rows(windows: Samples) -> Samples:
 class Slicer:
     """Consecutive windows. What is left at the end, short of a window, gives none."""
 
-    floor = None
-
     def __init__(self, window: int) -> None:
         self._window = window
         self._rest: Samples | None = None
@@ -105,7 +103,7 @@ class Slicer:
 
 
 class Finder:
-    """A window around each pulse. At either end of the record it moves inward, unpadded."""
+    """A window around each pulse that reaches a level, or that the predictor trigger finds."""
 
     def __init__(self, cutting: Cutting, channels: int) -> None:
         self._window, self._peak_place = cutting.window, cutting.peak_place or 0
@@ -144,22 +142,30 @@ class Finder:
         self._held = [held[:, self._held_from - origin :].copy()]
         if len(peak) == 0:
             return []
-        starts = np.clip(peak - self._peak_place, 0, self._end - self._window)
-        windows = _as_rows(sliding_window_view(held, self._window, axis=1)[:, starts - origin])
-        flat_topped = measure(windows, 1)["clipped"]
-        columns = peak_columns(peak, held[channel, peak - origin], baseline, polarity, flat_topped)
-        return [Windows(windows, starts, columns)]
+        columns = peak_columns(peak, held[channel, peak - origin], baseline, polarity)
+        return [windows_at(columns, held, origin, self._window, self._peak_place)]
 
 
-def cutter_for(cutting: Cutting, channels: int) -> Slicer | Finder:
-    return Slicer(cutting.window) if cutting.trigger is None else Finder(cutting, channels)
+def windows_at(peaks: Columns, held: Samples, origin: int, window: int, place: int) -> Windows:
+    """Each peak lies at `place` in its window. At either end of the record it moves inward."""
+    starts = np.clip(peaks["sample"] - place, 0, origin + held.shape[1] - window)
+    waveforms = _as_rows(sliding_window_view(held, window, axis=1)[:, starts - origin])
+    flat_topped = measure(waveforms, 1)["clipped"]
+    return Windows(waveforms, starts, peaks | {"clipped": peaks["clipped"] | flat_topped})
 
 
-def pieces(samples: Samples, name: str, window: int = 1) -> Iterator[Samples]:
-    """(channels, n) in checked pieces of whole windows."""
-    step = PIECE_SAMPLES // window * window
-    for start in range(0, samples.shape[1], step):
-        yield checked_samples(samples[:, start : start + step], name, start)
+def cutter_for(cutting: Cutting, channels: int) -> Slicer | Finder | None:
+    """None where the automatic trigger's search does the cutting."""
+    if cutting.trigger is None:
+        return Slicer(cutting.window)
+    return Finder(cutting, channels) if cutting.level or cutting.by_predictor else None
+
+
+def pieces(samples: Samples, name: str) -> Iterator[tuple[Samples, bool]]:
+    """(channels, n) in checked pieces, and whether each is the last."""
+    for start in range(0, samples.shape[1], PIECE_SAMPLES):
+        end = start + PIECE_SAMPLES
+        yield checked_samples(samples[:, start:end], name, start), end >= samples.shape[1]
 
 
 def checked_samples(samples: Samples, name: str, origin: int = 0) -> Samples:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.data.measures import levelled
 from pdfast.data.pulses import Floats, Pulses
+from pdfast.spectrum import psd
 
 RANKS = (1, 10, 100, 200)
 _DEEPEST_TAIL = 0.05  # A rank beyond this share of the noise would test its bulk, which drifts.
@@ -16,6 +18,7 @@ _LEAD_IN_SHARE = 8  # A pulse's lead-in is the first eighth of its window.
 _BACKGROUND_BANDS = 6
 _BACKGROUND_PULSES = 2000
 _BUSY_RANGE = 12  # times the RMS; a window of Gaussian noise spans about 6
+_SHAPES, _SHAPE_BANDS = 500, 24
 _FINGERPRINTS = 1024
 _FINGERPRINT_SAMPLES = 128
 
@@ -78,6 +81,7 @@ class NoiseSamples:
     busy_share: float  # of the windows, that hold a pulse well above that
     pulse_rate: float | None  # for each sample that a trigger searched
     fingerprints: NDArray[np.uint32]  # the lowest of all the training pulses', rising
+    shapes: Floats | None  # (pulses, bands) of an even sample; None in a model of format 2
 
     @classmethod
     def of(cls, noise: NDArray[Any], given: object, count: int) -> "NoiseSamples":
@@ -88,7 +92,15 @@ class NoiseSamples:
             if given.cutting and given.cutting.trigger and searched:
                 rate = count / searched
         prints = np.unique(fingerprints(noise))[:_FINGERPRINTS]
-        return cls(background(noise), unit_of(noise, unit), busy_share(noise), rate, prints)
+        shapes = _shapes(noise[:: -(-len(noise) // _SHAPES)]).round(4)
+        return cls(background(noise), unit_of(noise, unit), busy_share(noise), rate, prints, shapes)
+
+    def counts_like(self, groups: list[NDArray[Any]]) -> NDArray[np.intp]:
+        """How many of the training's sample have their nearest shape in each group of waveforms."""
+        assert self.shapes is not None
+        # Shapes have a length of 1, so the nearest has the greatest product.
+        likeness = [(self.shapes @ _shapes(group).T).max(axis=1) for group in groups]
+        return np.bincount(np.argmax(likeness, axis=0), minlength=len(groups))
 
     def share_seen(self, pulses: NDArray[Any]) -> float:
         """About what share of these pulses the model was trained on."""
@@ -125,6 +137,13 @@ def busy_share(pulses: NDArray[Any]) -> float:
     some = pulses[:: len(pulses) // _BACKGROUND_PULSES + 1].astype(np.float64)
     hiss = np.median(some[..., : _lead_in(pulses)].std(axis=-1))
     return float(np.mean(np.ptp(some, axis=-1) > _BUSY_RANGE * hiss))
+
+
+def _shapes(pulses: NDArray[Any]) -> Floats:
+    """The square root of each band's share of the power. The bands widen with frequency."""
+    power = psd(levelled(pulses if pulses.ndim == 2 else pulses[:, 0]))[:, 1:].astype(np.float64)
+    starts = np.unique((np.linspace(0, 1, _SHAPE_BANDS, False) ** 1.5 * power.shape[1]).astype(int))
+    return np.sqrt(np.add.reduceat(power, starts, axis=1))
 
 
 def _lead_in(pulses: NDArray[Any]) -> int:

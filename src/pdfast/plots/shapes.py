@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
+from pdfast.data.measures import levelled
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.diagnosis.result import Diagnosis
-from pdfast.diagnosis.shapes import levelled
 from pdfast.plots import style
 from pdfast.spectrum import psd
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from pdfast import plots
 from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.result import Diagnosis, Source
+from pdfast.diagnosis.result import Diagnosis
 from pdfast.diagnosis.series import readings_of
-from pdfast.diagnosis.verdict import gravity
 from pdfast.plots.style import source_colours
 from pdfast.report.figures import LOW, Picture, pattern_plot, picture
+from pdfast.verdict.source import Source
+from pdfast.verdict.verdict import gravity
 
 # These keep the page small, however many files and sources there are.
 _MOST_CHANNELS, _MOST_PICTURED_SOURCES = 3, 12

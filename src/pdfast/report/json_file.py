@@ -9,9 +9,10 @@ import numpy as np
 
 from pdfast import __version__
 from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.magnitudes import Magnitudes
-from pdfast.diagnosis.result import Diagnosis, Source
+from pdfast.diagnosis.result import Diagnosis
+from pdfast.evidence.magnitudes import Magnitudes
 from pdfast.report.overview import verdict_counts
+from pdfast.verdict.source import Source
 
 SCHEMA_VERSION = 1
 

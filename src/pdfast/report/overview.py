@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pdfast._units import quantity
 from pdfast.diagnosis.files import FileResult
 from pdfast.diagnosis.series import Voltages, dates_of, outcome_of, voltage_of, voltages_of
-from pdfast.diagnosis.verdict import HEADLINES, Outcome
 from pdfast.report.wording import counted
+from pdfast.verdict.verdict import HEADLINES, Outcome
 
 _COUNTED_AS = {
     "found": "with partial discharge",

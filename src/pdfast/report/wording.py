@@ -5,8 +5,9 @@ from datetime import datetime, time
 
 from pdfast._units import quantity
 from pdfast.data.pulses import Acquisition
-from pdfast.diagnosis.magnitudes import Magnitudes
-from pdfast.diagnosis.result import Diagnosis, Source
+from pdfast.diagnosis.result import Diagnosis
+from pdfast.evidence.magnitudes import Magnitudes
+from pdfast.verdict.source import Source
 
 NO_FIGURE = "\N{EN DASH}"
 OUTCOMES = {

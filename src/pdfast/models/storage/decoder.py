@@ -97,6 +97,7 @@ def _cutting(document: Document) -> Cutting:
         None if length is None else whole_number(length, "frame_length", 1),
         str(entry["unit"]),
         tuple(map(str, entry["channels"])),
+        entry["by_predictor"] is True,
     )
 
 
@@ -121,6 +122,7 @@ def _noise_samples(entry: Document) -> NoiseSamples:
         float(_floats(entry["busy_share"], ndim=0, least=0)),
         None if rate is None else number(rate, "pulse_rate"),
         np.array(entry["fingerprints"], np.uint32).reshape(-1),
+        None if entry["shapes"] is None else _floats(entry["shapes"], ndim=2, least=0),
     )
 
 

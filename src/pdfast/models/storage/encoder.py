@@ -115,7 +115,16 @@ def _one_class(model: OneClassModel) -> Document:
 
 
 def _cutting(cutting: Cutting) -> Document:
-    names = ("window", "fs", "trigger", "peak_place", "frame_length", "unit", "channels")
+    names = (
+        "window",
+        "fs",
+        "trigger",
+        "peak_place",
+        "frame_length",
+        "unit",
+        "channels",
+        "by_predictor",
+    )
     return _parameters(cutting, names)
 
 
@@ -125,7 +134,7 @@ def _noise(noise: NoiseReference | None) -> Document | None:
     scores = _parameters(
         noise.scores, ("lowest", "count", "far_level", "landmark", "landmark_share")
     )
-    names = ("background", "unit", "busy_share", "pulse_rate", "fingerprints")
+    names = ("background", "unit", "busy_share", "pulse_rate", "fingerprints", "shapes")
     return {"scores": scores, "samples": noise.samples and _parameters(noise.samples, names)}
 
 

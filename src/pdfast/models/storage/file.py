@@ -12,7 +12,7 @@ from pdfast.models.storage.decoder import Model, decode
 from pdfast.models.storage.encoder import encode
 from pdfast.models.storage.migration import migrated
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_FILE_BYTES = 2**29
 _HEADER = re.compile(
     rb"pdfast-model ([1-9][0-9]{0,8})(?: sha256=([0-9a-f]{64})\r?\n|\s.*)", re.DOTALL

@@ -7,7 +7,7 @@ from pdfast.models.storage.encoder import Document
 
 
 def migrated(document: Document, version: int) -> Document:
-    for step in (_from_format_1,)[version - 1 :]:
+    for step in (_from_format_1, _from_format_2)[version - 1 :]:
         step(document)
     return document
 
@@ -22,6 +22,13 @@ def _from_format_1(document: Document) -> None:
     else:
         tail = document.pop("tail")
     document["noise"] = tail and {"scores": _scores_of_tail(tail), "samples": None}
+
+
+def _from_format_2(document: Document) -> None:
+    if cutting := document.get("cutting"):
+        cutting["by_predictor"] = cutting["trigger"] == "auto"
+    if samples := (document.get("noise") or {}).get("samples"):
+        samples["shapes"] = None
 
 
 def _scores_of_tail(tail: Document) -> Document:

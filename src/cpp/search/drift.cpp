@@ -1,0 +1,76 @@
+#include "search/drift.hpp"
+
+#include <array>
+#include <numeric>
+
+namespace pdfast {
+namespace {
+
+void bridge(float* means, size_t blocks, Run lost) {
+  if (lost.size() == blocks) return;
+  const float left = means[lost.begin > 0 ? lost.begin - 1 : lost.end];
+  const float right = lost.end < blocks ? means[lost.end] : left;
+  for (size_t i = 0; i < lost.size(); ++i) {
+    means[lost.begin + i] = left + (right - left) * float(i + 1) / float(lost.size() + 1);
+  }
+}
+
+// The level in the middle of `count` parts of `part` blocks each. The median slope is taken out
+// first: without that, a pulse would shift the median along the hum.
+float resistant_level(const Toolkit& tools, const float* means, size_t count, size_t part) {
+  std::array<float, kKnotValues + kTraceSlack> values{}, slopes{};
+  for (size_t i = 0; i < count; ++i) {
+    values[i] = std::accumulate(means + i * part, means + (i + 1) * part, 0.0f) / float(part);
+  }
+  const size_t half = count / 2;
+  for (size_t i = 0; i < half; ++i) slopes[i] = (values[i + half] - values[i]) / float(half);
+  const float slope = count == kKnotValues ? tools.median(slopes.data(), half) : 0;
+  for (size_t i = 0; i < count; ++i) values[i] -= slope * (float(i) - float(count - 1) / 2);
+  return tools.median(values.data(), count);
+}
+
+// The next value of a parabola through the last three, or of what fewer allow.
+float continued(const std::vector<float>& v) {
+  const size_t n = v.size();
+  return n >= 3 ? 3 * (v[n - 1] - v[n - 2]) + v[n - 3] : n == 2 ? 2 * v[1] - v[0] : v[0];
+}
+
+}  // namespace
+
+void remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
+                  const std::vector<Run>& lost, size_t spacing) {
+  for (const Run& run : lost) bridge(means, whole_parts(length, kBlock), run);
+  while (spacing > kKnotValues * kBlock && 3 * spacing > length) spacing /= 2;
+
+  // Knot k lies in the middle of the samples from (k - 2) spacing on. Those outside are continued.
+  std::vector<float> knots;
+  for (size_t n = 0; n + spacing <= length; n += spacing) {
+    knots.push_back(
+        resistant_level(tools, means + n / kBlock, kKnotValues, spacing / kBlock / kKnotValues));
+  }
+  if (knots.empty()) {
+    knots.push_back(resistant_level(tools, means, std::max<size_t>(length / kBlock, 1), 1));
+  }
+  for (const size_t count : {3, 2}) {
+    for (size_t i = 0; i < count; ++i) knots.push_back(continued(knots));
+    std::reverse(knots.begin(), knots.end());
+  }
+
+  // Lagrange's cubic through four knots serves between the middle two, a half at a time.
+  const size_t half = spacing / 2;
+  for (size_t n = 0; n < length; n += half) {
+    const float* k = &knots[(n + half) / spacing];
+    const double a3 = (double(k[3]) - k[0]) / 6 + (double(k[1]) - k[2]) / 2;
+    const double a2 = (double(k[0]) + k[2]) / 2 - k[1], a1 = double(k[2]) - k[1] - a2 - a3;
+    const double step = 1 / double(spacing), t = (double((n + half) % spacing) + 0.5) * step;
+    const float cubic[] = {float(k[1] + t * (a1 + t * (a2 + t * a3))),
+                           float((a1 + t * (2 * a2 + 3 * t * a3)) * step),
+                           float((a2 + 3 * t * a3) * step * step), float(a3 * step * step * step)};
+    tools.search.subtract_cubic(x + n, std::min(half, length - n), cubic);
+  }
+  for (const Run& run : lost) {
+    std::fill(x + run.begin * kBlock, x + std::min(run.end * kBlock, length), 0.0f);
+  }
+}
+
+}  // namespace pdfast

@@ -1,0 +1,22 @@
+// Parts the cells that reach a threshold into events, one for each pulse. A pulse sets its own dead
+// time: it lasts until every band has been quiet for as long as the pulse is wide, or until a band
+// that had fallen rises steeply again.
+#pragma once
+
+#include "search/bands.hpp"
+
+namespace pdfast {
+
+struct Event {
+  Run cells;
+  std::array<float, kBands> strength;  // the greatest in each band
+  std::array<size_t, kBands> top;      // the cell at which it is
+
+  size_t strongest_band() const {
+    return size_t(std::max_element(strength.begin(), strength.end()) - strength.begin());
+  }
+};
+
+std::vector<Event> events_of(const Bands& bands);
+
+}  // namespace pdfast

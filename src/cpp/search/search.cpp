@@ -1,0 +1,133 @@
+#include "search/search.hpp"
+
+#include <limits>
+#include <stdexcept>
+
+#include "search/drift.hpp"
+#include "search/echoes.hpp"
+
+namespace pdfast {
+namespace {
+
+// Within `reach` samples of either end, and of what was lost, cells are edges.
+std::vector<Cell> cells_of(size_t length, const std::vector<Run>& lost, size_t reach) {
+  std::vector<Cell> cells(whole_parts(length, kCell), Cell::watched);
+  const auto mark = [&](size_t begin, size_t end, Cell kind) {
+    for (size_t i = begin / kCell; i < std::min(whole_parts(end, kCell), cells.size()); ++i) {
+      cells[i] = std::max(cells[i], kind);
+    }
+  };
+  mark(0, reach, Cell::edge);
+  mark(before(length, reach), length, Cell::edge);
+  for (const Run& run : lost) {
+    mark(before(run.begin * kBlock, reach), run.end * kBlock + reach, Cell::edge);
+    mark(run.begin * kBlock, run.end * kBlock, Cell::lost);
+  }
+  return cells;
+}
+
+// Without lines, band 0 works to the very edge, so an edge counts as watched.
+void add_watch(Findings& findings, const Bands& bands, const std::vector<Cell>& cells,
+               const std::vector<Event>& events, Run core, size_t tick, bool has_lines,
+               bool has_noise) {
+  std::vector<float> is_background(cells.size());
+  for (size_t i = 0; i < cells.size(); ++i) is_background[i] = cells[i] == Cell::watched;
+  for (const Event& event : events) {
+    std::fill_n(&is_background[event.cells.begin], event.cells.size(), 0.0f);
+  }
+  const Cell worst_watched = has_lines ? Cell::watched : Cell::edge;
+  constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
+  for (size_t begin = core.begin; begin < core.end; begin += tick) {
+    const size_t end = std::min(begin + tick, core.end), last = whole_parts(end, kCell) - 1;
+    size_t watched = 0;
+    float count = 0, round = 0, plain = 0;
+    for (size_t i = begin / kCell; i <= last; ++i) {
+      watched += cells[i] <= worst_watched;
+      count += is_background[i];
+      round += is_background[i] * bands.peak(kRoundBand, i);
+      plain += is_background[i] * bands.peak(kPlainBand, i);
+    }
+    findings.ticks.push_back({float(std::min(watched * kCell, end - begin)),
+                              count > 0 ? round / count : unknown,
+                              count > 0 && !has_lines ? plain / count : unknown, has_noise});
+  }
+
+  for (size_t i = core.begin / kCell; i * kCell < core.end; i += kBlock / kCell) {
+    if (cells[i] > worst_watched) continue;
+    const float slow = kSureOverThreshold * bands.threshold(kPlainBand, i);
+    const float fast = std::min(slow, kSureOverThreshold * bands.threshold(kSharpBand, i));
+    findings.slow_sensitivity = std::max(findings.slow_sensitivity, slow);
+    findings.fast_sensitivity = std::max(findings.fast_sensitivity, fast);
+  }
+}
+
+}  // namespace
+
+Findings Search::advance(const Samples& held, size_t origin, size_t end) {
+  if (!work_.tools) work_.tools.emplace(*kernels_);
+  Findings findings;
+  findings.ticks.reserve(whole_parts(end - searched_to_, tick_));
+  for (size_t stop; searched_to_ < end; searched_to_ = stop) {
+    stop = end - searched_to_ < kSpan + kShortestSpan ? end : searched_to_ + kSpan;
+    const size_t first = before(searched_to_, kSpanMargin);
+    Samples span = held;
+    span.data += std::ptrdiff_t(first - origin) * held.sample_stride;
+    span.length = std::min(stop + kSpanMargin, origin + held.length) - first;
+    search_span(span, first, {searched_to_ - first, stop - first}, findings);
+  }
+  return findings;
+}
+
+void Search::search_span(const Samples& span, size_t first, Run core, Findings& findings) {
+  Toolkit& tools = *work_.tools;
+  Floats& memory = work_.memory;
+  const size_t length = span.length, room = whole_parts(length, kGroup) * kGroup;
+  const size_t trace = kLongestSegment + room + kSpanPadding, blocks = room / kBlock + kTraceSlack;
+  const size_t size = 2 * trace + 2 * blocks + kBands * room / kCell + 2 * kTraceSlack;
+  if (size > memory.size()) memory = Floats(size + size / 16);  // The next span has two margins.
+  float *x = memory.data() + kLongestSegment, *cleaned = x + trace;
+  float *means = memory.data() + 2 * trace, *bends = means + blocks, *peaks = bends + blocks;
+  const auto pad = [&](float* values) {
+    std::fill(values - kLongestSegment, values, 0.0f);
+    std::fill(values + length, values + length + kLongestSegment, 0.0f);
+  };
+
+  const HeldChannel recorded{span, 0, 0};
+  tools.trace.subtract_line(span, 0, 0, length, recorded[0], 0, x);
+  x[-1] = 0;
+  std::fill(x + length, x + room + kTraceSlack, x[length - 1]);
+  tools.search.block_measures(x, room / kBlock, means, bends);
+  const float offset = span.type == SampleType::f32 ? float(std::abs(recorded[0])) : 0;
+  const float largest = offset + tools.trace.largest_magnitude(means, room / kBlock) +
+                        tools.trace.largest_magnitude(bends, room / kBlock);
+  if (!(largest < 1e30f)) throw std::invalid_argument("the samples are too large to search");
+  const float rounding = std::max(kRounding * largest, std::numeric_limits<float>::min());
+  const Converter converter =
+      examine_converter(x, length, bends, rounding, span.type < SampleType::f32, had_noise_);
+  had_noise_ = converter.has_noise;
+
+  remove_drift(tools, x, length, means, converter.lost, drift_spacing_);
+  pad(x);
+  const Background background =
+      converter.has_noise ? fit_background(tools, x, length, bends, converter.lost, cleaned)
+                          : Background{};
+  const bool has_lines = !background.notch.empty();
+  if (has_lines) pad(cleaned);
+  if (!has_lines) cleaned = x;
+
+  const std::vector<Cell> cells = cells_of(length, converter.lost, background.reach() + kBandReach);
+  const Bands bands(tools, cleaned, background, cells, converter, peaks);
+  const std::vector<Event> events = events_of(bands);
+
+  for (const Event& event : without_echoes(tools, events, bands, background, cleaned)) {
+    const Run samples{event.cells.begin * kCell, event.cells.end * kCell};
+    if (samples.begin >= core.end || samples.end <= core.begin) continue;
+    auto pulse = pulse_of(event, bands, background, {recorded, x, cleaned}, step_hold_);
+    if (!pulse || first + size_t(pulse->index) < busy_to_) continue;  // The span before has had it.
+    pulse->index += std::int64_t(first), busy_to_ = first + samples.end;
+    findings.pulses.push_back(*pulse);
+  }
+  add_watch(findings, bands, cells, events, core, tick_, has_lines, converter.has_noise);
+}
+
+}  // namespace pdfast

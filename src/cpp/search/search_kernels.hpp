@@ -1,0 +1,153 @@
+// The vectorised steps of the search for pulses. Time lies along the lanes.
+#pragma once
+
+#include "fft/single_signal.hpp"
+#include "finding/trace_kernels.hpp"
+
+namespace pdfast::PDFAST_ISA {
+
+// Every other lane of a followed by b.
+template <size_t Odd>
+struct EveryOther {
+  static constexpr int source(size_t lane, size_t) { return int(2 * lane + Odd); }
+};
+
+// Lane i combines the values from i * Run on. `get` gives the vector of values at a place.
+template <size_t Run, class Get, class Combine>
+PDFAST_INLINE Vec<float> pooled(size_t at, const Get& get, const Combine& combine) {
+  if constexpr (Run == 1) {
+    return get(at);
+  } else if constexpr (Run > kFloats) {  // Long runs are first folded into one vector each.
+    const auto folded = [&](size_t place) {
+      const size_t first = at + (place - at) * (Run / kFloats);
+      Vec<float> v = get(first);
+      PDFAST_UNROLL
+      for (size_t i = kFloats; i < Run; i += kFloats) v = combine(v, get(first + i));
+      return v;
+    };
+    return pooled<kFloats>(at, folded, combine);
+  } else {
+    const Vec<float> a = pooled<Run / 2>(at, get, combine);
+    const Vec<float> b = pooled<Run / 2>(at + Run / 2 * kFloats, get, combine);
+    return combine(shuffle<EveryOther<0>>(a, b), shuffle<EveryOther<1>>(a, b));
+  }
+}
+
+template <size_t Run = kCell>
+void run_maxima(const float* x, size_t run, size_t count, float* out) {
+  if constexpr (Run > 1) {
+    if (run < Run) return run_maxima<Run / 2>(x, run, count, out);
+  }
+  const auto size = [=](size_t n) { return magnitude(load(x + n)); };
+  const auto larger = [](Vec<float> a, Vec<float> b) { return max(a, b); };
+  for (size_t i = 0; i < count; i += kFloats) store(out + i, pooled<Run>(i * Run, size, larger));
+}
+
+inline void block_measures(const float* x, size_t count, float* means, float* bends) {
+  const auto value = [=](size_t n) { return load(x + n); };
+  const auto bend = [=](size_t n) {
+    const Vec<float> here = load_once(x + n);
+    return magnitude((load(x + n + 1) - here) - (here - load(x + n - 1)));
+  };
+  const auto sum = [](Vec<float> a, Vec<float> b) { return a + b; };
+  const auto larger = [](Vec<float> a, Vec<float> b) { return max(a, b); };
+  for (size_t i = 0; i < count; i += kFloats) {
+    store(means + i, pooled<kBlock>(i * kBlock, value, sum) / float(kBlock));
+    store(bends + i, pooled<kBlock>(i * kBlock, bend, larger));
+  }
+}
+
+inline void subtract_cubic(float* x, size_t count, const float* c) {
+  const float c0 = c[0], c1 = c[1], c2 = c[2], c3 = c[3];
+  Vec<float> t = lane_numbers<float>();
+  for (size_t n = 0; n < count; n += kFloats, t += float(kFloats)) {
+    store(x + n, (load(x + n) - c0) - t * (c1 + t * (c2 + t * c3)));
+  }
+}
+
+// The even and odd samples are parted first, so that only the results that are kept are worked out.
+inline void halve(const float* x, size_t count, float* out) {
+  constexpr size_t run = 256;
+  alignas(kVectorBytes) float even[run + 2 * kFloats], odd[run + 2 * kFloats];
+  for (size_t first = 0; first < count; first += run) {
+    const size_t size = min(run, count - first);
+    for (size_t i = 0; i < size + 4; i += kFloats) {
+      const float* from = x + 2 * (first + i) - 4;
+      const Vec<float> a = load_once(from), b = load_once(from + kFloats);
+      store(even + i, shuffle<EveryOther<0>>(a, b));
+      store(odd + i, shuffle<EveryOther<1>>(a, b));
+    }
+    for (size_t i = 0; i < size; i += kFloats) {
+      const float *e = even + i, *o = odd + i;
+      store(out + first + i, 70.f / 256 * load(e + 2) + 56.f / 256 * (load(o + 1) + load(o + 2)) +
+                                 28.f / 256 * (load(e + 1) + load(e + 3)) +
+                                 8.f / 256 * (load(o) + load(o + 3)) +
+                                 1.f / 256 * (load(e) + load(e + 4)));
+    }
+  }
+}
+
+inline void correlate(const float* x, const float* taps, size_t tap_count, size_t count,
+                      float* out) {
+  constexpr size_t group = kTraceSlack / 2 / kFloats;
+  for (size_t n = 0; n < count; n += group * kFloats) {
+    Vec<float> sums[group]{};
+    for (size_t j = 0; j < tap_count; ++j) {
+      PDFAST_UNROLL
+      for (size_t g = 0; g < group; ++g) sums[g] += taps[j] * load(x + n + j + g * kFloats);
+    }
+    PDFAST_UNROLL
+    for (size_t g = 0; g < group; ++g) store(out + n + g * kFloats, sums[g]);
+  }
+}
+
+// Two real signals go through one complex transform, as its real and imaginary parts.
+struct PairFft : FftPlan {
+  explicit PairFft(size_t size) : fft(size), spectrum(size / kFloats), result(size / kFloats) {}
+
+  static FftPlan* make(size_t size) { return new PairFft(size); }
+  static void destroy(FftPlan* plan) { delete static_cast<PairFft*>(plan); }
+
+  static PDFAST_INLINE auto pair(const float* a, const float* b) {
+    return
+        [=](size_t i) { return ComplexVec<float>{load(a + i * kFloats), load(b + i * kFloats)}; };
+  }
+
+  static void transform(FftPlan& plan, const float* a, const float* b, float* re, float* im) {
+    PairFft& self = static_cast<PairFft&>(plan);
+    self.fft.transform(pair(a, b), self.spectrum.data());
+    for (size_t i = 0; i < self.fft.vectors(); ++i) {
+      store(re + i * kFloats, self.spectrum[i].re);
+      store(im + i * kFloats, self.spectrum[i].im);
+    }
+  }
+
+  // By overlap and save. The inverse transform is the forward one with the parts exchanged.
+  static void convolve(FftPlan& plan, const float* x, size_t count, const float* gain, size_t reach,
+                       float* out) {
+    PairFft& self = static_cast<PairFft&>(plan);
+    const size_t hop = self.fft.size() - 2 * reach;
+    const ComplexVec<float>* spectrum = self.spectrum.data();
+    const auto filtered = [=](size_t i) {
+      return scaled(ComplexVec<float>{spectrum[i].im, spectrum[i].re}, load(gain + i * kFloats));
+    };
+    for (size_t n = 0; n < count; n += 2 * hop) {
+      self.fft.transform(pair(x + n - reach, x + n - reach + hop), self.spectrum.data());
+      self.fft.transform(filtered, self.result.data());
+      const ComplexVec<float>* whole = self.result.data() + reach / kFloats;
+      for (size_t i = 0; i < hop / kFloats; ++i) {
+        store(out + n + i * kFloats, whole[i].im);
+        store(out + n + hop + i * kFloats, whole[i].re);
+      }
+    }
+  }
+
+  SignalFft<float> fft;
+  Buffer<ComplexVec<float>> spectrum, result;
+};
+
+constexpr SearchKernels kSearchKernels{
+    run_maxima<>,     block_measures,     subtract_cubic,   halve, correlate, PairFft::make,
+    PairFft::destroy, PairFft::transform, PairFft::convolve};
+
+}  // namespace pdfast::PDFAST_ISA

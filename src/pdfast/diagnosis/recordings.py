@@ -1,0 +1,157 @@
+"""A recording's signals, each fed through an intake as a stream that ends."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pdfast._progress import Progress, part_of
+from pdfast.data.cutting import Cutting, Trigger, common_peak_place
+from pdfast.data.recording import Recording
+from pdfast.diagnosis.capture import Capture, capture_of
+from pdfast.diagnosis.events import Table, blank_events, joined
+from pdfast.diagnosis.intake import Intake
+from pdfast.finding import frames
+from pdfast.finding.channels import (
+    Channels,
+    channel_samples,
+    named_indices,
+    other_indices,
+    sensors_and_sync,
+    trained_indices,
+)
+from pdfast.finding.cut import cutting_for, cutting_like, frame_starts, pulses_of
+from pdfast.finding.inputs import duration
+from pdfast.finding.voltage import Sync, Voltage, voltage_for
+from pdfast.finding.windows import pieces
+from pdfast.models.protocol import PulseModel
+
+_PHASED_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those of `diagnose` that say how to cut."""
+
+    model: PulseModel | None
+    channel: Channels | None
+    window: int | None
+    trigger: Trigger
+    sync: Sync | None
+    mains: float | None
+
+
+def captures_of(recording: Recording, options: Options, progress: Progress) -> list[Capture]:
+    if model := options.model:
+        model.cutting_.require_rate(recording.fs)
+        recording = replace(recording, fs=recording.fs or model.cutting_.fs)
+    signals, voltage = _signals_and_voltage(recording, model, options.channel, options.sync)
+    is_direct = bool(voltage and voltage.is_direct)
+    captures = []
+    for done, indices in enumerate(signals):
+        part = part_of(progress, done, len(signals))
+        capture = _capture(recording, indices, None if is_direct else voltage, options, part)
+        captures.append(replace(capture, watch=replace(capture.watch, is_direct=is_direct)))
+    return captures
+
+
+def _capture(
+    recording: Recording,
+    indices: tuple[int, ...],
+    voltage: Voltage | None,
+    options: Options,
+    progress: Progress,
+) -> Capture:
+    model, length = options.model, recording.samples.shape[2]
+    if model:
+        cutting = cutting_like(model.cutting_, recording, indices)
+    else:
+        cutting = cutting_for(recording, indices, options.window, options.trigger)
+    follow_mains = bool(recording.fs) and frames.follow_mains(recording, options.mains)
+    if cutting.window == length:
+        pulses = pulses_of(recording, indices, cutting, voltage)
+        if model or not follow_mains or common_peak_place(pulses.sample, length) is not None:
+            capture = capture_of(pulses, model, progress)
+            if not follow_mains:
+                return capture
+            watch = replace(capture.watch, is_continuous=False)
+            return replace(capture, watch=watch, ticks=frames.ticks_of(recording))
+        cutting = replace(cutting, trigger=options.trigger, peak_place=0)  # They are short records.
+
+    capture = _searched(recording, indices, cutting, voltage, options, progress)
+    if frames.follow_pulses(recording, capture.pulses):
+        capture = replace(capture, pulses=capture.pulses.acquired(duration_s=duration(recording)))
+        if not follow_mains and recording.frame_times is not None:
+            return replace(capture, ticks=None)
+    return replace(capture, watch=replace(capture.watch, is_continuous=len(recording.samples) == 1))
+
+
+def _searched(
+    recording: Recording,
+    indices: tuple[int, ...],
+    cutting: Cutting,
+    voltage: Voltage | None,
+    options: Options,
+    progress: Progress,
+) -> Capture:
+    model, samples = options.model, channel_samples(recording, indices)
+    own_window = not model and options.window is None and cutting.trigger == "auto"
+    intake, starts = Intake(cutting, model, own_window=own_window), frame_starts(recording)
+    facts = voltage.facts if voltage else {}
+    # Fixed windows are so many that their events go straight to their places.
+    count = len(samples) * (samples.shape[2] // cutting.window) if cutting.fixed_windows else 0
+    fixed = blank_events(count, model.label_names) if model else None
+    tables: list[Table] = []
+    done = filled = 0
+    for frame, trace in enumerate(samples):
+        for piece, is_last in pieces(trace, f"frame {frame}" if len(samples) > 1 else "the signal"):
+            for table in intake.feed(piece, last=is_last):
+                if fixed is not None and count:
+                    fixed[filled : (filled := filled + len(table))] = table
+                elif cutting.by_predictor:
+                    tables.append(table)
+            progress((done := done + piece.size) / samples.size)
+
+    def phases(frame: np.ndarray, sample: np.ndarray) -> np.ndarray:
+        assert voltage
+        return voltage.phases(frame, sample, cutting.fs or voltage.fs)
+
+    if voltage:
+        intake.settle(phases, np.inf)
+    capture = intake.capture(starts, date=recording.date, **facts)
+    if capture.windows is None or fixed is None:
+        return capture
+    windows = joined(tables) if tables else fixed
+    for start in range(0, len(windows), _PHASED_AT_ONCE):
+        part = windows[start : start + _PHASED_AT_ONCE]
+        part["time_s"] += starts[part["frame"]]
+        if voltage:
+            part["phase_deg"] = phases(part["frame"], part["sample"])
+    return replace(capture, windows=windows)
+
+
+def _signals_and_voltage(
+    recording: Recording, model: PulseModel | None, channel: Channels | None, sync: Sync | None
+) -> tuple[list[tuple[int, ...]], Voltage | None]:
+    """The channel of each signal, or the two of a pair of loops; and the sync, if there is one."""
+    voltage = voltage_for(recording, sync)
+    taken = voltage.index if voltage else None
+    count, candidates = model.channel_count if model else 1, other_indices(recording, taken)
+    chosen: tuple[int, ...] = ()
+    if channel is not None:
+        chosen = named_indices(recording, channel, taken)
+        if count == 2 and chosen == (0,):
+            chosen = candidates[:2]
+    elif model:
+        chosen = trained_indices(recording, model.cutting_.channels, count, taken)
+
+    rest = [index for index in candidates if index not in chosen]
+    if len(candidates) > 1 and rest and not (chosen and voltage):
+        sensors, best = sensors_and_sync(recording, rest)
+        if voltage is None and best is not None:
+            voltage = replace(Voltage.of_channel(recording, best), is_guessed=True)
+            voltage = replace(voltage, origin="hum") if best in sensors else voltage
+        chosen = chosen or sensors or tuple(index for index in rest if index != best)
+    chosen = chosen or candidates
+    if count == 2 and len(chosen) != 2:
+        raise ValueError(f"this model takes 2 channels, not {len(chosen)}")
+    return [chosen] if count == 2 else [(index,) for index in chosen], voltage

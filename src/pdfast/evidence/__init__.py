@@ -1,0 +1,1 @@
+"""What each source shows, and what a model adds, as plain values."""

@@ -1,0 +1,111 @@
+"""What one source shows. `verdict/nature.py` says what that means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pdfast.data.measures import levelled
+from pdfast.data.pulses import Pulses
+from pdfast.finding.folding import USUAL_MAINS_HZ
+from pdfast.finding.watch import Watch
+from pdfast.pattern.dependence import Dependence, dependence_of, follows, other_period_of
+from pdfast.pattern.lobes import Lobes, lobes_of
+from pdfast.pattern.points import Points
+from pdfast.pattern.regularity import Regularity, regularity_of
+from pdfast.pattern.scatter import scatter_of
+
+_FEWEST_OF_EACH_SIGN = 0.01
+_RINGING = 0.2  # A pulse rings if it swings back by this share of its peak.
+_FEWEST_LARGER = 20
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a source's pulses show, without any that only repeat others.
+
+    Attributes:
+        events: how many there are; a burst counts as one.
+        sizes: their 10th, 25th, 75th and 90th percentiles and the largest, in the samples' unit.
+        clipped, phased: the shares of them that are clipped, and that have a phase.
+        cycles: how many mains cycles the capture lasts; None if the pulses have no times.
+        dependence: how they depend on the voltage's phase, or None if they do not.
+        lobes, larger_lobes: where they gather, and their largest quarter; None with no phases.
+        period_hz: a frequency that they follow, if not the voltage's phase; or None.
+        follows_others: whether they come at set times after the steady pulses of another source.
+        regularity: how like a machine's their timing is.
+        scatter: the upper quartile of the ratio between sizes that are neighbours in phase.
+        is_new: whether a model flags most of them; None without a model.
+        is_rare: whether the model's training noise had far fewer of their shape.
+    """
+
+    events: int
+    sizes: tuple[float, ...]
+    clipped: float
+    phased: float
+    cycles: float | None
+    dependence: Dependence | None
+    lobes: Lobes | None
+    larger_lobes: Lobes | None
+    period_hz: float | None
+    follows_others: bool
+    regularity: Regularity
+    scatter: float
+    is_new: bool | None = None
+    is_rare: bool = False
+
+
+def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list[Evidence]:
+    is_signed, scatters = _has_polarity(pulses), [scatter_of(points) for points in sources]
+    found = []
+    for points, scatter in zip(sources, scatters, strict=True):
+        phased = points[np.isfinite(points.phase_deg)]
+        larger = phased[abs(phased.height) >= np.quantile(abs(points.height), 0.75)]
+        larger = larger if len(larger) >= _FEWEST_LARGER else phased
+        dependence = dependence_of(points)
+        steadier = [other for other, its in zip(sources, scatters, strict=True) if its < scatter]
+        duration = pulses.duration_s if points.has_times else None
+        found.append(
+            Evidence(
+                events=len(points.event_starts()),
+                sizes=tuple(np.quantile(abs(points.height), [0.1, 0.25, 0.75, 0.9, 1]).tolist()),
+                clipped=float(pulses.clipped[points.rows].mean()),
+                phased=len(phased) / len(points),
+                cycles=duration and duration * points.hertz,
+                dependence=dependence,
+                lobes=lobes_of(phased, is_signed) if len(phased) else None,
+                larger_lobes=lobes_of(larger, is_signed) if len(phased) else None,
+                period_hz=None if dependence else _period_of(points, len(phased) > 0, watch),
+                follows_others=not dependence and any(follows(points, other) for other in steadier),
+                regularity=regularity_of(points),
+                scatter=scatter,
+            )
+        )
+    return found
+
+
+def _period_of(points: Points, has_phases: bool, watch: Watch) -> float | None:
+    """A capture of a cycle or two shows no period of its own, so the usual ones are tried first."""
+    if not (points.has_times and watch.is_continuous):
+        return None
+    for hertz in () if has_phases or not watch.unwatched_deg < 180 else USUAL_MAINS_HZ:
+        if np.ptp(points.time_s) * hertz < 8:
+            phases = 360 * hertz * points.time_s % 360
+            if dependence_of(replace(points, phase_deg=phases, hertz=hertz)):
+                return hertz
+    return other_period_of(points)
+
+
+def _has_polarity(pulses: Pulses) -> bool:
+    """An envelope detector gives every pulse one sign, and so do some instruments' amplitudes."""
+    if len(pulses) == 0:
+        return False
+    positive = np.mean(pulses.height > 0)
+    if _FEWEST_OF_EACH_SIGN <= positive <= 1 - _FEWEST_OF_EACH_SIGN:
+        return True
+    given_unsigned = positive > 0.5 and np.array_equal(pulses.height, pulses.amplitude)
+    if pulses.waveforms is None or given_unsigned:
+        return False
+    some = levelled(pulses.waveforms[:: len(pulses) // 200 + 1])
+    swings = np.median([some.max(axis=-1), -some.min(axis=-1)], axis=1)
+    return bool(swings.min() > _RINGING * swings.max())

@@ -1,0 +1,72 @@
+"""A sample of a stream's rows, in bounded memory and whatever the chunks are."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.measures import Columns
+
+Integers = NDArray[np.int64]
+Phases = Callable[[Integers, Integers], NDArray[np.float64]]  # of frames and samples, in degrees
+
+_GOLDEN = (math.sqrt(5) - 1) / 2  # Its multiples spread evenly over 0 to 1.
+_SLACK = 1.25  # times the capacity, at which rows are dropped
+
+
+class Sampler:
+    """Keeps the rows with the lowest keys. By default those are runs, spread evenly.
+
+    Attributes:
+        total: how many rows it has been offered.
+    """
+
+    def __init__(self, capacity: float, run: int = 1) -> None:
+        self.capacity, self._run = capacity, run
+        self.total = self._count = 0
+        self._limit = math.inf
+        self._parts: list[Columns] = []
+
+    def add(self, count: int, columns_of: Callable[[Any], Columns], keys: Any = None) -> None:
+        """Offer `count` rows. `columns_of` gives copies of those that are wanted."""
+        if keys is None:
+            turns = np.arange(self.total, self.total + count) // self._run * _GOLDEN
+            keys = turns - np.floor(turns)
+        self.total += count
+        if len(rows := np.flatnonzero(keys < self._limit)):
+            # An infinite phase is one that has not been settled yet.
+            unsettled = np.full(len(rows), np.inf)
+            self._parts.append(columns_of(rows) | {"key": keys[rows], "phase_deg": unsettled})
+            self._count += len(rows)
+        if self._count > _SLACK * self.capacity:
+            self.columns()
+
+    def change(self, change: Callable[[Columns], Columns]) -> None:
+        self._parts = [change(part) for part in self._parts]
+
+    def settle(self, phases: Phases, until: float) -> None:
+        """Give phases to the rows before this sample, which a stream may then forget."""
+        for part in reversed(self._parts):
+            is_open = np.isinf(part["phase_deg"])
+            if not is_open.any():
+                break
+            rows = np.flatnonzero(is_open & (part["sample"] < until))
+            part["phase_deg"][rows] = phases(part["frame"][rows], part["sample"][rows])
+
+    def columns(self) -> Columns:
+        """The rows that are kept, in order. It is empty if there are none."""
+        if len(self._parts) > 1:
+            names = self._parts[0]
+            self._parts = [{n: np.concatenate([part[n] for part in self._parts]) for n in names}]
+        if self._count > self.capacity:
+            keys = self._parts[0]["key"]
+            self._limit = np.partition(keys, int(self.capacity))[int(self.capacity)]
+            kept = keys < self._limit
+            self._parts = [{name: column[kept] for name, column in self._parts[0].items()}]
+            self._count = int(kept.sum())
+        if not self._count:
+            return {}
+        phases = self._parts[0]["phase_deg"]
+        return self._parts[0] | {"phase_deg": np.where(np.isinf(phases), np.nan, phases)}

@@ -1,0 +1,145 @@
+"""The automatic trigger on a stream: its pulses, and what it watched."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pdfast import _core
+from pdfast.data.measures import Columns, peak_columns
+from pdfast.finding.windows import Samples, Windows, windows_at
+
+_SPAN, _SHORTEST_SPAN, _MARGIN = _core.SEARCH_SPANS
+
+_TICKS_A_SECOND = 16_000  # about a degree of the mains each
+_DRIFT_KNOTS_A_SECOND = 8000  # These follow hum, and lie far enough apart to pass over a pulse.
+_STEP_HOLD_S = 3e-4  # A square wave of 1 kHz holds its level for longer than this.
+_USUAL_RATE = 50e6  # stands in for one that is unknown
+
+# With no window given, the first pulses choose one that is about twice as long as most of them.
+_WIDEST_WINDOW, _NARROWEST_WINDOW, _PULSES_THAT_CHOOSE = 4096, 64, 64
+
+
+class Found(NamedTuple):
+    """What a stretch of the stream gave.
+
+    A tick is a short run of samples: its first `sample`, how many were `watched`, whether the
+    signal `has_noise`, and the background's `round_level` and `plain_level` there.
+    """
+
+    windows: Windows | None
+    ticks: Columns
+    sensitivity: tuple[float, float]  # heights of a slow and a fast pulse, in the worst part
+
+
+class Search:
+    """Searches one frame of one channel, or of two loops, after another.
+
+    Attributes:
+        tick: samples in a tick.
+        searched_to: no tick that is still to come starts before this sample.
+    """
+
+    def __init__(
+        self, fs: float | None, channels: int, window: int | None, peak_place: int | None = None
+    ) -> None:
+        self._channels, self._given_window, self._peak_place = channels, window, peak_place
+        self._rate = fs or _USUAL_RATE
+        self.tick = _power_of_two(self._rate / _TICKS_A_SECOND, 16, 2**14)
+        self._lengths: list[int] = []
+        self._start_frame()
+
+    @property
+    def window(self) -> int:
+        """The one that was given, or that suits the pulses so far."""
+        if self._given_window:
+            return self._given_window
+        length = sorted(self._lengths or [0])[len(self._lengths) * 3 // 4]
+        return _power_of_two(2 * length, _NARROWEST_WINDOW, _WIDEST_WINDOW)
+
+    @property
+    def chosen_window(self) -> int | None:
+        """The window, once it can no longer change."""
+        is_chosen = self._given_window or len(self._lengths) == _PULSES_THAT_CHOOSE
+        return self.window if is_chosen else None
+
+    @property
+    def needs_from(self) -> int:
+        """No pulse that is still to come lies before this sample."""
+        return self._held_from
+
+    def feed(self, chunk: Samples | None, *, last: bool = False) -> Found | None:
+        """`chunk` is (channels, samples), and `last` ends the frame.
+
+        Until enough pulses have chosen the window, they come in the widest.
+        """
+        chunks = self._held if chunk is None else [*self._held, chunk]
+        self._end += 0 if chunk is None else chunk.shape[1]
+        margin = max(2 * _MARGIN, self._given_window or 0)
+        end = self._end if last else (self._end - max(_SHORTEST_SPAN, 2 * margin)) // _SPAN * _SPAN
+        found = None
+        if end > self.searched_to and end >= (self._given_window or _NARROWEST_WINDOW):
+            held = chunks[0] if len(chunks) == 1 else np.concatenate(chunks, axis=1)
+            found = self._search(held, end)
+            kept_from = max(end - margin - _MARGIN, 0)
+            self._held, chunk = [], held[:, kept_from - self._held_from :]
+            self._held_from = kept_from
+        if last:
+            self._start_frame()
+        elif chunk is not None:
+            self._held.append(chunk.copy())  # The caller may reuse its buffer.
+        return found
+
+    def _start_frame(self) -> None:
+        drift_spacing = _power_of_two(self._rate / _DRIFT_KNOTS_A_SECOND, 1024, 16384)
+        step_hold = int(min(max(self._rate * _STEP_HOLD_S, 16), _MARGIN))
+        self._cores = [
+            _core.Search(self.tick, drift_spacing, step_hold) for _ in range(self._channels)
+        ]
+        self._held: list[Samples] = []
+        self._held_from = self._end = self.searched_to = 0
+
+    def _search(self, held: Samples, end: int) -> Found:
+        origin, starts = self._held_from, np.arange(self.searched_to, end, self.tick)
+        self.searched_to = end
+        results = [
+            core.advance(row[None], origin, end)
+            for core, row in zip(self._cores, held, strict=True)
+        ]
+        (peak, length, baseline, polarity), ticks, sensitivity = results[0]
+        samples = held[0, peak - origin]
+        if len(results) == 2:
+            other, other_ticks, other_sensitivity = results[1]
+            samples, peak, length, baseline, polarity = _of_two_loops(
+                (samples, *results[0][0]), (held[1, other[0] - origin], *other)
+            )
+            ticks = (np.minimum(ticks[0], other_ticks[0]), *ticks[1:])
+            sensitivity = max(sensitivity, other_sensitivity)
+
+        windows = None
+        if len(peak):
+            self._lengths += length[: _PULSES_THAT_CHOOSE - len(self._lengths)].tolist()
+            window = min(self.chosen_window or _WIDEST_WINDOW, self._end)
+            is_given = self._given_window and self._peak_place is not None
+            place = (self._peak_place or 0) if is_given else window // 4
+            peaks = peak_columns(peak, samples, baseline, polarity)
+            windows = windows_at(peaks, held, origin, window, place)
+        names = ("sample", "watched", "has_noise", "round_level", "plain_level")
+        return Found(windows, dict(zip(names, (starts, *ticks), strict=True)), sensitivity)
+
+
+def _of_two_loops(first: tuple[Any, ...], second: tuple[Any, ...]) -> list[Any]:
+    """Both loops' columns in order of time. Of a pulse that shows in both, the larger counts."""
+    columns = [np.concatenate(pair) for pair in zip(first, second, strict=True)]
+    samples, peak, length, baseline, _ = columns
+    rows, size = np.argsort(peak, kind="stable"), abs(samples - baseline)
+    a, b = rows[:-1], rows[1:]
+    in_both = (a < len(first[0])) != (b < len(first[0]))
+    in_both &= peak[b] - peak[a] <= np.maximum(length[a], length[b])
+    rows = rows[~np.isin(rows, np.where(size[a] < size[b], a, b)[in_both])]
+    return [column[rows] for column in columns]
+
+
+def _power_of_two(value: float, least: int, most: int) -> int:
+    """The nearest within these bounds."""
+    return 1 << round(math.log2(min(max(value, least), most)))

@@ -1,0 +1,57 @@
+"""Rows that only repeat earlier ones, as when a record is played twice. They are no evidence."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import Pulses
+
+_HASHED_SAMPLES, _FEWEST_CHANGES = 64, 16
+_CHANCE_SHARE = 0.01  # of the rows, that may be equal by chance
+
+
+def first_rows(pulses: Pulses) -> NDArray[np.bool_]:
+    """Which rows are no copies."""
+    key = _waveform_keys(pulses)
+    is_unique_by_nature = key is not None
+    if key is None:
+        place = np.where(np.isnan(pulses.phase_deg), pulses.time_s, pulses.phase_deg.round(6))
+        if len(pulses) == 0 or np.isnan(place).any():
+            return np.ones(len(pulses), bool)
+        key = place + 1j * pulses.height
+    _, firsts, kind, counts = np.unique(key, True, True, True)
+    if len(firsts) == len(pulses):
+        return np.ones(len(pulses), bool)
+    if not is_unique_by_nature:
+        chance = _chance_of_equal(key[firsts].real) * _chance_of_equal(key[firsts].imag)
+        is_unique_by_nature = chance * len(firsts) < _CHANCE_SHARE
+    # In coarse steps, pulses are equal by chance. Then only a factor common to all counts shows
+    # copies, and it takes many different rows to show that: a machine repeats a few.
+    copies = np.gcd.reduce(counts) if len(firsts) >= _FEWEST_CHANGES else 1
+    order = np.argsort(kind, kind="stable")
+    earlier = np.empty(len(pulses), np.intp)
+    earlier[order] = np.arange(len(pulses)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return earlier < (1 if is_unique_by_nature else (counts // copies)[kind])
+
+
+def _waveform_keys(pulses: Pulses) -> NDArray[np.float64] | None:
+    """Noise makes every waveform differ. None if there are none, or they have too little of it."""
+    if pulses.waveforms is None or len(pulses) == 0:
+        return None
+    traces = pulses.waveforms if pulses.waveforms.ndim == 2 else pulses.waveforms[:, 0]
+    part = traces[:, :: max(traces.shape[1] // _HASHED_SAMPLES, 1)][:, :_HASHED_SAMPLES]
+    some = part[:: len(part) // 256 + 1]
+    if np.median(np.count_nonzero(some[:, 1:] != some[:, :-1], axis=1)) < _FEWEST_CHANGES:
+        return None
+    key = np.zeros(len(part))
+    for weight, column in zip(
+        np.random.default_rng(0).normal(size=part.shape[1]), part.T, strict=True
+    ):
+        key += weight * column
+    # A few waveforms that stand for many pulses each were made up, and are no copies of a record.
+    return key if len(np.unique(key)) >= _FEWEST_CHANGES or pulses.acquisition.searched else None
+
+
+def _chance_of_equal(values: NDArray[np.float64]) -> float:
+    """For two different rows."""
+    counts = np.unique(values, return_counts=True)[1]
+    return float(counts @ (counts - 1) / max(len(values) * (len(values) - 1), 1))

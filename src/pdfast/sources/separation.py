@@ -1,0 +1,199 @@
+"""Group pulses by their shapes, with no labels and no count given."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import Floats, Pulses
+from pdfast.sources.shapes import Shapes, shapes
+
+Indices = NDArray[np.intp]
+
+FEWEST_PULSES = 8  # in a group of its own
+
+_SAMPLE = 2500  # pulses that are clustered; the rest join the likeliest group
+_COMPONENTS = 6
+_LEAST_SHARE = 0.01  # of the sample, in a cluster
+_PROTOTYPES = 8  # stand for a group when the rest are assigned
+_DIMENSIONS = 4  # in which a source's shapes vary, roughly
+_FAR = (2.0, 1.5)  # times the distance from their prototypes that nine in ten pulses are within
+# Two groups are one if their means are within this many standard deviations, or this distance.
+# Measured sources lie 0.36 or more apart, and the two half-cycles of one discharge 0.2.
+_APART, _NEAR = 5, 0.3
+_HANDFUL, _HANDFUL_LOCK = 30, 0.65
+_BLOCK = 2**14
+
+
+@dataclass(frozen=True, eq=False)
+class _Group:
+    rows: Indices
+    weight: float  # how many pulses each row stands for
+
+
+@dataclass(frozen=True)
+class _Phases:
+    """What a group's phases show at a glance."""
+
+    lock: float  # from 0 for even phases to 1 for one phase, or two opposite ones
+    locked: bool | None  # None if there are too few to tell, or no phases
+    lobe: complex  # the mean of exp(i phase)
+    polarity: float  # the mean sign
+
+    def mirrors(self, other: "_Phases") -> bool:
+        """Whether they could be the two half-cycles of one discharge."""
+        opposite = (self.lobe * other.lobe.conjugate()).real < -0.6
+        return opposite and self.polarity * other.polarity < -0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """The finest clusters of a capture's shapes. The same pulses always give the same ones."""
+
+    live: Indices  # the rows of the pulses that have a height
+    points: Shapes | None  # of those; None if there are no waveforms, or too few
+    members: list[Indices]  # among those
+
+    @classmethod
+    def of(cls, pulses: Pulses) -> "Clusters":
+        live = np.flatnonzero(pulses.height)
+        if pulses.waveforms is None or len(live) < 2 * FEWEST_PULSES:
+            return cls(live, None, [np.arange(len(live))] if len(live) else [])
+        points, rng = shapes(pulses.waveforms)[live], np.random.default_rng(0)
+        groups = _dense_groups(points, np.arange(len(live)), rng)
+        # A sample can miss a small source, so look again at what lies far from every group.
+        for remoteness in _FAR:
+            far = np.flatnonzero(_likeliest(points, groups)[1] > remoteness)
+            if len(far) >= FEWEST_PULSES:
+                groups += [_densest(points, group) for group in _dense_groups(points, far, rng)]
+        labels = _likeliest(points, groups)[0]
+        return cls(live, points, [np.flatnonzero(labels == label) for label in np.unique(labels)])
+
+    def groups(self, pulses: Pulses) -> list[Indices]:
+        """The rows of each group. Phase and polarity only decide whether two close ones join."""
+        if self.points is None:
+            return [self.live[rows] for rows in self.members]
+        turns = np.exp(1j * np.radians(pulses.phase_deg[self.live]))
+        signs = np.sign(pulses.height[self.live])
+        return [self.live[rows] for rows in _merged(self.points, self.members, turns, signs)]
+
+    def candidates(self, pulses: Pulses) -> list[Indices]:
+        """All the rows, and those of each group: any of them may show the mains."""
+        groups = self.groups(pulses)
+        return [np.arange(len(pulses)), *(groups if len(groups) > 1 else [])]
+
+
+def _sampled(rows: Indices, rng: np.random.Generator) -> _Group:
+    sample = np.sort(rng.choice(rows, min(len(rows), _SAMPLE), replace=False))
+    return _Group(sample, len(rows) / len(sample))
+
+
+def _dense_groups(points: Shapes, rows: Indices, rng: np.random.Generator) -> list[_Group]:
+    """The cores of the clusters in a sample of these rows, or else the whole sample."""
+    from sklearn.cluster import HDBSCAN
+
+    whole = _sampled(rows, rng)
+    sample, labels = whole.rows, np.full(len(whole.rows), -1)
+    fewest = max(round(_LEAST_SHARE * len(sample)), FEWEST_PULSES)
+    if len(sample) >= 2 * fewest:
+        # The finest clusters: `_merged` can join them, but nothing parts a coarse one.
+        clustering = HDBSCAN(
+            fewest, min(fewest // 2, 10), copy=True, cluster_selection_method="leaf"
+        )
+        labels = clustering.fit_predict(_principal(points[sample], _COMPONENTS))
+    cores = [_Group(sample[labels == label], whole.weight) for label in range(labels.max() + 1)]
+    return cores or [whole]
+
+
+def _densest(points: Shapes, group: _Group) -> _Group:
+    """Its denser half. The rim of a large source lies thinly among the pulses of a small one."""
+    from scipy.spatial.distance import cdist
+
+    if len(group.rows) < 3 * FEWEST_PULSES:
+        return group
+    distances = cdist(points[group.rows], points[group.rows])
+    reach = np.partition(distances, FEWEST_PULSES)[:, FEWEST_PULSES]
+    return _Group(group.rows[reach <= np.median(reach)], 2 * group.weight)
+
+
+def _principal(points: Shapes, count: int) -> NDArray[np.float64]:
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -count:]
+
+
+def _parts(points: Shapes, rows: Indices) -> list[Indices]:
+    """What halving along the widest direction gives, again and again."""
+    parts = [rows]
+    while len(parts) < _PROTOTYPES and len(parts[-1]) >= 3 * FEWEST_PULSES:
+        ordered = [part[np.argsort(_principal(points[part], 1)[:, 0])] for part in parts]
+        parts = [half for part in ordered for half in np.array_split(part, 2)]
+    return parts
+
+
+def _likeliest(points: Shapes, groups: list[_Group]) -> tuple[Indices, NDArray[np.float32]]:
+    """Each point's group, and its distance from it in units of that group's usual distance.
+
+    Each part of a group is taken as a round Gaussian, so a large group keeps its own outskirts.
+    """
+    parts = [(i, part) for i, group in enumerate(groups) for part in _parts(points, group.rows)]
+    owner = np.array([i for i, _ in parts])
+    means = np.array([points[part].mean(axis=0) for _, part in parts])
+    variance = np.array([points[part].var(axis=0).sum() for _, part in parts])
+    sizes = np.array([len(part) * groups[i].weight for i, part in parts])
+    common = np.average(variance, weights=sizes) / _DIMENSIONS
+    bias = ((means**2).sum(axis=1) - 2 * common * np.log(sizes)).astype(np.float32)
+
+    nearest, distance = np.empty(len(points), np.intp), np.empty(len(points), np.float32)
+    for start in range(0, len(points), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        nearest[block] = (bias - 2 * points[block] @ means.T).argmin(axis=1)
+        distance[block] = np.linalg.norm(points[block] - means[nearest[block]], axis=1)
+    usual = np.array([np.quantile(distance[group.rows], 0.9) for group in groups])
+    return owner[nearest], distance / np.maximum(usual[owner[nearest]], 1e-6)
+
+
+def _merged(
+    points: Shapes, groups: list[Indices], turns: NDArray[np.complex128], signs: Floats
+) -> list[Indices]:
+    """Joins the groups that are slices of one cloud, and those that are too small to judge."""
+    members = dict(enumerate(groups))
+    phases = {i: _phases_of(turns[rows], signs[rows]) for i, rows in members.items()}
+
+    def gap(i: int, j: int) -> float:
+        """Under 1 for groups that are to be joined."""
+        first, second = (points[members[k][:: len(members[k]) // 500 + 1]] for k in (i, j))
+        line = first.mean(axis=0) - second.mean(axis=0)
+        distance = float(np.linalg.norm(line))
+        if min(len(members[i]), len(members[j])) < FEWEST_PULSES:
+            return distance - 2
+        if {phases[i].locked, phases[j].locked} == {True, False}:
+            return np.inf
+        deviation = float(np.std(first @ line) + np.std(second @ line)) / 2
+        near = 2 * _NEAR if phases[i].mirrors(phases[j]) else _NEAR
+        # A few strays can widen a group so much that it seems to reach a distant one.
+        by_spread = max(distance**2 / max(_APART * deviation, 1e-12), distance / (2 * _NEAR))
+        apart = min(by_spread, distance / near)
+        # A handful with no sign of a pattern is more likely the rim of a cloud than a source.
+        smaller, larger = sorted((i, j), key=lambda k: len(members[k]))
+        count = len(members[smaller])
+        is_few = count < max(_HANDFUL, _LEAST_SHARE * len(members[larger]))
+        is_rim = is_few and phases[smaller].lock < min(_HANDFUL_LOCK, 2.5 / np.sqrt(count))
+        return apart / 2 if is_rim else apart
+
+    gaps = {pair: gap(*pair) for pair in combinations(members, 2)}
+    while gaps and min(gaps.values()) < 1:
+        i, j = min(gaps, key=gaps.__getitem__)
+        rows = members[i] = np.sort(np.concatenate([members[i], members.pop(j)]))
+        phases[i] = _phases_of(turns[rows], signs[rows])
+        gaps = {pair: gap(*pair) if i in pair else gaps[pair] for pair in gaps if j not in pair}
+    return list(members.values())
+
+
+def _phases_of(turns: NDArray[np.complex128], signs: Floats) -> _Phases:
+    turns = turns[np.isfinite(turns)]
+    if len(turns) == 0:
+        return _Phases(1, None, 0, 0)
+    lock, chance = max(abs(turns.mean()), abs(np.mean(turns**2))), len(turns) ** -0.5
+    locked = True if lock > max(0.3, 3.2 * chance) else False if lock + chance < 0.25 else None
+    return _Phases(float(lock), locked, complex(turns.mean()), float(signs.mean()))

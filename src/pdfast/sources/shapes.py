@@ -1,0 +1,53 @@
+"""A pulse's shape as a point: the square root of each band's share of its power.
+
+The distance between two such points is Hellinger's. Size and polarity play no part in it, so the
+two half-cycles of a discharge stay together.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from pdfast.data.measures import levelled
+from pdfast.spectrum import psd
+
+Shapes = NDArray[np.float32]
+
+_BANDS = 32
+_WIDEST_FIRST_BAND = 8  # bins; in a long window, a pulse has all its power in the lowest bands
+_PREDICTOR_ORDER = 16
+_LOUD_BACKGROUND = 0.25  # of a window's mean power
+_FITTED_PULSES = 500
+_BLOCK_SAMPLES = 2**19
+
+
+def shapes(waveforms: NDArray[Any]) -> Shapes:
+    """(n, bands). Of two loops, the first counts."""
+    waveforms = waveforms if waveforms.ndim == 2 else waveforms[:, 0]
+    taps = _background_filter(levelled(waveforms[:: len(waveforms) // _FITTED_PULSES + 1]))
+    bins = (waveforms.shape[1] - len(taps) + 1) // 2
+    growth = max(np.log(bins / _WIDEST_FIRST_BAND) / np.log(_BANDS), 1)
+    starts = np.unique((np.linspace(0, 1, _BANDS, False) ** growth * bins).astype(int))
+    points = np.empty((len(waveforms), len(starts)), np.float32)
+    step = _BLOCK_SAMPLES // waveforms.shape[1] + 1
+    for start in range(0, len(waveforms), step):
+        block = levelled(waveforms[start : start + step])
+        if len(taps) > 1:
+            block = sliding_window_view(block, len(taps), axis=1) @ taps.astype(block.dtype)
+        points[start : start + step] = np.sqrt(np.add.reduceat(psd(block)[:, 1:], starts, axis=1))
+    return points
+
+
+def _background_filter(some: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
+    """Where carriers would outweigh the pulses, the taps that leave what cannot be predicted."""
+    lead_in = some[:, : some.shape[1] // 6].astype(np.float64)
+    order = min(_PREDICTOR_ORDER, lead_in.shape[1] // 2)
+    if order < 2:
+        return np.ones(1)
+    powers = np.mean(lead_in**2, axis=1), np.mean(some.astype(np.float64) ** 2, axis=1)
+    if not np.median(powers[0]) > _LOUD_BACKGROUND * np.median(powers[1]):
+        return np.ones(1)
+    runs = sliding_window_view(lead_in, order + 1, axis=1).reshape(-1, order + 1)
+    return np.append(-np.linalg.lstsq(runs[:, :-1], runs[:, -1], rcond=1e-4)[0], 1)

@@ -1,0 +1,32 @@
+"""What to do next, in whole sentences."""
+
+LOCATE = "Locate the source, and measure again soon to see whether it grows."
+FOR_KIND: dict[str | None, str] = {
+    "insulation": "Discharges in or on insulation wear it away. Locate the source, plan an "
+    "inspection, and measure again soon to see whether it grows.",
+    "floating": "Look for a loose or unbonded metal part near the high voltage, and bond it at "
+    "the next outage. Measure again soon to see whether it grows.",
+    "corona": "Corona in open air seldom harms insulation, but it can hide other discharges, and in "
+    "an enclosure it does harm. Look for a sharp point, and measure again once it is smoothed.",
+}
+
+SWITCH_OFF = (
+    "Record again at another voltage, or with the equipment switched off: a discharge changes "
+    "with the voltage, and interference does not."
+)
+MORE = f"Record more cycles. {SWITCH_OFF}"
+LONGER = "Record for longer, until those pulses are enough to show a pattern."
+GIVE_PHASE = (
+    "Record the voltage as a sync, or give the mains frequency for a short capture. "
+    "Under direct voltage, compare with a recording at no voltage."
+)
+DIRECT = (
+    "Patterns take an alternating voltage. Compare the pulses' count and size with a recording at "
+    "no voltage, or check that this is the sync's channel."
+)
+FOR_DOUBT: dict[str, str] = {
+    "period": "If the test voltage has a frequency of its own, record it as the sync. If the "
+    "period is an inverter's, record again with the drive at a lower voltage.",
+    "edges": "Discharges follow an inverter's edges in this way. Record again with the drive at a "
+    "lower voltage: they stop below their inception voltage, and the edges do not.",
+}

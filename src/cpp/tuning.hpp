@@ -218,6 +218,10 @@ constexpr float kFadedStrength = 0.6f;
 constexpr float kRise = 4, kTailRatio = 6;
 constexpr std::size_t kShortestPauseCells = 3, kLongestPauseCells = 128;
 
+// Measured pulses have lumps of up to a fifth of their height, as far as 400 samples after them.
+constexpr float kWakeRatio = 3;
+constexpr std::size_t kShortestWakeCells = 28, kLongestWakeCells = 128;
+
 // From this strength on, the cleaned signal itself shows where a pulse's crest is.
 constexpr float kPlainCrestStrength = 1.5f;
 

@@ -66,8 +66,8 @@ class Finder:
 
 class Search:
     def __init__(self, tick: int, drift_spacing: int, step_hold: int, /) -> None: ...
-    # Gives the pulses' crests, lengths, baselines and polarities; the ticks' watched samples, whether
-    # they have noise, and two levels; and the sensitivities to a slow and a fast pulse.
+    # Gives the pulses' crests, lengths, baselines and polarities; the ticks' watched samples,
+    # whether they have noise, and three levels; and the sensitivities to a slow and a fast pulse.
     def advance(
         self, held: _Reals, origin: int, end: int, /
     ) -> tuple[tuple[_Reals, ...], tuple[_Reals, ...], tuple[float, float]]: ...

@@ -135,8 +135,8 @@ def test_wrong_contents_under_a_right_checksum_are_refused_or_work(kind, version
 
 
 def test_a_newer_format_says_so(tmp_path):
-    (tmp_path / "model").write_text("pdfast-model 3 whatever comes next\n")
-    with pytest.raises(ValueError, match=r"format 3, newer.*upgrade"):
+    (tmp_path / "model").write_text("pdfast-model 4 whatever comes next\n")
+    with pytest.raises(ValueError, match=r"format 4, newer.*upgrade"):
         pdfast.load(tmp_path / "model")
 
 

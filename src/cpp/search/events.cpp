@@ -77,4 +77,20 @@ std::vector<Event> events_of(const Bands& bands) {
   return events;
 }
 
+std::vector<Event> without_tails(const std::vector<Event>& events) {
+  std::vector<Event> pulses;
+  size_t wake_end = 0;
+  float wake_level = 0;
+  for (const Event& event : events) {
+    const float strength = event.strength[kPlainBand];
+    if (event.cells.begin >= wake_end) wake_level = 0;
+    if (strength < wake_level) continue;
+    pulses.push_back(event);
+    const size_t wake = std::clamp(2 * event.cells.size(), kShortestWakeCells, kLongestWakeCells);
+    const float level = std::min(strength / kWakeRatio, kSureOverThreshold);
+    if (level >= wake_level) wake_level = level, wake_end = event.cells.end + wake;
+  }
+  return pulses;
+}
+
 }  // namespace pdfast

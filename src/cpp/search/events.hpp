@@ -19,4 +19,7 @@ struct Event {
 
 std::vector<Event> events_of(const Bands& bands);
 
+// Without the faint lumps in a much larger pulse's wake. Those lie under the stated sensitivity.
+std::vector<Event> without_tails(const std::vector<Event>& events);
+
 }  // namespace pdfast

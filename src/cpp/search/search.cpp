@@ -40,16 +40,20 @@ void add_watch(Findings& findings, const Bands& bands, const std::vector<Cell>& 
   for (size_t begin = core.begin; begin < core.end; begin += tick) {
     const size_t end = std::min(begin + tick, core.end), last = whole_parts(end, kCell) - 1;
     size_t watched = 0;
-    float count = 0, round = 0, plain = 0;
+    float count = 0, sums[kRoundBand + 1]{};
     for (size_t i = begin / kCell; i <= last; ++i) {
       watched += cells[i] <= worst_watched;
       count += is_background[i];
-      round += is_background[i] * bands.peak(kRoundBand, i);
-      plain += is_background[i] * bands.peak(kPlainBand, i);
+      for (size_t band = 0; band <= kRoundBand; ++band) {
+        sums[band] += is_background[i] * bands.peak(band, i);
+      }
     }
-    findings.ticks.push_back({float(std::min(watched * kCell, end - begin)),
-                              count > 0 ? round / count : unknown,
-                              count > 0 && !has_lines ? plain / count : unknown, has_noise});
+    // The notch leaves some of the lines in the other bands, and radio may swell with the mains.
+    const auto level = [&](size_t band) {
+      return count > 0 && (band == kRoundBand || !has_lines) ? sums[band] / count : unknown;
+    };
+    findings.ticks.push_back({float(std::min(watched * kCell, end - begin)), level(kPlainBand),
+                              level(kSharpBand), level(kRoundBand), has_noise});
   }
 
   for (size_t i = core.begin / kCell; i * kCell < core.end; i += kBlock / kCell) {
@@ -119,7 +123,7 @@ void Search::search_span(const Samples& span, size_t first, Run core, Findings& 
   const Bands bands(tools, cleaned, background, cells, converter, peaks);
   const std::vector<Event> events = events_of(bands);
 
-  for (const Event& event : without_echoes(tools, events, bands, background, cleaned)) {
+  for (const Event& event : without_tails(without_echoes(tools, events, bands, background, cleaned))) {
     const Run samples{event.cells.begin * kCell, event.cells.end * kCell};
     if (samples.begin >= core.end || samples.end <= core.begin) continue;
     auto pulse = pulse_of(event, bands, background, {recorded, x, cleaned}, step_hold_);

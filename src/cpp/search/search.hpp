@@ -11,7 +11,7 @@ namespace pdfast {
 // What one short stretch shows. A level is the mean peak of its cells outside any pulse, or NaN.
 struct Tick {
   float watched;  // samples
-  float round_level, plain_level;
+  float plain_level, sharp_level, round_level;
   bool has_noise;  // of a step or more, here or earlier
 };
 

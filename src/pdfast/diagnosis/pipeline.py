@@ -20,10 +20,10 @@ from pdfast.evidence.source import Evidence, evidence_of
 from pdfast.finding.folding import Rhythm, common_rhythm, with_frequency
 from pdfast.pattern.points import Points
 from pdfast.sources import crosstalk
-from pdfast.sources.grouping import Group, split, with_flagged_apart, without_echoes
+from pdfast.sources.grouping import Group, rejoined, split, with_flagged_apart, without_echoes
 from pdfast.sources.repeats import first_rows
 from pdfast.sources.separation import Clusters, Indices
-from pdfast.verdict.kinds import gravity_of_kind, kind_of
+from pdfast.verdict.kinds import kind_of
 from pdfast.verdict.nature import NATURES, judgement_of, machine_in
 from pdfast.verdict.ruling import Channel, verdict_on
 from pdfast.verdict.source import Source
@@ -104,7 +104,7 @@ def _groups(capture: Capture, by_shape: Sequence[Indices]) -> tuple[list[Group],
     pulses, scored = capture.pulses, capture.scored
     everything = Points.of(pulses, capture.watch)
     groups, echoes = without_echoes(by_shape, pulses, everything)
-    groups = split(groups)
+    groups = rejoined(split(groups), everything)
     if scored and scored.model.noise_:
         groups = with_flagged_apart(
             groups,
@@ -175,7 +175,7 @@ def _sources(
                 doubt,
             )
         )
-    sources.sort(key=lambda s: (NATURES.index(s.nature), gravity_of_kind(s.kind), -len(s.rows)))
+    sources.sort(key=lambda s: (NATURES.index(s.nature), -len(s.rows)))
     return tuple(replace(source, number=n) for n, source in enumerate(sources, first_number))
 
 

@@ -1,5 +1,6 @@
 """What `diagnose` gives: plain values, and the events as an array."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,7 +24,7 @@ class Diagnosis:
 
     Attributes:
         pulses: those that the trigger found. With a model of fixed windows, the automatic one.
-        sources: discharges, the gravest kind first; then unclear sources; then interference.
+        sources: discharges first, then unclear sources, then interference; each by size.
         verdict: of several channels, the gravest.
         watch: how well the signal was watched; of several channels, that of the verdict's.
         model_evidence: what a model's scores show, or None.
@@ -75,10 +76,14 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
     if len(parts) == 1:
         return parts[0]
 
-    def order(source: Source) -> tuple[int, float]:
-        return NATURES.index(source.nature), gravity_of_kind(source.kind)
+    def order(source: Source) -> int:
+        return NATURES.index(source.nature)
 
-    gravest = min(parts, key=lambda part: (gravity(part.verdict), *map(order, part.sources[:1])))
+    def gravest_first(part: Diagnosis) -> tuple[int, float]:
+        kinds = [gravity_of_kind(source.kind) for source in part.sources if source.nature == "pd"]
+        return gravity(part.verdict), min(kinds, default=math.inf)
+
+    gravest = min(parts, key=gravest_first)
     starts = np.cumsum([0, *(len(part.pulses) for part in parts)])
     sources = [
         replace(source, rows=source.rows + start)

@@ -8,16 +8,20 @@ import numpy as np
 from pdfast.data.measures import levelled
 from pdfast.data.pulses import Pulses
 from pdfast.finding.folding import USUAL_MAINS_HZ
+from pdfast.finding.health import health_of_pulses
 from pdfast.finding.watch import Watch
 from pdfast.pattern.dependence import Dependence, dependence_of, follows, other_period_of
 from pdfast.pattern.lobes import Lobes, lobes_of
 from pdfast.pattern.points import Points
 from pdfast.pattern.regularity import Regularity, regularity_of
-from pdfast.pattern.scatter import scatter_of
+from pdfast.pattern.scatter import scatter_of, share_fixed_by_phase
 
 _FEWEST_OF_EACH_SIGN = 0.01
 _RINGING = 0.2  # A pulse rings if it swings back by this share of its peak.
 _FEWEST_LARGER = 20
+_UNDRIFTED_CYCLES = (
+    32  # A mains that is 0.2% off its nominal frequency slips by 23 degrees in these.
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Evidence:
     """What a source's pulses show, without any that only repeat others.
 
     Attributes:
-        events: how many there are; a burst counts as one.
+        count, events: how many there are; and the same with each burst as one.
         sizes: their 10th, 25th, 75th and 90th percentiles and the largest, in the samples' unit.
         clipped, phased: the shares of them that are clipped, and that have a phase.
         cycles: how many mains cycles the capture lasts; None if the pulses have no times.
@@ -35,10 +39,12 @@ class Evidence:
         follows_others: whether they come at set times after the steady pulses of another source.
         regularity: how like a machine's their timing is.
         scatter: the upper quartile of the ratio between sizes that are neighbours in phase.
+        fixed_by_phase: the share of the sizes' variance that their phases explain.
         is_new: whether a model flags most of them; None without a model.
         is_rare: whether the model's training noise had far fewer of their shape.
     """
 
+    count: int
     events: int
     sizes: tuple[float, ...]
     clipped: float
@@ -51,12 +57,16 @@ class Evidence:
     follows_others: bool
     regularity: Regularity
     scatter: float
+    fixed_by_phase: float
     is_new: bool | None = None
     is_rare: bool = False
 
 
 def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list[Evidence]:
-    is_signed, scatters = _has_polarity(pulses), [scatter_of(points) for points in sources]
+    is_signed, scatters = (
+        _has_polarity(pulses),
+        [scatter_of(points, _noise(points, pulses)) for points in sources],
+    )
     found = []
     for points, scatter in zip(sources, scatters, strict=True):
         phased = points[np.isfinite(points.phase_deg)]
@@ -67,6 +77,7 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
         duration = pulses.duration_s if points.has_times else None
         found.append(
             Evidence(
+                count=len(points),
                 events=len(points.event_starts()),
                 sizes=tuple(np.quantile(abs(points.height), [0.1, 0.25, 0.75, 0.9, 1]).tolist()),
                 clipped=float(pulses.clipped[points.rows].mean()),
@@ -76,20 +87,28 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
                 lobes=lobes_of(phased, is_signed) if len(phased) else None,
                 larger_lobes=lobes_of(larger, is_signed) if len(phased) else None,
                 period_hz=None if dependence else _period_of(points, len(phased) > 0, watch),
-                follows_others=not dependence and any(follows(points, other) for other in steadier),
+                follows_others=any(follows(points, other) for other in steadier),
                 regularity=regularity_of(points),
                 scatter=scatter,
+                fixed_by_phase=share_fixed_by_phase(phased),
             )
         )
     return found
 
 
+def _noise(points: Points, pulses: Pulses) -> float:
+    """The RMS error of the source's heights. Ready-cut pulses show it in their first samples."""
+    if pulses.acquisition.searched or pulses.waveforms is None:
+        return points.noise
+    return health_of_pulses(pulses[points.rows[:: len(points) // 200 + 1]]).noise_rms
+
+
 def _period_of(points: Points, has_phases: bool, watch: Watch) -> float | None:
-    """A capture of a cycle or two shows no period of its own, so the usual ones are tried first."""
+    """A short capture shows no period of its own, so the usual ones are tried first."""
     if not (points.has_times and watch.is_continuous):
         return None
     for hertz in () if has_phases or not watch.unwatched_deg < 180 else USUAL_MAINS_HZ:
-        if np.ptp(points.time_s) * hertz < 8:
+        if np.ptp(points.time_s) * hertz < _UNDRIFTED_CYCLES:
             phases = 360 * hertz * points.time_s % 360
             if dependence_of(replace(points, phase_deg=phases, hertz=hertz)):
                 return hertz

@@ -11,6 +11,8 @@ from pdfast.finding.windows import Samples, Windows, windows_at
 
 _SPAN, _SHORTEST_SPAN, _MARGIN = _core.SEARCH_SPANS
 
+LEVELS = ("plain_level", "sharp_level", "round_level")  # as it is, and filtered for two shapes
+
 _TICKS_A_SECOND = 16_000  # about a degree of the mains each
 _DRIFT_KNOTS_A_SECOND = 8000  # These follow hum, and lie far enough apart to pass over a pulse.
 _STEP_HOLD_S = 3e-4  # A square wave of 1 kHz holds its level for longer than this.
@@ -24,7 +26,7 @@ class Found(NamedTuple):
     """What a stretch of the stream gave.
 
     A tick is a short run of samples: its first `sample`, how many were `watched`, whether the
-    signal `has_noise`, and the background's `round_level` and `plain_level` there.
+    signal `has_noise`, and the background's level there in each of `LEVELS`.
     """
 
     windows: Windows | None
@@ -124,7 +126,7 @@ class Search:
             place = (self._peak_place or 0) if is_given else window // 4
             peaks = peak_columns(peak, samples, baseline, polarity)
             windows = windows_at(peaks, held, origin, window, place)
-        names = ("sample", "watched", "has_noise", "round_level", "plain_level")
+        names = ("sample", "watched", "has_noise", *LEVELS)
         return Found(windows, dict(zip(names, (starts, *ticks), strict=True)), sensitivity)
 
 

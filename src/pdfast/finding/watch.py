@@ -12,8 +12,8 @@ from pdfast.finding.health import Health
 
 PHASE_BINS = 72
 HARMONICS = np.arange(1, 13)
+LOBE_HARMONICS = (1, 2, 3, 6)  # one lobe, two, and the same on three phases
 
-_SWELL_HARMONICS = (1, 2, 3, 6)  # one lobe, two, and the same on three phases
 _WHOLE_CYCLE = 0.9
 # A swell has to repeat in this share of the cycles, or in this many. A step in the noise does not.
 _REPEATING_SHARE, _REPEATING_CYCLES = 0.6, 8
@@ -21,7 +21,7 @@ _REPEATING_SHARE, _REPEATING_CYCLES = 0.6, 8
 
 @dataclass(frozen=True, eq=False)
 class Ticks:
-    """Short stretches of a signal that were watched. Of a long one, runs that are spread over it."""
+    """Short stretches of a signal that were watched. Of a long one, runs spread over it."""
 
     length_s: float
     time_s: Floats  # of each one's middle; from its frame's start if the frames have no times
@@ -113,7 +113,7 @@ def _swell(level: Floats, ticks: Ticks, hertz: float) -> float:
     counts, angle = np.bincount(cycle), 2 * np.pi * turns[rows]
     relative = level / (np.bincount(cycle, level) / counts)[cycle] - 1
     starts, turn, swell = np.cumsum(counts) - counts, np.exp(1j * angle), 0.0
-    for harmonic in _SWELL_HARMONICS:
+    for harmonic in LOBE_HARMONICS:
         waves = 2 * np.add.reduceat(relative * turn**harmonic, starts) / counts
         pairs = waves[1:] * waves[:-1].conj() if len(waves) > 1 else abs(waves) ** 2
         agreeing = abs(pairs.sum()) ** 2 / max(np.sum(abs(pairs) ** 2), 1e-300)

@@ -7,7 +7,7 @@ import numpy as np
 from pdfast.data.pulses import Floats
 from pdfast.finding.health import STRETCH_SAMPLES, STRETCHES, health_of_stretches
 from pdfast.finding.sampler import Phases, Sampler
-from pdfast.finding.search import Found
+from pdfast.finding.search import LEVELS, Found
 from pdfast.finding.watch import Ticks, Watch
 from pdfast.finding.windows import Samples, Slicer
 
@@ -66,7 +66,7 @@ class Watcher:
         if not ticks:
             return Ticks(self._tick / fs, np.empty(0), np.empty(0), np.empty(0), np.empty((0, 0)))
         rows = (ticks["watched"] > 0) & ~(ticks["is_still"] & self._has_noise)
-        levels = np.array([ticks["round_level"][rows], ticks["plain_level"][rows]], np.float64)
+        levels = np.array([ticks[name][rows] for name in LEVELS], np.float64)
         return Ticks(
             self._tick / fs,
             ticks["sample"][rows] / fs + np.nan_to_num(frame_starts)[ticks["frame"][rows]],

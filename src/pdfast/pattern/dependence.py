@@ -12,24 +12,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Floats
-from pdfast.finding.watch import HARMONICS
+from pdfast.finding.watch import HARMONICS, LOBE_HARMONICS
 from pdfast.pattern.points import Points
 
 Turns = NDArray[np.complex128]
 Quantity = Literal["count", "polarity", "size"]
 
-# The chance that a source at random phases passes for dependent. Half of it goes to the tests that
-# a discharge on one phase passes, and half to all the others.
+# The chance that a source at random phases passes for dependent. Half of it goes to the harmonics
+# of one lobe or two, on one phase or three, in the whole capture; and half to all the other tests.
 FALSE_ALARM = 1e-3
 # With many pulses a slight unevenness is significant, such as that which dead time leaves.
 LEAST_STRENGTH = 0.06
 # Another period has to be this strong: it is sought among thousands, and need not be a voltage's.
 _LEAST_STRENGTH_ELSEWHERE, _HIGHEST_HZ, _FEWEST_PERIODS = 0.3, 2500, 4
-# Pulses follow others if they are this bunched in the time between those. Dead time gives less.
-_LEAST_STRENGTH_AFTER = 0.6
+# Pulses follow others if they are this bunched in the time between those: into a third of it.
+# Dead time and overlaps give less. Half of that does, if their polarities go with those of the others.
+_LEAST_STRENGTH_AFTER = 0.82
 
 _MANY_CYCLES = 20  # With this many, whole cycles are the trials, which bursts cannot fool.
-_PARTS, _FEWEST_TRIALS = (4, 16), 12  # A source may be active in only a part of the capture.
+# A source may be active in only a part of the capture. A part takes this many cycles.
+_PARTS, _FEWEST_CYCLES = (4, 16), 12
 _MOST_PULSES, _MOST_BINS = 2**15, 2**20
 
 
@@ -64,7 +66,9 @@ def dependence_of(points: Points) -> Dependence | None:
     turns -= points.harmonics[:, None]
     events, cycles = points.event_starts(), points.cycle_starts()
     trials = cycles if len(cycles) >= _MANY_CYCLES else events
-    first, last = _stretches(len(trials))
+    # With no times, a cycle ends wherever the phase falls.
+    cycle_count = len(cycles) if points.has_times else np.sum(np.diff(points.phase_deg) < 0)
+    first, last = _stretches(len(trials), [n for n in _PARTS if cycle_count >= n * _FEWEST_CYCLES])
     rows = np.append(trials, len(points))
 
     found = []
@@ -75,14 +79,18 @@ def dependence_of(points: Points) -> Dependence | None:
         if trials is cycles:
             bounds = (np.searchsorted(events, rows[ends]) for ends in (first, last))
             surprise = np.minimum(surprise, _surprise(weighted, events, *bounds))
-        is_main = (HARMONICS <= 2)[:, None] & (last - first == len(trials))
+        is_main = np.isin(HARMONICS, LOBE_HARMONICS)[:, None] & (last - first == len(trials))
         tests = 3 * np.where(is_main, is_main.sum(), (~is_main).sum())
         surprise -= np.log(2 * tests / FALSE_ALARM)
-        strength = abs(_between(weighted, rows[first], rows[last])) / (rows[last] - rows[first])
-        merit = np.where((surprise > 0) & (strength >= LEAST_STRENGTH), strength + is_main, 0)
+        begin, end = rows[first], rows[last]
+        most = np.sqrt((end - begin) * _between(weight**2, begin, end).real)
+        strength = abs(_between(weighted, begin, end)) / np.maximum(most, 1e-12)
+        # The simplest description goes first: the whole capture, and then a low harmonic.
+        merit = strength + is_main * np.where(HARMONICS <= 2, 1, 0.5)[:, None]
+        merit[(surprise <= 0) | (strength < LEAST_STRENGTH)] = 0
         k, part = np.unravel_index(np.argmax(merit), merit.shape)
         if merit[k, part]:
-            within = slice(rows[first[part]], rows[last[part]])
+            within = slice(begin[part], end[part])
             agreeing = _agreeing_cycles(weighted[k, within], points[within])
             figures = float(strength[k, part]), float(surprise[k, part]), bool(part == 0), agreeing
             found.append((merit[k, part], Dependence(quantity, int(k) + 1, *figures)))
@@ -99,9 +107,9 @@ def _weights(points: Points) -> dict[Quantity, Floats]:
     return weights | {name: (v - v.mean()) / v.std() for name, v in varying.items() if np.ptp(v)}
 
 
-def _stretches(trials: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _stretches(trials: int, parts: list[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The first and last trials of the whole, and of parts that overlap by half."""
-    lengths = [trials, *(trials // n for n in _PARTS if trials // n >= _FEWEST_TRIALS)]
+    lengths = [trials, *(trials // n for n in parts)]
     firsts = [np.linspace(0, trials - n, 2 * (trials // n) - 1).astype(np.intp) for n in lengths]
     lasts = [first + n for first, n in zip(firsts, lengths, strict=True)]
     return np.concatenate(firsts), np.concatenate(lasts)
@@ -174,7 +182,10 @@ def follows(points: Points, others: Points) -> bool:
     after = np.searchsorted(others.time_s, points.time_s)
     inside = (after > 0) & (after < len(others))
     before, next_ = others.time_s[after[inside] - 1], others.time_s[after[inside]]
-    total = abs(np.exp(2j * np.pi * (points.time_s[inside] - before) / (next_ - before)).sum())
-    trials = len(np.unique(before))
-    strength = total / len(points)
-    return bool(strength >= _LEAST_STRENGTH_AFTER and trials * strength**2 > -math.log(FALSE_ALARM))
+    turns = np.exp(2j * np.pi * (points.time_s[inside] - before) / (next_ - before))
+    signs = np.sign([points.height[inside], others.height[after[inside] - 1]])
+    strength, trials = abs(turns.sum()) / len(points), len(np.unique(before))
+    if not trials * strength**2 > -math.log(FALSE_ALARM):
+        return False
+    is_alike = np.ptp(signs, axis=1).all() and abs(np.corrcoef(signs)[0, 1]) > 0.5
+    return bool(strength >= _LEAST_STRENGTH_AFTER / (2 if is_alike else 1))

@@ -10,10 +10,17 @@ from pdfast.pattern.points import Points
 
 Mask = NDArray[np.bool_]
 
+# Pulses repeat as a machine's do if this share of them is regular. Chance gives up to a tenth.
+REGULAR_SHARE = 0.35
+
 # Spacings are equal within this share, and within this many degrees. A discharge that comes once
 # in each half-cycle wanders by more.
 _EQUAL_WITHIN, _EQUAL_DEGREES = 0.02, 1
+_MOST_BEATS = 16  # for which a machine keeps its period well enough
 _NEIGHBOURS = 4  # Other pulses may lie between those of a machine.
+# Equal spacings are this many times as common as those in a range as wide, just beside them.
+# Measured corona gives 1.4, since it is only roughly regular, and a measured drive 10.
+_OVER_NEARLY_EQUAL = 3
 _COARSE_TIMES = 0.02  # If this share of the spacings is 0, the times are too coarse to show any.
 
 # Sharpness is how many times as often phases agree within a width as within six times that. It is
@@ -34,7 +41,7 @@ class Regularity:
         lines: how many lines of a degree or two their phases make.
         on_lines: the share of the pulses on those.
         is_narrow: whether their phases keep within a few degrees of some values.
-        each_cycle: the count that nearly every cycle has, or 0.
+        each_cycle: the count that nearly every cycle with pulses has, or 0.
     """
 
     evenly_spaced: float
@@ -46,11 +53,11 @@ class Regularity:
 
 def regularity_of(points: Points) -> Regularity:
     phases = points.phase_deg[points.event_starts()]
-    lines, on_lines = lines_of(points)
+    lines = _lines(points)
     return Regularity(
         float(evenly_spaced(points).mean()),
-        lines,
-        float(on_lines.mean()),
+        len(np.unique(lines[lines > 0])),
+        float(_on_lines(points, lines).mean()),
         _smoothed(phases[np.isfinite(phases)], _NARROW_DEGREES)[0] >= _SHARP,
         _each_cycle(points),
     )
@@ -63,24 +70,61 @@ def evenly_spaced(points: Points) -> Mask:
     if not points.has_times or len(points) < 3 or np.mean(spacing == 0) > _COARSE_TIMES:
         return marked
 
-    def tolerance(spacing: Floats) -> Floats:
-        return np.minimum(_EQUAL_WITHIN * spacing, _EQUAL_DEGREES / 360 / points.hertz)
+    steps = np.diff(np.unique(spacing.round(12)))
+    resolution = steps.min() if 0 < len(steps) < len(spacing) / 2 else 0
 
-    middles = 1 + np.flatnonzero(abs(np.diff(spacing)) < tolerance(spacing[1:]))
+    def are_equal(error: Floats, spacing: Floats) -> Mask:
+        """None are, unless they stand out from those that are nearly equal."""
+        tolerance = np.maximum(_tolerance(spacing, points), resolution / 2)
+        equal, nearly = error < tolerance, np.count_nonzero(error < 5 * tolerance)
+        return equal & (equal.sum() >= _OVER_NEARLY_EQUAL * (nearly - equal.sum()) / 4)
+
+    middles = 1 + np.flatnonzero(are_equal(abs(np.diff(spacing)), spacing[1:]))
     marked[np.concatenate([middles - 1, middles, middles + 1])] = True
 
+    period = _commonest_spacing(times)
+    sides = [nearest(times, times + side * period) for side in (-1, 1)]
+    is_middle = np.ones(len(times), bool)
+    for side in sides:
+        is_middle &= are_equal(abs(abs(times[side] - times) - period), period)
+    marked[np.concatenate([np.flatnonzero(is_middle), *(side[is_middle] for side in sides)])] = True
+    return marked
+
+
+def _commonest_spacing(times: Floats) -> Floats:
     gaps = np.sort(np.concatenate([times[n:] - times[:-n] for n in range(1, _NEIGHBOURS + 1)]))
     gaps = gaps[gaps > 0]
-    ends = np.searchsorted(gaps, gaps + 2 * tolerance(gaps), "right")
+    ends = np.searchsorted(gaps, gaps * (1 + 2 * _EQUAL_WITHIN), "right")
     # A period's multiples are as common as it is, so take the shortest of the commonest.
     counts = ends - np.arange(len(gaps))
     first = int(np.argmax(counts >= 0.9 * counts.max()))
-    period = np.median(gaps[first : ends[first]])
-    sides = [nearest(times, times + side * period) for side in (-1, 1)]
-    errors = [abs(abs(times[side] - times) - period) for side in sides]
-    is_middle = np.maximum(*errors) < tolerance(period)
-    marked[np.concatenate([np.flatnonzero(is_middle), *(side[is_middle] for side in sides)])] = True
-    return marked
+    return np.median(gaps[first : ends[first]])
+
+
+def on_beat(points: Points, machine: Points) -> Mask:
+    """Which pulses lie where one of the machine's is missing: a few whole periods from another."""
+    if not (machine.has_times and np.ptp(machine.time_s) > 0):
+        return np.zeros(len(points), bool)
+    period, times = _commonest_spacing(machine.time_s), machine.time_s
+    around = (np.searchsorted(times, points.time_s) + np.c_[-2:2]).clip(0, len(times) - 1)
+    beats = abs(times[around] - points.time_s) / period
+    is_whole = abs(beats - beats.round()) * period < _tolerance(period, points)
+    is_missing = ~np.any(is_whole & (beats < 0.5), axis=0)
+    return is_missing & np.any(is_whole & (beats < _MOST_BEATS), axis=0)
+
+
+def on_lines_of(machine: Points, points: Points) -> Mask:
+    """Which pulses lie on the narrow lines that the machine's phases make."""
+    return _on_lines(points, _lines(machine))
+
+
+def _tolerance(spacing: Floats, points: Points) -> Floats:
+    return np.minimum(_EQUAL_WITHIN * spacing, _EQUAL_DEGREES / 360 / points.hertz)
+
+
+def is_regular(points: Points) -> Mask:
+    """Which pulses are evenly spaced, or lie on a narrow line."""
+    return evenly_spaced(points) | on_lines_of(points, points)
 
 
 def nearest(rising: NDArray[np.number], values: NDArray[np.number]) -> NDArray[np.intp]:
@@ -90,21 +134,23 @@ def nearest(rising: NDArray[np.number], values: NDArray[np.number]) -> NDArray[n
     return np.where(abs(rising[before] - values) < abs(rising[after] - values), before, after)
 
 
-def lines_of(points: Points) -> tuple[int, Mask]:
-    """How many narrow lines the phases make, and which pulses lie on them."""
+def _lines(points: Points) -> NDArray[np.intp]:
+    """For each half degree, the number of the narrow line that the phases make there, or 0."""
     phases = points.phase_deg[points.event_starts()]
     phases = phases[np.isfinite(phases)]
     sharpness, fine, coarse = _smoothed(phases, _LINE_DEGREES)
-    if sharpness < _SHARP:
-        return 0, np.zeros(len(points), bool)
-    is_raised = fine > 1.2 * coarse
-    line = np.cumsum(is_raised & ~np.roll(is_raised, 1)) * is_raised
-    is_line = np.bincount(line[_bins(phases)], minlength=line.max() + 1) >= max(
-        3, len(phases) / 100
-    )
-    is_line[0] = False
-    on_lines = is_line[line[_bins(np.nan_to_num(points.phase_deg))]] & np.isfinite(points.phase_deg)
-    return int(is_line.sum()), on_lines
+    is_raised = (fine > 1.2 * coarse) & (sharpness >= _SHARP)
+    line = np.cumsum(is_raised & ~np.roll(is_raised, 1))
+    line = np.where(line, line, line[-1]) * is_raised  # A line may lie across phase 0.
+    # A line's pulses are two deviations more than those around it would put there.
+    counts = np.bincount(line[_bins(phases)], minlength=line.max() + 1)
+    usual = np.bincount(line, np.maximum(coarse, 0))
+    is_line = counts >= np.maximum(usual + 2 * np.sqrt(usual), max(3, len(phases) / 100))
+    return line * is_line[line]
+
+
+def _on_lines(points: Points, lines: NDArray[np.intp]) -> Mask:
+    return (lines[_bins(np.nan_to_num(points.phase_deg))] > 0) & np.isfinite(points.phase_deg)
 
 
 def _bins(phase_deg: Floats) -> NDArray[np.intp]:
@@ -135,5 +181,8 @@ def _each_cycle(points: Points) -> int:
     if len(counts) < _FEWEST_CYCLES:
         return 0
     usual = np.bincount(counts)
-    is_steady = usual.max() >= _STEADY_SHARE * (np.ptp(cycles) - 1)
+    # A switch may rest for a while. But any sparse source has one pulse in each cycle that has any.
+    is_steady = usual.max() >= _STEADY_SHARE * (
+        len(counts) if usual.argmax() > 1 else np.ptp(cycles) - 1
+    )
     return int(usual.argmax()) if is_steady and usual.argmax() <= _MOST_A_CYCLE else 0

@@ -10,11 +10,12 @@ from pdfast.pattern.points import Points
 _LONGEST_DELAY_S = 1.25e-3  # there and back in 100 km of cable
 _FOLLOWERS = 4  # Other pulses may come before the echo.
 _DELAY_WITHIN = 0.005  # of itself, or the jitter of a crest if that is more
-# An echo follows this share of a source's pulses, and this many. This share of the pulses at its
-# delay are smaller, and half lie within this factor of one ratio. A machine's train fails the
-# first of those, and discharges after an inverter's edges the second.
-_LEAST_SHARE, _FEWEST, _SMALLER_SHARE, _RATIO_WITHIN = 0.2, 6, 0.9, 1.2
+# This share of the pulses at an echo's delay are smaller, and half lie within this factor of one
+# ratio. A machine's train fails the first of those, and discharges after an inverter's edges the
+# second.
+_FEWEST, _SMALLER_SHARE, _RATIO_WITHIN = 6, 0.9, 1.2
 _OVER_CHANCE = 4  # times the pairs at delays nearby
+_DELAYS_TRIED = 4
 
 
 class Echo(NamedTuple):
@@ -38,17 +39,24 @@ def echo_of(source: Points, everything: Points, jitter_s: float) -> Echo | None:
     delays, later = delays[is_near][order], later[is_near][order]
 
     width = 2 * np.maximum(_DELAY_WITHIN * delays, jitter_s)
-    counts = np.searchsorted(delays, delays + width, "right") - np.arange(len(delays))
-    first = int(np.argmax(counts))
-    delay = float(np.median(delays[first : first + counts[first]]))
-    distance = abs(delays - delay) / width[first]
-    at_delay = distance <= 1
-    nearby = np.count_nonzero(~at_delay & (distance <= 5)) / 4
-    offsets = abs(ratios - np.median(ratios[at_delay])) / np.log(_RATIO_WITHIN)
-    if (
-        counts[first] < max(_FEWEST, _LEAST_SHARE * len(source), _OVER_CHANCE * nearby)
-        or np.mean(ratios[at_delay] < 0) < _SMALLER_SHARE
-        or np.median(offsets[at_delay]) > 1
-    ):
-        return None
-    return Echo(delay, np.unique(everything.rows[later[at_delay & (ratios < 0)]]))
+    smaller = np.cumulative_sum(ratios < -np.log(_RATIO_WITHIN), include_initial=True)
+    counts = smaller[np.searchsorted(delays, delays + width, "right")] - smaller[:-1]
+    for _ in range(_DELAYS_TRIED):
+        # After a machine's pulses, an echo also shows one period later.
+        first = int(np.argmax(counts >= 0.8 * counts.max()))
+        first += int(np.argmax(counts[first:][delays[first:] <= delays[first] + width[first]]))
+        if counts[first] < _FEWEST:
+            break
+        delay = float(np.median(delays[first:][delays[first:] <= delays[first] + width[first]]))
+        distance = abs(delays - delay) / width[first]
+        at_delay = distance <= 1
+        nearby = np.count_nonzero(~at_delay & (distance <= 5)) / 4
+        offsets = abs(ratios[at_delay] - np.median(ratios[at_delay])) / np.log(_RATIO_WITHIN)
+        if (
+            counts[first] >= _FEWEST + _OVER_CHANCE * nearby
+            and np.mean(ratios[at_delay] < 0) >= _SMALLER_SHARE
+            and np.median(offsets) <= 1
+        ):
+            return Echo(delay, np.unique(everything.rows[later[at_delay & (ratios < 0)]]))
+        counts[distance <= 2] = 0
+    return None

@@ -7,13 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Pulses
+from pdfast.pattern.dependence import dependence_of
 from pdfast.pattern.points import Points
+from pdfast.pattern.regularity import REGULAR_SHARE, is_regular, on_beat, on_lines_of
 from pdfast.sources.echoes import echo_of
 from pdfast.sources.separation import FEWEST_PULSES, Indices
 from pdfast.sources.splitting import parts_of
 
-_CREST_JITTER = 8  # samples
-_MOST_ECHOES = 3
+_CREST_JITTER = 1 / 12  # of a window: any of a faint pulse's first lobes may be its crest
+_MOST_ECHOES = 4
+_IN_TIME = 0.75  # With this share of its pulses in a machine's rhythm, a group is a part of it.
+_SMALL = 100  # pulses, which would have shown lobes of strength 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +30,8 @@ def without_echoes(
     groups: Sequence[Indices], pulses: Pulses, everything: Points
 ) -> tuple[list[Group], Indices]:
     """The groups, the largest pulses first; and the rows that are echoes of theirs."""
-    jitter = _CREST_JITTER / pulses.fs if pulses.fs and pulses.acquisition.searched else 0
+    window = pulses.cutting.window if pulses.cutting and pulses.acquisition.searched else 0
+    jitter = _CREST_JITTER * window / pulses.fs if pulses.fs else 0
     is_echo, delays = np.zeros(len(pulses), bool), []
     groups = sorted(groups, key=lambda rows: -np.median(abs(pulses.height[rows])))
     live = everything[everything.height != 0]
@@ -46,6 +51,35 @@ def without_echoes(
 
 def split(groups: Sequence[Group]) -> list[Group]:
     return [Group(part, group.echo_delay_s) for group in groups for part in parts_of(group.points)]
+
+
+def rejoined(groups: list[Group], everything: Points) -> list[Group]:
+    """Noise and overlaps scatter a source over several shapes. Its timing joins them again."""
+    machines: list[Group] = []
+    others: list[Group] = []
+    for group in sorted(groups, key=lambda group: -len(group.points)):
+        points = group.points
+        for index, machine in enumerate(machines):
+            is_its = on_beat(points, machine.points)
+            in_time = is_its | on_lines_of(machine.points, points)
+            is_its |= in_time.sum() >= _IN_TIME * len(points)
+            if is_its.any():
+                machines[index] = _joined([machine, Group(points[is_its])], everything)
+            points = points[~is_its]
+        if len(points):
+            is_machine = is_regular(points).mean() >= REGULAR_SHARE
+            (machines if is_machine else others).append(Group(points, group.echo_delay_s))
+
+    # Groups that are each too small to show a pattern may show one together.
+    small = [g for g in others if len(g.points) < _SMALL and not dependence_of(g.points)]
+    if len(small) > 1 and dependence_of((together := _joined(small, everything)).points):
+        others = [together, *(group for group in others if group not in small)]
+    return [*machines, *others]
+
+
+def _joined(groups: Sequence[Group], everything: Points) -> Group:
+    rows = np.concatenate([group.points.rows for group in groups])
+    return Group(everything.among(rows), groups[0].echo_delay_s)
 
 
 def with_flagged_apart(

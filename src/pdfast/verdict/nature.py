@@ -5,13 +5,16 @@ discharge apart is chance: it waits for a free electron, so its size or its timi
 repeats itself.
 """
 
+import math
 from typing import Literal, NamedTuple
 
 from pdfast._units import quantity
 from pdfast.evidence.source import Evidence
-from pdfast.finding.watch import Watch
-from pdfast.pattern.lobes import SECOND_LOBE
-from pdfast.sources.splitting import REGULAR_SHARE
+from pdfast.finding.watch import LOBE_HARMONICS, Watch
+from pdfast.pattern.dependence import Dependence
+from pdfast.pattern.lobes import SECOND_LOBE, Lobes
+from pdfast.pattern.regularity import REGULAR_SHARE
+from pdfast.pattern.scatter import FIXED_SHARE, STEADY_SCATTER, WIDE_SCATTER
 
 Nature = Literal["pd", "interference", "unclear"]
 NATURES = ("pd", "unclear", "interference")  # the gravest first
@@ -19,15 +22,15 @@ NATURES = ("pd", "unclear", "interference")  # the gravest first
 # What an unclear source leaves open. With "faint" it lies under the stated sensitivity.
 Doubt = Literal["pattern", "period", "edges", "model", "no phase", "untimed", "few", "faint", ""]
 
-# The scatter of sizes. From the first it proves chance: measured interference reaches 1.4, and
-# insulation starts at 1.5. Under the second the sizes are steady, as a supply's ripple leaves them.
-WIDE_SCATTER, STEADY_SCATTER = 1.5, 1.15
-# A discharge's pattern is at least this strong. Its broadest lobes give 0.3, and a crowd less.
-FIRM_STRENGTH = 0.2
+# A discharge's pattern is at least this strong: its broadest lobes give 0.3. It is also this many
+# times less likely by chance than one that is only suspected, and so comes once in 10^5 sources.
+FIRM_STRENGTH, FIRM_ODDS = 0.2, 100
+# Phases are even if they rule out lobes of this strength. A lobe of it spans half the cycle.
+LOBE_STRENGTH = 0.6
 # A burst gathers in phase too, but once. A pattern has to show in this share of the cycles, or in
 # this many. In a capture of under two cycles, the other half-cycle has to mirror it.
 REPEATING_SHARE, REPEATING_CYCLES, FEWEST_CYCLES = 0.75, 7, 1.9
-# This many events would have shown lobes of strength 0.6, and fewer show no machine either.
+# The first is the fewest events that give a quartile or rule out lobes, and the second a machine.
 ENOUGH_EVENTS, FEWEST_EVENTS = 30, 8
 MOST_CLIPPED = 0.2  # With this share of its pulses clipped, a source's sizes say nothing.
 LEAST_PHASED = 0.9  # Pulses with no phase could hide a lobe.
@@ -61,14 +64,11 @@ def judgement_of(source: Evidence, watch: Watch, model_has_excess: bool) -> Judg
         return Judgement("unclear", facts, "edges")
     if source.period_hz:
         return Judgement("unclear", facts, "period")
-    if source.is_new:
-        return Judgement("interference", ("no more than the model's false alarms",))
-    if source.events >= ENOUGH_EVENTS and source.phased >= LEAST_PHASED:
+    if _is_even(source):
         return Judgement("interference", facts)
-    is_few = source.events < (ENOUGH_EVENTS if source.phased else 2 * ENOUGH_EVENTS)
-    if is_few and source.sizes[-1] <= FAINT * watch.sensitivity:
+    if source.events < ENOUGH_EVENTS and source.sizes[-1] <= FAINT * watch.sensitivity:
         return Judgement("unclear", (*facts, "faint"), "faint")
-    if source.phased >= LEAST_PHASED or source.events < FEWEST_EVENTS:
+    if source.phased >= LEAST_PHASED or source.count < FEWEST_EVENTS or source.is_new:
         return Judgement("unclear", facts, "few")
     is_timed = source.cycles is not None and watch.unwatched_deg < 180
     return Judgement("unclear", facts, "no phase" if is_timed else "untimed")
@@ -82,7 +82,9 @@ def machine_in(source: Evidence) -> str:
     if regularity.on_lines >= REGULAR_SHARE:
         lines = f"{regularity.lines} narrow line{'s' * (regularity.lines > 1)}"
         return f"a comb of {lines}, as a rectifier or a switch makes"
-    if regularity.evenly_spaced >= REGULAR_SHARE:
+    # Corona can be regular too, for as long as the voltage is near one of its crests.
+    has_one_lobe = lobes and lobes.strength >= LOBE_STRENGTH and lobes.second < SECOND_LOBE
+    if regularity.evenly_spaced >= REGULAR_SHARE and not (source.dependence and has_one_lobe):
         return f"{regularity.evenly_spaced:.0%} of the pulses are evenly spaced, as a machine's are"
     # A discharge's current reverses with the field.
     is_steady = source.scatter < STEADY_SCATTER**2 and source.clipped < MOST_CLIPPED
@@ -93,33 +95,42 @@ def machine_in(source: Evidence) -> str:
 
 def _is_discharge(source: Evidence) -> bool:
     dependence, lobes, regularity = source.dependence, source.lobes, source.regularity
-    if not (dependence and lobes and dependence.strength >= FIRM_STRENGTH and _repeats(source)):
+    if not (dependence and lobes and _repeats(source, dependence, lobes)):
         return False
+    is_firm = dependence.strength >= FIRM_STRENGTH and dependence.surprise >= math.log(FIRM_ODDS)
+    is_firm &= dependence.harmonic in LOBE_HARMONICS
     is_regular = max(regularity.on_lines, regularity.evenly_spaced) >= REGULAR_SHARE
-    if is_regular or regularity.each_cycle or lobes.polarity == "same":
+    if not is_firm or is_regular or regularity.each_cycle or lobes.polarity == "same":
         return False
     if source.scatter >= WIDE_SCATTER:
         return True
     # With less scatter, the chance has to lie in the timing, and the polarity has to fit.
-    if regularity.is_narrow or lobes.polarity == "mixed":
+    if regularity.is_narrow or lobes.polarity == "mixed" or source.events < ENOUGH_EVENTS:
         return False
-    has_one_size = (
-        source.sizes[3] < WIDE_SCATTER * source.sizes[0] or source.clipped >= MOST_CLIPPED
-    )
-    by_polarity = lobes.polarity == "follows" and has_one_size and source.events >= ENOUGH_EVENTS
-    return by_polarity or source.scatter >= STEADY_SCATTER
-
-
-def _repeats(source: Evidence) -> bool:
-    assert source.dependence and source.lobes
-    if (
-        source.cycles is None
-        or source.lobes.polarity == "follows"
-        and source.cycles < FEWEST_CYCLES
-    ):
+    if source.scatter >= STEADY_SCATTER:
         return True
+    is_mirrored = lobes.polarity == "follows" and lobes.second >= SECOND_LOBE
+    has_one_size = source.sizes[3] < WIDE_SCATTER * source.sizes[0]
+    is_free = (
+        has_one_size and source.fixed_by_phase < FIXED_SHARE
+    ) or source.clipped >= MOST_CLIPPED
+    return is_mirrored and is_free and not source.follows_others
+
+
+def _repeats(source: Evidence, dependence: Dependence, lobes: Lobes) -> bool:
+    if source.cycles is None:
+        return True
+    if source.cycles < FEWEST_CYCLES:
+        return lobes.polarity == "follows"
     needed = min(REPEATING_SHARE * max(int(source.cycles), 2), REPEATING_CYCLES)
-    return source.cycles >= FEWEST_CYCLES and source.dependence.agreeing_cycles >= needed
+    return dependence.agreeing_cycles >= needed
+
+
+def _is_even(source: Evidence) -> bool:
+    """Lobes are ruled out at two standard errors, which are sqrt(2 / events)."""
+    if source.lobes is None or source.phased < LEAST_PHASED or source.events < ENOUGH_EVENTS:
+        return False
+    return source.lobes.strength + math.sqrt(2 / source.events) < LOBE_STRENGTH
 
 
 def _facts(source: Evidence) -> tuple[str, ...]:
@@ -138,8 +149,8 @@ def _facts(source: Evidence) -> tuple[str, ...]:
     if lobes.polarity == "follows":
         facts.append("polarity follows the voltage")
     if count := source.regularity.each_cycle:
-        facts.append(f"exactly {count} in nearly every cycle, as from a switch")
-    if not _repeats(source):
+        facts.append(f"exactly {count} in nearly every cycle that has any, as from a switch")
+    if not _repeats(source, dependence, lobes):
         facts.append("too few cycles show it to rule out a burst of interference")
     return (*facts, _sizes(source))
 
@@ -152,7 +163,7 @@ def _without_pattern(source: Evidence) -> str:
         return f"it follows a period of about {quantity(source.period_hz, 'Hz')}{other}"
     if source.phased < LEAST_PHASED:
         return f"{'some' if source.phased else 'the'} pulses have no phase to show a pattern"
-    if source.events < ENOUGH_EVENTS:
+    if not _is_even(source):
         events = f"{source.events} separate events are" if source.events > 1 else "one event is"
         return f"{events} too few to show a pattern"
     return "at any phase of the voltage"

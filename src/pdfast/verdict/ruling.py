@@ -15,7 +15,8 @@ from pdfast.evidence.model import ModelEvidence
 from pdfast.finding.health import MOST_CLIPPED, MOST_FLAT
 from pdfast.finding.watch import Watch
 from pdfast.verdict import advice
-from pdfast.verdict.nature import BACKGROUND_PEAKS, FAINT
+from pdfast.verdict.kinds import gravity_of_kind
+from pdfast.verdict.nature import BACKGROUND_PEAKS, ENOUGH_EVENTS, FAINT
 from pdfast.verdict.source import Source
 from pdfast.verdict.verdict import Outcome, Verdict
 
@@ -32,7 +33,7 @@ Ruling = tuple[Outcome, Cause]
 class Channel:
     """All that a verdict rests on. A height times `scale` is in `unit`."""
 
-    sources: Sequence[Source]  # the gravest first
+    sources: Sequence[Source]
     watch: Watch
     acquisition: Acquisition
     model: ModelEvidence | None
@@ -40,6 +41,10 @@ class Channel:
     elsewhere: Sequence[str]  # the channels to which some of its pulses belong
     scale: float
     unit: str
+
+    @property
+    def faint_events(self) -> int:
+        return sum(source.evidence.events for source in self.sources if source.doubt == "faint")
 
     def in_doubt(self, *doubts: str) -> Source | None:
         return next((source for source in self.sources if source.doubt in doubts), None)
@@ -70,7 +75,7 @@ def verdict_on(channel: Channel) -> Verdict:
 
 def _found(channel: Channel) -> Ruling | None:
     if discharges := [source for source in channel.sources if source.nature == "pd"]:
-        first, *others = discharges
+        first, *others = sorted(discharges, key=lambda source: gravity_of_kind(source.kind))
         reason = f"source {first.number} has a discharge's pattern ({'; '.join(first.reasons)})"
         reason += f", and looks like {first.kind} discharge" if first.kind else ""
         if numbers := ", ".join(str(source.number) for source in others):
@@ -162,6 +167,9 @@ def _unexplained(channel: Channel) -> Cause | None:
     if source := channel.in_doubt("few"):
         largest = quantity(source.magnitudes.largest, channel.unit)
         reason = f"source {source.number} has pulses of up to {largest} ({source.reasons[0]})"
+        return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
+    if (faint := channel.faint_events) >= ENOUGH_EVENTS:
+        reason = f"{faint} faint events are unexplained, which is more than a few strays"
         return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
     # Under direct voltage, discharges come at random times or as evenly as a machine's pulses.
     unknown = [s for s in channel.sources if s.is_new is not False and s.doubt != "faint"]

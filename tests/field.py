@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.signal import lfilter
+from scipy.signal.windows import tukey
 
-from pdfast import PatternClassifier, Pulses, cut
+from pdfast import PatternClassifier, Pulses, cut, diagnose
 
 CAPTURES = ("dataset-1", "dataset-3", "corona", "motor")
 ANTENNA_FS = 40e6
@@ -46,30 +47,41 @@ def healthy(folder, stations=("52010", "DP19")):
     return [x for name, x in records if name.startswith(stations) and name.endswith("healthy")]
 
 
-def with_discharges(folder, record, times_rms, seed, count=90):
+@cache
+def shapes(folder, name):
+    """The larger third of a capture's discharges, tapered, with a peak of 1."""
+    waves = noise_and_discharges(folder, name)[1]
+    waves = waves - np.median(waves, axis=1, keepdims=True)
+    peaks = waves[np.arange(len(waves)), abs(waves).argmax(axis=1)]
+    larger = abs(peaks) >= np.quantile(abs(peaks), 2 / 3)
+    return waves[larger] / peaks[larger, None] * tukey(waves.shape[1], 0.15)
+
+
+def with_discharges(folder, record, height, seed, name="dataset-3", spread=0.35, count=90):
     """A cycle with measured discharges added in two lobes of opposite sign, and their peaks."""
     rng, signal = np.random.default_rng(seed), record.astype(float)
-    shapes = rng.choice(noise_and_discharges(folder, "dataset-3")[1], count)
-    shapes -= shapes.mean(axis=1, keepdims=True)
     half = np.arange(count) % 2
     peaks = (rng.normal(50 + 180 * half, 18) % 360 / 360 * len(record)).astype(int)
-    peaks = peaks.clip(200, len(record) - 200)
-    heights = (1 - 2 * half) * times_rms * signal.std() * rng.lognormal(0, 0.35, count)
-    for shape, peak, height in zip(shapes, peaks, heights, strict=True):
-        place = abs(shape).argmax()
-        signal[peak - place :][: len(shape)] += shape * (height / shape[place])
+    peaks = peaks.clip(500, len(record) - 500)
+    heights = (1 - 2 * half) * height * rng.lognormal(0, spread, count)
+    for shape, peak, size in zip(rng.choice(shapes(folder, name), count), peaks, heights, strict=True):
+        signal[peak - abs(shape).argmax() :][: len(shape)] += size * shape
     return signal, peaks
 
 
-def added_discharge_test(folder, times_rms):
-    """The share of added discharges that the automatic trigger finds, and each record's others."""
+def added_discharge_test(folder, name, height_for):
+    """The share of discharges of one size that is found within 60 samples, and each record's others."""
     found, others = [], []
     for seed, record in enumerate(healthy(folder)):
-        signal, peaks = with_discharges(folder, record, times_rms, seed)
+        signal, peaks = with_discharges(folder, record, height_for(record), seed, name, spread=0)
         apart = abs(cut(signal, fs=ANTENNA_FS, trigger="auto").sample[:, None] - peaks)
-        found.append(np.mean(apart.min(axis=0) < 100))
-        others.append(int(np.sum(apart.min(axis=1) >= 100)))
+        found.append(np.mean(apart.min(axis=0, initial=len(record)) <= 60))
+        others.append(int(np.sum(apart.min(axis=1) > 60)))
     return np.mean(found), others
+
+
+def sensitivity_of(record):
+    return diagnose(record, fs=ANTENNA_FS).verdict.sensitivity
 
 
 @cache

@@ -162,6 +162,10 @@ constexpr std::size_t kNoisyBlocks = 16, kLostBlocks = 2;
 // Means in the median of each knot of the drift.
 constexpr std::size_t kKnotValues = 16;
 
+// The drift is continued by up to two knots, which is four times as far off as one knot is.
+// That error steps at the very end. Further in it is smooth, and the filters pass this share of it.
+constexpr float kDriftErrors = 5, kDriftErrorNearEnd = 0.01f;
+
 // Segments of the background's spectrum. With 2048 samples, under half as many faint pulses are
 // found beneath a switching supply's comb. Twice as many segments find no more.
 constexpr std::size_t kLongestSegment = 4096, kShortestSegment = 256;
@@ -197,15 +201,15 @@ constexpr float kMedianToDeviation = 1.4826f;
 constexpr std::size_t kGroup = 2048, kPeakBlock = 128;
 
 // A threshold is at least this many typical peaks, which allows for bursts in the background, and
-// this many standard deviations. White noise passes it about once in 10^10 samples.
+// this many standard deviations. White noise passes some band's about once in 10^8 samples.
 constexpr float kThresholdPeaks = 2.3f, kThresholdDeviations = 6;
 
 // A band at half the rate has half the chances to pass, so its threshold is this much lower.
 constexpr float kDeviationsAnOctave = 0.2f;
 
-// Dense pulses would hide themselves by setting the typical peak, so it is at most this many
-// standard deviations. That of white noise is 2.8.
-constexpr float kMostPeakDeviations = 4;
+// Dense pulses would hide themselves by setting the typical peak. If it is over the first of these
+// numbers of standard deviations, it is taken to be the second, which is that of white noise.
+constexpr float kMostPeakDeviations = 4.5f, kUsualPeakDeviations = 2.8f;
 
 // Two standard deviations above the threshold, noise hides one pulse in forty at most.
 constexpr float kSureOverThreshold = 1.32f;

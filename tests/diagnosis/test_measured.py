@@ -67,7 +67,7 @@ def test_healthy_lines_are_clear_until_discharges_are_added(data_folder, mains):
     plain = Counter(diagnose(record, **options).verdict.outcome for record in records)
     assert (plain["found"], plain["clear"] >= 0.8 * len(records)) == (0, True)
     for seed, record in enumerate(records):
-        signal, _ = field.with_discharges(data_folder, record, 2, seed)
+        signal, _ = field.with_discharges(data_folder, record, 2 * record.std(), seed)
         assert diagnose(signal, **options).verdict.outcome == ("found" if mains else "suspected")
 
 

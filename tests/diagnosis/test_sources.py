@@ -61,8 +61,9 @@ def test_interference_is_clear_and_says_why_and_how_small_a_pulse_would_show(con
 def test_a_hundred_discharges_among_twenty_thousand_get_their_own_sources():
     diagnosis, record = diagnosed(13_000_000, discharges=100, interference=20_000)
     in_pd = diagnosis.events["label"] == "pd"
-    assert in_pd[record.labels != "noise"].sum() >= 90
-    assert in_pd[record.labels == "noise"].sum() <= 20
+    labels = record.labels[np.searchsorted(record.peaks, diagnosis.pulses.sample - 150)]
+    assert in_pd[labels != "noise"].sum() >= 90
+    assert in_pd[labels == "noise"].sum() <= 20
 
 
 def test_healthy_captures_of_any_length_are_not_found():
@@ -99,7 +100,7 @@ def test_a_sync_of_another_frequency_clears_nothing():
     other = simulate.record(6_000_000, fs=FS, mains=50).sync
     verdict = diagnose(record.signal, fs=FS, sync=other).verdict
     assert verdict.outcome == "suspected"
-    assert "not the one that gave the phases" in verdict.reason
+    assert "a period of about 59" in verdict.reason
 
 
 @pytest.mark.parametrize("cycles", [1, 2, 5, 50])

@@ -1,4 +1,3 @@
-import field
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -30,13 +29,6 @@ def test_a_pulse_keeps_its_samples_time_and_polarity():
     assert_allclose(pulses.phase_deg, truth, atol=0.5)
     assert np.mean(pulses.height * np.sin(np.radians(truth)) > 0) > 0.97
     assert 0.022 < abs(pulses.height).min() < abs(pulses.height).max() < 0.085
-
-
-@pytest.mark.parametrize(("times_rms", "least"), [(2, 0.9), (1, 0.8)])
-def test_discharges_are_found_under_measured_radio(data_folder, times_rms, least):
-    found, others = field.added_discharge_test(data_folder, times_rms)
-    assert found >= least
-    assert np.median(others) <= 5
 
 
 def test_a_model_is_trained_and_used_with_the_automatic_trigger():

@@ -90,7 +90,8 @@ std::optional<Pulse> pulse_of(const Event& event, const Bands& bands, const Back
   const size_t jump = largest_in(
       around(sharpest * kCell + kCell / 2, 2 * kCell, length),
       [&](size_t n) { return std::abs(span.levelled[n] - span.levelled[before(n, 1)]); });
-  if (is_step(span.recorded, jump, hold, height) ||
+  // A slow edge takes the longer time to settle.
+  if (is_step(span.recorded, jump, hold, height) || is_step(span.recorded, jump, 4 * hold, height) ||
       !shows_in_samples(span.recorded, around(crest, (cells + 2) * kCell, length), crest, height)) {
     return std::nullopt;
   }

@@ -37,12 +37,12 @@ float continued(const std::vector<float>& v) {
 
 }  // namespace
 
-void remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
+float remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
                   const std::vector<Run>& lost, size_t spacing) {
   for (const Run& run : lost) bridge(means, whole_parts(length, kBlock), run);
   while (spacing > kKnotValues * kBlock && 3 * spacing > length) spacing /= 2;
 
-  // Knot k lies in the middle of the samples from (k - 2) spacing on. Those outside are continued.
+  // Knot k lies in the middle of the samples from (k - 3) spacing on. Those outside are continued.
   std::vector<float> knots;
   for (size_t n = 0; n + spacing <= length; n += spacing) {
     knots.push_back(
@@ -51,19 +51,26 @@ void remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
   if (knots.empty()) {
     knots.push_back(resistant_level(tools, means, std::max<size_t>(length / kBlock, 1), 1));
   }
-  for (const size_t count : {3, 2}) {
+  std::vector<float> errors{0};  // of a parabola that is continued by one knot
+  for (size_t i = 3; i < knots.size(); ++i) {
+    errors.push_back(std::abs(knots[i] - 3 * (knots[i - 1] - knots[i - 2]) - knots[i - 3]));
+  }
+  for (const size_t count : {4, 3}) {
     for (size_t i = 0; i < count; ++i) knots.push_back(continued(knots));
     std::reverse(knots.begin(), knots.end());
   }
 
-  // Lagrange's cubic through four knots serves between the middle two, a half at a time.
+  // A cubic B-spline, a half of a spacing at a time. It has no kinks, which would pass for pulses.
+  // Each coefficient is its knot less a sixth of the bend there, so that it follows a cubic exactly.
   const size_t half = spacing / 2;
   for (size_t n = 0; n < length; n += half) {
     const float* k = &knots[(n + half) / spacing];
-    const double a3 = (double(k[3]) - k[0]) / 6 + (double(k[1]) - k[2]) / 2;
-    const double a2 = (double(k[0]) + k[2]) / 2 - k[1], a1 = double(k[2]) - k[1] - a2 - a3;
+    double c[4];
+    for (size_t i = 0; i < 4; ++i) c[i] = (8.0 * k[i + 1] - k[i] - k[i + 2]) / 6;
+    const double a0 = (c[0] + 4 * c[1] + c[2]) / 6, a1 = (c[2] - c[0]) / 2;
+    const double a2 = (c[0] + c[2]) / 2 - c[1], a3 = (c[3] - c[0]) / 6 + (c[1] - c[2]) / 2;
     const double step = 1 / double(spacing), t = (double((n + half) % spacing) + 0.5) * step;
-    const float cubic[] = {float(k[1] + t * (a1 + t * (a2 + t * a3))),
+    const float cubic[] = {float(a0 + t * (a1 + t * (a2 + t * a3))),
                            float((a1 + t * (2 * a2 + 3 * t * a3)) * step),
                            float((a2 + 3 * t * a3) * step * step), float(a3 * step * step * step)};
     tools.search.subtract_cubic(x + n, std::min(half, length - n), cubic);
@@ -71,6 +78,7 @@ void remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
   for (const Run& run : lost) {
     std::fill(x + run.begin * kBlock, x + std::min(run.end * kBlock, length), 0.0f);
   }
+  return kDriftErrors * quantile(errors, 0.75);
 }
 
 }  // namespace pdfast

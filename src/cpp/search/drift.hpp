@@ -7,7 +7,8 @@ namespace pdfast {
 
 // `means` has the mean of each block of x, and is changed where blocks are `lost`. The curve has a
 // knot every `spacing` samples, a multiple of kKnotValues blocks. What was lost becomes 0.
-void remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
+// Gives how far the drift may be off, where it is continued past an end or too fast for the knots.
+float remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
                   const std::vector<Run>& lost, size_t spacing);
 
 }  // namespace pdfast

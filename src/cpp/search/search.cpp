@@ -106,11 +106,13 @@ void Search::search_span(const Samples& span, size_t first, Run core, Findings& 
                         tools.trace.largest_magnitude(bends, room / kBlock);
   if (!(largest < 1e30f)) throw std::invalid_argument("the samples are too large to search");
   const float rounding = std::max(kRounding * largest, std::numeric_limits<float>::min());
-  const Converter converter =
+  Converter converter =
       examine_converter(x, length, bends, rounding, span.type < SampleType::f32, had_noise_);
   had_noise_ = converter.has_noise;
 
-  remove_drift(tools, x, length, means, converter.lost, drift_spacing_);
+  const float drift_error = remove_drift(tools, x, length, means, converter.lost, drift_spacing_);
+  // With no noise to hide them, the drift's own errors would pass for pulses.
+  if (!converter.has_noise) converter.step = std::max(converter.step, drift_error / kLeastPulseSteps);
   pad(x);
   const Background background =
       converter.has_noise ? fit_background(tools, x, length, bends, converter.lost, cleaned)
@@ -128,6 +130,10 @@ void Search::search_span(const Samples& span, size_t first, Run core, Findings& 
     if (samples.begin >= core.end || samples.end <= core.begin) continue;
     auto pulse = pulse_of(event, bands, background, {recorded, x, cleaned}, step_hold_);
     if (!pulse || first + size_t(pulse->index) < busy_to_) continue;  // The span before has had it.
+    const size_t crest = size_t(pulse->index);
+    const size_t from_end = std::min(crest, length - crest), near = background.reach() + 3 * drift_spacing_;
+    const float share = from_end < kBandReach ? 1 : from_end < near ? kDriftErrorNearEnd : 0;
+    if (std::abs(cleaned[crest]) < share * drift_error) continue;
     pulse->index += std::int64_t(first), busy_to_ = first + samples.end;
     findings.pulses.push_back(*pulse);
   }

@@ -110,7 +110,8 @@ def at_range_ends(
         return clipped
     clipped = clipped | np.isin(amplitude, converter_ends(amplitude, waveforms))
     inside = np.minimum(amplitude.max() - amplitude, amplitude - amplitude.min())
-    clipped = clipped & (inside <= _NEAR_END * np.ptp(amplitude))
+    is_near = inside <= _NEAR_END * np.ptp(amplitude)
+    clipped, near = clipped & is_near, np.flatnonzero(is_near)
     # In coarse steps, pulses of nearly one size pile up too.
     is_fine = np.diff(np.unique(amplitude)).min(initial=np.inf) < _FINE_STEP * abs(amplitude).max()
     for values in (amplitude, -amplitude):
@@ -118,5 +119,8 @@ def at_range_ends(
         next_values = np.unique(values[~top])[-2:]
         piled_up = top.sum() >= 3 + 2 * np.isin(values, next_values).sum()
         if (piled_up and is_fine) or clipped[top].any():
+            # Another lobe of a pulse may reach the end that its crest does not.
+            reaches = waveforms[near] == amplitude[top][0]
+            clipped[near] |= reaches.reshape(len(near), -1).any(axis=1)
             clipped |= top
     return clipped

@@ -1,7 +1,8 @@
 """All that finding and a model give of one signal, before it is judged."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,17 @@ class Capture:
     # A long stream keeps an even share of its pulses, and the largest and the flagged ones too.
     is_even: NDArray[np.bool_] | None = None
     even_share: float = 1
+    rhythm: Rhythm | None = None  # at which its times were folded
+    # For each pulse, the row that it is a copy of, or else its own. Copies are no evidence.
+    originals: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+
+    @property
+    def needs_phases(self) -> bool:
+        return not self.pulses.acquisition.phase_from and not self.watch.is_direct
+
+    def with_copies(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """These rows and their copies, in order."""
+        return np.flatnonzero(np.isin(self.originals, rows, kind="table"))
 
 
 def capture_of(pulses: Pulses, model: PulseModel | None, progress: Progress) -> Capture:
@@ -44,8 +56,9 @@ def with_phases(capture: Capture, rhythm: Rhythm | None) -> Capture:
     hertz = pulses.acquisition.mains_hz
     if ticks is None:
         cycles = (pulses.duration_s or math.nan) * (hertz or min(USUAL_MAINS_HZ))
-        fields: dict[str, object] = {"unwatched_deg": float(np.maximum(360 * (1 - cycles), 0))}
+        fields: dict[str, Any] = {"unwatched_deg": float(np.maximum(360 * (1 - cycles), 0))}
     else:
         ticks = replace(ticks, phase_deg=rhythm.phases(ticks.time_s)) if rhythm else ticks
         fields = by_phase(ticks, hertz)
-    return replace(capture, pulses=pulses, watch=replace(capture.watch, **fields), ticks=None)  # type: ignore[arg-type]
+    watch = replace(capture.watch, **fields)
+    return replace(capture, pulses=pulses, watch=watch, ticks=None, rhythm=rhythm)

@@ -17,11 +17,11 @@ from pdfast.diagnosis.result import Diagnosis, combined
 from pdfast.evidence.magnitudes import Magnitudes, magnitudes_of
 from pdfast.evidence.model import ModelEvidence, model_evidence, with_scores
 from pdfast.evidence.source import Evidence, evidence_of
-from pdfast.finding.folding import Rhythm, common_rhythm, with_frequency
+from pdfast.finding.folding import common_rhythm, with_frequency
 from pdfast.pattern.points import Points
 from pdfast.sources import crosstalk
 from pdfast.sources.grouping import Group, rejoined, split, with_flagged_apart, without_echoes
-from pdfast.sources.repeats import first_rows
+from pdfast.sources.repeats import originals_of
 from pdfast.sources.separation import Clusters, Indices
 from pdfast.verdict.kinds import kind_of
 from pdfast.verdict.nature import NATURES, judgement_of, machine_in
@@ -44,36 +44,30 @@ class Settings:
 
 def diagnosis_of(captures: Sequence[Capture], settings: Settings) -> Diagnosis:
     """One capture for each channel."""
-    firsts = [first_rows(capture.pulses) for capture in captures]
-    clusters = [Clusters.of(capture.pulses) for capture in captures]
-    captures, rhythms = _phased(captures, clusters, firsts, settings.mains)
-
-    channels = [capture.pulses for capture in captures]
-    by_shape = [own.groups(pulses) for own, pulses in zip(clusters, channels, strict=True)]
-    shares = crosstalk.shares_of(channels, by_shape)
+    captures = [replace(c, originals=originals_of(c.pulses)) for c in captures]
+    clusters = [Clusters.of(capture.pulses, capture.originals) for capture in captures]
+    captures = _phased(captures, clusters, settings.mains)
+    by_shape = [own.groups(c.pulses) for own, c in zip(clusters, captures, strict=True)]
+    shares = crosstalk.shares_of([capture.pulses for capture in captures], by_shape)
 
     parts: list[Diagnosis] = []
-    for capture, share, is_first, rhythm in zip(captures, shares, firsts, rhythms, strict=True):
+    for capture, share in zip(captures, shares, strict=True):
         groups, echoes = _groups(capture, share.groups)
-        evidence, model = _evidence(capture, groups, is_first, share.is_alone)
+        evidence, model = _evidence(capture, groups, share.is_alone)
         first_number = 1 + sum(len(part.sources) for part in parts)
         sources = _sources(capture, groups, evidence, model, share, settings, first_number)
         channel = _channel(capture, sources, model, share.elsewhere, settings)
-        verdict = verdict_on(channel)
-        # A model's events promise phases from a zero crossing, unless folding was asked for.
-        hides_fold = rhythm is not None and capture.scored is not None and settings.mains is None
-        table = _events(capture, sources, echoes, rhythm, hides_fold)
-        strongest = _strongest_flagged(capture)
+        table = _events(capture, sources, echoes, settings)
         parts.append(
             Diagnosis(
                 capture.pulses,
                 sources,
-                verdict,
+                verdict_on(channel),
                 capture.watch,
                 model,
                 channel.scale,
                 channel.unit,
-                strongest,
+                _strongest_flagged(capture),
                 table,
             )
         )
@@ -81,28 +75,24 @@ def diagnosis_of(captures: Sequence[Capture], settings: Settings) -> Diagnosis:
 
 
 def _phased(
-    captures: Sequence[Capture],
-    clusters: Sequence[Clusters],
-    firsts: Sequence[np.ndarray],
-    mains: float | None,
-) -> tuple[list[Capture], list[Rhythm | None]]:
+    captures: Sequence[Capture], clusters: Sequence[Clusters], mains: float | None
+) -> list[Capture]:
     """All channels share one mains. One source may show it where all the pulses together do not."""
-    open_ = [not c.pulses.acquisition.phase_from and not c.watch.is_direct for c in captures]
     candidates = [
-        capture.pulses.with_(waveforms=None)[rows[is_first[rows]]]
-        for capture, own, is_first, is_open in zip(captures, clusters, firsts, open_, strict=True)
-        if is_open
+        capture.pulses.with_(waveforms=None)[rows]
+        for capture, own in zip(captures, clusters, strict=True)
+        if capture.needs_phases
         for rows in own.candidates(capture.pulses)
     ]
     rhythm = common_rhythm(candidates, mains) if candidates else None
-    rhythms = [rhythm if is_open else None for is_open in open_]
     captures = [replace(c, pulses=with_frequency(c.pulses, mains)) for c in captures]
-    return list(map(with_phases, captures, rhythms)), rhythms
+    return [with_phases(c, rhythm if c.needs_phases else None) for c in captures]
 
 
 def _groups(capture: Capture, by_shape: Sequence[Indices]) -> tuple[list[Group], Indices]:
     pulses, scored = capture.pulses, capture.scored
     everything = Points.of(pulses, capture.watch)
+    everything = everything[capture.originals[everything.rows] == everything.rows]
     groups, echoes = without_echoes(by_shape, pulses, everything)
     groups = rejoined(split(groups), everything)
     if scored and scored.model.noise_:
@@ -112,25 +102,23 @@ def _groups(capture: Capture, by_shape: Sequence[Indices]) -> tuple[list[Group],
             scored.scores <= 0,
             lambda rows: scored.tally_of(pulses, _even(capture, rows)).has_excess(),
         )
-    return groups, echoes
+    return groups, capture.with_copies(echoes)
 
 
 def _evidence(
-    capture: Capture, groups: Sequence[Group], is_first: np.ndarray, is_alone: bool
+    capture: Capture, groups: Sequence[Group], is_alone: bool
 ) -> tuple[list[Evidence], ModelEvidence | None]:
     pulses, scored = capture.pulses, capture.scored
-    originals = [group.points[is_first[group.points.rows]] for group in groups]
-    # A group of nothing but copies is judged by one of them.
-    originals = [some or group.points[:1] for some, group in zip(originals, groups, strict=True)]
-    evidence = evidence_of(originals, pulses, capture.watch)
+    evidence = evidence_of([group.points for group in groups], pulses, capture.watch)
     if scored is None:
         return evidence, None
-    evidence = with_scores(evidence, [points.rows for points in originals], scored, pulses)
-    is_open = [not (one.is_new and machine_in(one)) for one in evidence]
-    if all(is_open) and is_alone and (is_first.all() or capture.windows is not None):
+    rows = [group.points.rows for group in groups]
+    evidence = with_scores(evidence, rows, scored, pulses)
+    open_ = [its for its, e in zip(rows, evidence, strict=True) if not (e.is_new and machine_in(e))]
+    has_copies = capture.windows is None and np.any(capture.originals != np.arange(len(pulses)))
+    if len(open_) == len(rows) and is_alone and not has_copies:
         return evidence, model_evidence(scored, pulses, None)
-    rows = [points.rows for points, keep in zip(originals, is_open, strict=True) if keep]
-    unexplained = np.concatenate([np.flatnonzero(pulses.height == 0), *rows])
+    unexplained = np.concatenate([np.flatnonzero(pulses.height == 0), *open_])
     return evidence, model_evidence(scored, pulses, _even(capture, unexplained))
 
 
@@ -153,7 +141,7 @@ def _sources(
 ) -> tuple[Source, ...]:
     pulses, sources = capture.pulses, []
     for group, shown in zip(groups, evidence, strict=True):
-        rows = np.sort(group.points.rows)
+        rows = capture.with_copies(group.points.rows)
         nature, reasons, doubt = judgement_of(
             shown, capture.watch, bool(model and model.has_excess)
         )
@@ -167,7 +155,7 @@ def _sources(
                 reasons,
                 _magnitudes(capture, rows, settings),
                 ", ".join(pulses.acquisition.channels),
-                share.also_on(rows),
+                share.also_on(group.points.rows),
                 shown.is_new,
                 pulses[rows[:: -(-len(rows) // _EXAMPLES)]],
                 group.echo_delay_s,
@@ -210,13 +198,11 @@ def _channel(
 
 
 def _events(
-    capture: Capture,
-    sources: Sequence[Source],
-    echoes: Indices,
-    rhythm: Rhythm | None,
-    hides_fold: bool,
+    capture: Capture, sources: Sequence[Source], echoes: Indices, settings: Settings
 ) -> events.Table:
-    pulses, scored, table = capture.pulses, capture.scored, capture.windows
+    pulses, scored, table, rhythm = capture.pulses, capture.scored, capture.windows, capture.rhythm
+    # A model's events promise phases from a zero crossing, unless folding was asked for.
+    hides_fold = rhythm is not None and scored is not None and settings.mains is None
     numbers = np.zeros(len(pulses), np.int64)
     names = [*NATURES, "crosstalk", "echo", events.FLAT]
     labels = np.where(pulses.height == 0, names.index(events.FLAT), names.index("crosstalk"))

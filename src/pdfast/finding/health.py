@@ -51,7 +51,7 @@ def health_of_stretches(stretches: NDArray[Any], *, is_quiet: bool) -> Health:
     hum = float(values.mean(axis=-1).std(axis=0).max())
     hiss = float(np.median(np.diff(values).std(axis=-1))) / math.sqrt(2)
     loops = [stretches] if stretches.ndim == 2 else [stretches[:, 0], stretches[:, 1]]
-    is_slow_wave = hum > _SLOW_WAVE * hiss and (hiss > 0 or not is_quiet)
+    is_slow_wave = hum > _SLOW_WAVE * hiss and hum > values.std() / 2
     return Health(
         float(np.median(levelled(values).std(axis=-1))),
         hum,

@@ -12,12 +12,20 @@ from pdfast.data.measures import Columns
 Integers = NDArray[np.int64]
 Phases = Callable[[Integers, Integers], NDArray[np.float64]]  # of frames and samples, in degrees
 
-_GOLDEN = (math.sqrt(5) - 1) / 2  # Its multiples spread evenly over 0 to 1.
 _SLACK = 1.25  # times the capacity, at which rows are dropped
 
 
+def _scattered(numbers: Integers) -> NDArray[np.float64]:
+    """A hash of each, from 0 to 1. An even sample would add a rhythm of its own to the rows."""
+    bits = numbers.astype(np.uint64)
+    for _ in range(2):
+        bits *= np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+        bits ^= bits >> np.uint64(32)
+    return bits.astype(np.float64) / 2**64
+
+
 class Sampler:
-    """Keeps the rows with the lowest keys. By default those are runs, spread evenly.
+    """Keeps the rows with the lowest keys. By default those are runs, taken as if at random.
 
     Attributes:
         total: how many rows it has been offered.
@@ -32,8 +40,7 @@ class Sampler:
     def add(self, count: int, columns_of: Callable[[Any], Columns], keys: Any = None) -> None:
         """Offer `count` rows. `columns_of` gives copies of those that are wanted."""
         if keys is None:
-            turns = np.arange(self.total, self.total + count) // self._run * _GOLDEN
-            keys = turns - np.floor(turns)
+            keys = _scattered(np.arange(self.total, self.total + count) // self._run)
         self.total += count
         if len(rows := np.flatnonzero(keys < self._limit)):
             # An infinite phase is one that has not been settled yet.

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ PHASE_BINS = 72
 HARMONICS = np.arange(1, 13)
 LOBE_HARMONICS = (1, 2, 3, 6)  # one lobe, two, and the same on three phases
 
-_WHOLE_CYCLE = 0.9
+_WHOLE_CYCLE, _END_SHARE = 0.9, 0.02
 # A swell has to repeat in this share of the cycles, or in this many. A step in the noise does not.
 _REPEATING_SHARE, _REPEATING_CYCLES = 0.6, 8
 
@@ -64,13 +65,13 @@ class Watch:
     )
 
 
-def by_phase(ticks: Ticks, mains_hz: float | None) -> dict[str, object]:
+def by_phase(ticks: Ticks, mains_hz: float | None) -> dict[str, Any]:
     """The fields of a Watch that depend on phase."""
     if len(ticks.time_s) == 0:
         return {"unwatched_deg": 360.0}
     rates = (mains_hz,) if mains_hz else USUAL_MAINS_HZ
     swells = [[_swell(level, ticks, hertz) for hertz in rates] for level in ticks.levels]
-    fields: dict[str, object] = {"swell": float(np.max(swells)) if swells else math.nan}
+    fields: dict[str, Any] = {"swell": float(np.max(swells)) if swells else math.nan}
     known = np.isfinite(ticks.phase_deg)
     if not known.any():
         gaps = [_widest_gap(360 * hertz * ticks.time_s, ticks, hertz) for hertz in rates]
@@ -113,10 +114,14 @@ def _swell(level: Floats, ticks: Ticks, hertz: float) -> float:
     counts, angle = np.bincount(cycle), 2 * np.pi * turns[rows]
     relative = level / (np.bincount(cycle, level) / counts)[cycle] - 1
     starts, turn, swell = np.cumsum(counts) - counts, np.exp(1j * angle), 0.0
+    # A swell comes back to where it began. Noise that grows or steps does not, and a rise of r
+    # within a cycle gives the kth harmonic up to 2 r / (pi k).
+    ends = [relative[abs(turns[rows] % 1 - end) < _END_SHARE] for end in (0, 1)]
+    rise = abs(ends[1].mean() - ends[0].mean()) if all(map(len, ends)) else 0
     for harmonic in LOBE_HARMONICS:
         waves = 2 * np.add.reduceat(relative * turn**harmonic, starts) / counts
         pairs = waves[1:] * waves[:-1].conj() if len(waves) > 1 else abs(waves) ** 2
         agreeing = abs(pairs.sum()) ** 2 / max(np.sum(abs(pairs) ** 2), 1e-300)
         if agreeing >= min(_REPEATING_SHARE * len(pairs), _REPEATING_CYCLES):
-            swell = max(swell, math.sqrt(abs(pairs.mean())))
+            swell = max(swell, math.sqrt(abs(pairs.mean())) - 2 * rise / (np.pi * harmonic))
     return swell

@@ -9,18 +9,18 @@ _HASHED_SAMPLES, _FEWEST_CHANGES = 64, 16
 _CHANCE_SHARE = 0.01  # of the rows, that may be equal by chance
 
 
-def first_rows(pulses: Pulses) -> NDArray[np.bool_]:
-    """Which rows are no copies."""
-    key = _waveform_keys(pulses)
+def originals_of(pulses: Pulses) -> NDArray[np.intp]:
+    """For each row, the row that it is a copy of, or else itself."""
+    key, rows = _waveform_keys(pulses), np.arange(len(pulses))
     is_unique_by_nature = key is not None
     if key is None:
         place = np.where(np.isnan(pulses.phase_deg), pulses.time_s, pulses.phase_deg.round(6))
         if len(pulses) == 0 or np.isnan(place).any():
-            return np.ones(len(pulses), bool)
+            return rows
         key = place + 1j * pulses.height
     _, firsts, kind, counts = np.unique(key, True, True, True)
     if len(firsts) == len(pulses):
-        return np.ones(len(pulses), bool)
+        return rows
     if not is_unique_by_nature:
         chance = _chance_of_equal(key[firsts].real) * _chance_of_equal(key[firsts].imag)
         is_unique_by_nature = chance * len(firsts) < _CHANCE_SHARE
@@ -30,7 +30,8 @@ def first_rows(pulses: Pulses) -> NDArray[np.bool_]:
     order = np.argsort(kind, kind="stable")
     earlier = np.empty(len(pulses), np.intp)
     earlier[order] = np.arange(len(pulses)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return earlier < (1 if is_unique_by_nature else (counts // copies)[kind])
+    is_original = earlier < (1 if is_unique_by_nature else (counts // copies)[kind])
+    return np.where(is_original, rows, firsts[kind])
 
 
 def _waveform_keys(pulses: Pulses) -> NDArray[np.float64] | None:

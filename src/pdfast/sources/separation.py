@@ -51,13 +51,13 @@ class _Phases:
 class Clusters:
     """The finest clusters of a capture's shapes. The same pulses always give the same ones."""
 
-    live: Indices  # the rows of the pulses that have a height
+    live: Indices  # the rows of the pulses that have a height, and are no copies
     points: Shapes | None  # of those; None if there are no waveforms, or too few
     members: list[Indices]  # among those
 
     @classmethod
-    def of(cls, pulses: Pulses) -> "Clusters":
-        live = np.flatnonzero(pulses.height)
+    def of(cls, pulses: Pulses, originals: Indices) -> "Clusters":
+        live = np.flatnonzero((pulses.height != 0) & (originals == np.arange(len(pulses))))
         if pulses.waveforms is None or len(live) < 2 * FEWEST_PULSES:
             return cls(live, None, [np.arange(len(live))] if len(live) else [])
         points, rng = shapes(pulses.waveforms)[live], np.random.default_rng(0)
@@ -81,7 +81,7 @@ class Clusters:
     def candidates(self, pulses: Pulses) -> list[Indices]:
         """All the rows, and those of each group: any of them may show the mains."""
         groups = self.groups(pulses)
-        return [np.arange(len(pulses)), *(groups if len(groups) > 1 else [])]
+        return [self.live, *(groups if len(groups) > 1 else [])]
 
 
 def _sampled(rows: Indices, rng: np.random.Generator) -> _Group:

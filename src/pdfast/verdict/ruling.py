@@ -96,6 +96,9 @@ def _misleading(channel: Channel) -> Ruling | None:
     if health.clipped_share > MOST_CLIPPED:
         reason = f"{quantity(100 * health.clipped_share, '')}% of the samples are clipped"
         return "unknown", Cause(reason, "Record again on a wider range.")
+    if health.is_slow_wave and not (channel.sources or channel.elsewhere):
+        reason = "the signal is a slow wave with no pulse on it, like the mains voltage"
+        return "unknown", Cause(reason, "Check that this is the sensor's channel.")
     if level and channel.sources and level < BACKGROUND_PEAKS * health.noise_rms:
         reason = "the trigger level lies within the background, whose peaks could hide discharges"
         return "unknown", Cause(reason, "Use the automatic trigger, or a higher level.")
@@ -138,9 +141,6 @@ def _unsound(channel: Channel) -> Cause | None:
     if health.flat_share > MOST_FLAT:
         part = "" if health.flat_share == 1 else f" in {health.flat_share:.0%} of the capture"
         return Cause(f"the signal is flat{part}", "Check the sensor, its cable and the range.")
-    if health.is_slow_wave and not (channel.sources or channel.elsewhere):
-        reason = "the signal is a slow wave with no pulse on it, like the mains voltage"
-        return Cause(reason, "Check that this is the sensor's channel.")
     if math.isnan(watch.sensitivity):
         return Cause(
             "there is no pulse, and no signal to show that one could be seen", "Record more."
@@ -212,6 +212,6 @@ def _clear(channel: Channel, slow: float, fast: float) -> Ruling:
         )
     seen = f"A pulse of {quantity(slow, channel.unit)} or more would have been seen"
     if fast < slow:
-        seen += f", even a slow one; a fast one from {quantity(fast, channel.unit)}"
+        seen += f", even a slow one; one of a single sample from {quantity(fast, channel.unit)}"
     reason = "; ".join(clauses) or "no pulse stands out from the background"
     return "clear", Cause(reason, f"{seen}.")

@@ -35,7 +35,7 @@ def test_fixed_windows_default_to_the_lowest_rate_that_the_noise_supports(run):
     said = run("fit quiet.npy -o site.model --fs 200e6").out
     assert "False-alarm rate: 0.2%" in said
     assert "1,999.6 false alarms a second" in said
-    np.save("more.npy", simulate.noise(5000, seed=1).ravel())
+    np.save("more.npy", simulate.noise(21_000, seed=1).ravel())
     assert "No partial discharge found" in run("detect site.model more.npy").out
 
 

@@ -145,7 +145,7 @@ def test_a_model_of_one_cycle_does_not_condemn_its_station(data_folder, station)
     outcomes = Counter(scan(detector, record, mains=50).verdict.outcome for record in others)
     assert (outcomes["found"], outcomes["suspected"] <= 0.3 * len(others)) == (0, True)
     for seed, record in enumerate(others):
-        signal, _ = field.with_discharges(data_folder, record, 2, seed)
+        signal, _ = field.with_discharges(data_folder, record, 2 * record.std(), seed)
         assert scan(detector, signal, mains=50).verdict.outcome == "found"
 
 

@@ -25,7 +25,7 @@ def test_a_pulse_keeps_its_samples_time_and_polarity():
     )
     assert_array_equal(pulses.time_s, pulses.sample / record.fs)
     truth = record.phases_deg[abs(pulses.sample[:, None] - record.peaks).argmin(axis=1)]
-    assert len(pulses) in range(98, 101)
+    assert len(pulses) in range(97, 101)  # The notch needs 2,000 samples at each end.
     assert_allclose(pulses.phase_deg, truth, atol=0.5)
     assert np.mean(pulses.height * np.sin(np.radians(truth)) > 0) > 0.97
     assert 0.022 < abs(pulses.height).min() < abs(pulses.height).max() < 0.085

@@ -115,7 +115,7 @@ class Intake:
         if level := cutting.level:
             # Noise can take from a pulse what it adds to another.
             watch = replace(
-                watch, sensitivity=level + 2 * watch.health.noise_rms, fast_sensitivity=math.nan
+                watch, sensitivity=level + 2 * watch.health.noise_rms, fast_sensitivity=math.nan, automatic_sensitivity=watch.sensitivity
             )
         pulses = pulses.acquired(
             duration_s=watcher.watched / fs if fs else None,

@@ -117,9 +117,9 @@ def _evidence(
     open_ = [its for its, e in zip(rows, evidence, strict=True) if not (e.is_new and machine_in(e))]
     has_copies = capture.windows is None and np.any(capture.originals != np.arange(len(pulses)))
     if len(open_) == len(rows) and is_alone and not has_copies:
-        return evidence, model_evidence(scored, pulses, None)
+        return evidence, model_evidence(scored, pulses, None, capture.originals)
     unexplained = np.concatenate([np.flatnonzero(pulses.height == 0), *open_])
-    return evidence, model_evidence(scored, pulses, _even(capture, unexplained))
+    return evidence, model_evidence(scored, pulses, _even(capture, unexplained), capture.originals)
 
 
 def _even(capture: Capture, rows: Indices) -> Indices:

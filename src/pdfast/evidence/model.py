@@ -78,8 +78,10 @@ def _are_rare(sources: Sequence[Indices], scored: Scored, pulses: Pulses) -> lis
     return ((share < _RARE_SHARE) & is_more).tolist()
 
 
-def model_evidence(scored: Scored, pulses: Pulses, unexplained: Indices | None) -> ModelEvidence:
-    """`unexplained` leaves out the pulses of machines and other channels, if there are any."""
+def model_evidence(
+    scored: Scored, pulses: Pulses, unexplained: Indices | None, originals: Indices
+) -> ModelEvidence:
+    """`unexplained` leaves out copies, machines and other channels' pulses, if there are any."""
     tally = scored.tally if unexplained is None else scored.tally_of(pulses, unexplained)
     has_excess, has_loops = tally.has_excess(), scored.model.channel_count == 2
     dead_loop = loops.dead_loop(pulses) if has_loops else None
@@ -93,8 +95,17 @@ def model_evidence(scored: Scored, pulses: Pulses, unexplained: Indices | None) 
         is_mirrored,
         is_mirrored and loops.wiring_is_proven(pulses, scored.scores),
         misled,
-        misled or _unsure(scored, tally) or blind_spot(scored, pulses),
+        misled or _unsure(scored, tally) or _copied(scored, originals) or blind_spot(scored, pulses),
     )
+
+
+def _copied(scored: Scored, originals: Indices) -> Cause | None:
+    """Copies prove nothing. But if they are what the model flags, they cannot be passed over."""
+    times = np.bincount(originals)[originals]
+    is_oddly_common = times > 2 * np.median(times) if len(times) else times > 0
+    if np.count_nonzero(is_oddly_common & (scored.scores <= 0)) < _FEWEST_LIKE_STRAYS:
+        return None
+    return Cause("some pulses that the model flags are exact copies of each other", "Record more.")
 
 
 def _misled(scored: Scored, tally: Tally) -> Cause | None:

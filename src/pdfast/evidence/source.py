@@ -29,7 +29,7 @@ class Evidence:
     """What a source's pulses show, without any that only repeat others.
 
     Attributes:
-        count, events: how many there are; and the same with each burst as one.
+        events: how many there are; a burst counts as one.
         sizes: their 10th, 25th, 75th and 90th percentiles and the largest, in the samples' unit.
         clipped, phased: the shares of them that are clipped, and that have a phase.
         cycles: how many mains cycles the capture lasts; None if the pulses have no times.
@@ -44,7 +44,6 @@ class Evidence:
         is_rare: whether the model's training noise had far fewer of their shape.
     """
 
-    count: int
     events: int
     sizes: tuple[float, ...]
     clipped: float
@@ -77,7 +76,6 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
         duration = pulses.duration_s if points.has_times else None
         found.append(
             Evidence(
-                count=len(points),
                 events=len(points.event_starts()),
                 sizes=tuple(np.quantile(abs(points.height), [0.1, 0.25, 0.75, 0.9, 1]).tolist()),
                 clipped=float(pulses.clipped[points.rows].mean()),

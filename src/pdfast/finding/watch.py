@@ -40,6 +40,7 @@ class Watch:
         sensitivity, fast_sensitivity: in the worst part that was watched, the height from which a
             pulse of any shape is found; and that for a pulse of one sample. In the samples' unit.
         lost_s: the time that was not watched: lost buffers, and the filters' settling.
+        automatic_sensitivity: under a trigger level, what the automatic trigger would have had.
         is_direct: whether the sync is a steady level, as under direct voltage.
         is_continuous: whether the time between any two pulses was watched too.
         unwatched_deg: the widest range of phases that was never watched. With no phases, it is the
@@ -53,6 +54,7 @@ class Watch:
     sensitivity: float = math.nan
     fast_sensitivity: float = math.nan
     lost_s: float = 0
+    automatic_sensitivity: float = math.nan
     is_direct: bool = False
     is_continuous: bool = True
     unwatched_deg: float = math.nan

@@ -17,6 +17,7 @@ REGULAR_SHARE = 0.35
 # in each half-cycle wanders by more.
 _EQUAL_WITHIN, _EQUAL_DEGREES = 0.02, 1
 _MOST_BEATS = 16  # for which a machine keeps its period well enough
+_OVERLAPPED = 2  # times its neighbours' size, that a machine's pulse may reach on top of another
 _NEIGHBOURS = 4  # Other pulses may lie between those of a machine.
 # Equal spacings are this many times as common as those in a range as wide, just beside them.
 # Measured corona gives 1.4, since it is only roughly regular, and a measured drive 10.
@@ -110,7 +111,8 @@ def on_beat(points: Points, machine: Points) -> Mask:
     beats = abs(times[around] - points.time_s) / period
     is_whole = abs(beats - beats.round()) * period < _tolerance(period, points)
     is_missing = ~np.any(is_whole & (beats < 0.5), axis=0)
-    return is_missing & np.any(is_whole & (beats < _MOST_BEATS), axis=0)
+    is_small = abs(points.height) < _OVERLAPPED * abs(machine.height[around]).max(axis=0)
+    return is_missing & is_small & np.any(is_whole & (beats < _MOST_BEATS), axis=0)
 
 
 def on_lines_of(machine: Points, points: Points) -> Mask:
@@ -140,7 +142,8 @@ def _lines(points: Points) -> NDArray[np.intp]:
     phases = phases[np.isfinite(phases)]
     sharpness, fine, coarse = _smoothed(phases, _LINE_DEGREES)
     is_raised = (fine > 1.2 * coarse) & (sharpness >= _SHARP)
-    line = np.cumsum(is_raised & ~np.roll(is_raised, 1))
+    is_after = np.any([np.roll(is_raised, n) for n in range(1, 2 * _NARROW_DEGREES + 1)], axis=0)
+    line = np.cumsum(is_raised & ~is_after)  # A narrow gap does not part a line in two.
     line = np.where(line, line, line[-1]) * is_raised  # A line may lie across phase 0.
     # A line's pulses are two deviations more than those around it would put there.
     counts = np.bincount(line[_bins(phases)], minlength=line.max() + 1)

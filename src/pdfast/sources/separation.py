@@ -18,7 +18,7 @@ _COMPONENTS = 6
 _LEAST_SHARE = 0.01  # of the sample, in a cluster
 _PROTOTYPES = 8  # stand for a group when the rest are assigned
 _DIMENSIONS = 4  # in which a source's shapes vary, roughly
-_FAR = (2.0, 1.5)  # times the distance from their prototypes that nine in ten pulses are within
+_FAR = (2.2, 1.6)  # times the distance from its prototypes that 3 in 4 of a group's pulses are within
 # Two groups are one if their means are within this many standard deviations, or this distance.
 # Measured sources lie 0.36 or more apart, and the two half-cycles of one discharge 0.2.
 _APART, _NEAR = 5, 0.3
@@ -149,8 +149,10 @@ def _likeliest(points: Shapes, groups: list[_Group]) -> tuple[Indices, NDArray[n
         block = slice(start, start + _BLOCK)
         nearest[block] = (bias - 2 * points[block] @ means.T).argmin(axis=1)
         distance[block] = np.linalg.norm(points[block] - means[nearest[block]], axis=1)
-    usual = np.array([np.quantile(distance[group.rows], 0.9) for group in groups])
-    return owner[nearest], distance / np.maximum(usual[owner[nearest]], 1e-6)
+    labels, usual = owner[nearest], np.ones(len(groups), np.float32)
+    for label in np.unique(labels):
+        usual[label] = max(np.quantile(distance[labels == label], 0.75), 1e-6)
+    return labels, distance / usual[labels]
 
 
 def _merged(

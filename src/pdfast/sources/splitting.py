@@ -28,10 +28,10 @@ def parts_of(points: Points) -> list[Points]:
     regular = is_regular(points)
     is_machine = regular.mean() >= REGULAR_SHARE
     apart = _beside_a_machine(points, regular) if is_machine else _standing_out(points)
-    if apart.any():
-        return [points[~apart], *parts_of(points[apart])]
-    apart = _outliers(points)
-    return [points[~apart], points[apart]] if apart.any() else [points]
+    rest = points[~apart]
+    is_outlier = _outliers(rest, is_machine)
+    parts = [rest[~is_outlier], rest[is_outlier], *(parts_of(points[apart]) if apart.any() else [])]
+    return [part for part in parts if len(part)]
 
 
 def _beside_a_machine(points: Points, regular: Mask) -> Mask:
@@ -77,14 +77,14 @@ def _standing_out(points: Points) -> Mask:
     return ~stands_out if is_clear else none
 
 
-def _outliers(points: Points) -> Mask:
+def _outliers(points: Points, is_machine: bool) -> Mask:
     """The few that are far larger than the rest, unless the rest could be discharges."""
     sizes = np.log(abs(points.height))
     low, high = np.quantile(sizes, [0.25, 0.75])
     fence = high + _FENCE * (high - low)
     top = np.quantile(sizes[sizes <= fence], 0.95)
     is_outlier = sizes > max(fence, top + np.log(_OVER_Q95))
-    if is_outlier.any() and dependence_of(rest := points[~is_outlier]):
+    if is_outlier.any() and not is_machine and dependence_of(rest := points[~is_outlier]):
         has_both = np.ptp(np.sign(points.height)) > 0 or points.height[0] < 0
         is_outlier &= lobes_of(rest[np.isfinite(rest.phase_deg)], has_both).polarity == "same"
     return is_outlier

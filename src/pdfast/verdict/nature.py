@@ -8,6 +8,8 @@ repeats itself.
 import math
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from pdfast._units import quantity
 from pdfast.evidence.source import Evidence
 from pdfast.finding.watch import LOBE_HARMONICS, Watch
@@ -31,10 +33,12 @@ LOBE_STRENGTH = 0.6
 # this many. In a capture of under two cycles, the other half-cycle has to mirror it.
 REPEATING_SHARE, REPEATING_CYCLES, FEWEST_CYCLES = 0.75, 7, 1.9
 # The first is the fewest events that give a quartile or rule out lobes, and the second a machine.
-ENOUGH_EVENTS, FEWEST_EVENTS = 30, 8
+ENOUGH_EVENTS, FEWEST_EVENTS = 25, 8
+# A channel may have this many faint events left over. Healthy antenna cycles have up to 26.
+MOST_STRAYS = 30
 MOST_CLIPPED = 0.2  # With this share of its pulses clipped, a source's sizes say nothing.
 LEAST_PHASED = 0.9  # Pulses with no phase could hide a lobe.
-FAINT = 2  # times the sensitivity
+FAINT = 1.25  # times the sensitivity: noise adds about this much to a pulse that lies under it
 BACKGROUND_PEAKS = 5  # times the background's RMS
 
 
@@ -66,12 +70,19 @@ def judgement_of(source: Evidence, watch: Watch, model_has_excess: bool) -> Judg
         return Judgement("unclear", facts, "period")
     if _is_even(source):
         return Judgement("interference", facts)
-    if source.events < ENOUGH_EVENTS and source.sizes[-1] <= FAINT * watch.sensitivity:
+    if is_faint(source, watch) and source.is_new:
+        return Judgement("interference", ("faint, and no more than the model's false alarms",))
+    if is_faint(source, watch) and source.events <= MOST_STRAYS:
         return Judgement("unclear", (*facts, "faint"), "faint")
-    if source.phased >= LEAST_PHASED or source.count < FEWEST_EVENTS or source.is_new:
+    if source.phased >= LEAST_PHASED or source.is_new:
         return Judgement("unclear", facts, "few")
     is_timed = source.cycles is not None and watch.unwatched_deg < 180
     return Judgement("unclear", facts, "no phase" if is_timed else "untimed")
+
+
+def is_faint(source: Evidence, watch: Watch) -> bool:
+    """A high trigger level makes nothing faint: the background does."""
+    return source.sizes[-1] <= FAINT * np.fmin(watch.sensitivity, watch.automatic_sensitivity)
 
 
 def machine_in(source: Evidence) -> str:

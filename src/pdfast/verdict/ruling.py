@@ -16,7 +16,7 @@ from pdfast.finding.health import MOST_CLIPPED, MOST_FLAT
 from pdfast.finding.watch import Watch
 from pdfast.verdict import advice
 from pdfast.verdict.kinds import gravity_of_kind
-from pdfast.verdict.nature import BACKGROUND_PEAKS, ENOUGH_EVENTS, FAINT
+from pdfast.verdict.nature import BACKGROUND_PEAKS, MOST_STRAYS, is_faint
 from pdfast.verdict.source import Source
 from pdfast.verdict.verdict import Outcome, Verdict
 
@@ -96,7 +96,7 @@ def _misleading(channel: Channel) -> Ruling | None:
     if health.clipped_share > MOST_CLIPPED:
         reason = f"{quantity(100 * health.clipped_share, '')}% of the samples are clipped"
         return "unknown", Cause(reason, "Record again on a wider range.")
-    if health.is_slow_wave and not (channel.sources or channel.elsewhere):
+    if health.is_slow_wave and health.flat_share <= MOST_FLAT and not (channel.sources or channel.elsewhere):
         reason = "the signal is a slow wave with no pulse on it, like the mains voltage"
         return "unknown", Cause(reason, "Check that this is the sensor's channel.")
     if level and channel.sources and level < BACKGROUND_PEAKS * health.noise_rms:
@@ -168,12 +168,12 @@ def _unexplained(channel: Channel) -> Cause | None:
         largest = quantity(source.magnitudes.largest, channel.unit)
         reason = f"source {source.number} has pulses of up to {largest} ({source.reasons[0]})"
         return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
-    if (faint := channel.faint_events) >= ENOUGH_EVENTS:
+    if (faint := channel.faint_events) > MOST_STRAYS:
         reason = f"{faint} faint events are unexplained, which is more than a few strays"
         return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
     # Under direct voltage, discharges come at random times or as evenly as a machine's pulses.
     unknown = [s for s in channel.sources if s.is_new is not False and s.doubt != "faint"]
-    unphased = [s for s in unknown if s.evidence.sizes[-1] > FAINT * channel.watch.sensitivity]
+    unphased = [s for s in unknown if not is_faint(s.evidence, channel.watch)]
     source = channel.in_doubt("no phase")
     if not channel.acquisition.phase_from and not channel.model:
         source = source or next(iter(unphased), None)

@@ -122,7 +122,8 @@ def _source_line(source: Source) -> str:
     nature = source.nature + (f" ({source.kind})" if source.kind else "")
     largest = "at least " * ("largest" in sizes.lower_bounds) + quantity(sizes.largest, sizes.unit)
     also = [f"also seen on {', '.join(source.also_on)}"] if source.also_on else []
-    reasons = "; ".join([*source.reasons, *also])
+    echo = [f"an echo after {quantity(source.echo_delay_s, 's')}"] if source.echo_delay_s else []
+    reasons = "; ".join([*source.reasons, *echo, *also])
     return f"{nature}, {sizes.count:,} pulses, the largest {largest}: {reasons}"
 
 

@@ -201,12 +201,20 @@ def _trigger(text: str) -> float | str:
         raise ArgumentTypeError(f"give auto or a level, not {text!r}") from None
 
 
+def _window(text: str) -> int | None:
+    try:
+        return None if text.casefold() == "auto" else int(text)
+    except ValueError:
+        raise ArgumentTypeError(f"give auto or a number of samples, not {text!r}") from None
+
+
 def _add_cutting(parser: ArgumentParser, trigger: str | None) -> None:
     parser.add_argument(
         "--window",
         metavar="N",
-        type=int,
-        help="samples a pulse (default: 200, or the whole of a short frame or row)",
+        type=_window if trigger else int,
+        help=f"samples a pulse (default: {'from the pulses, ' if trigger else '200, '}"
+        "or the whole of a short frame or row)",
     )
     parser.add_argument(
         "--trigger",

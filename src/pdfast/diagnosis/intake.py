@@ -16,19 +16,20 @@ from pdfast.diagnosis.store import PulseStore
 from pdfast.evidence.scores import SAMPLE, Scored, assess, scored_pulses
 from pdfast.evidence.tally import Tally
 from pdfast.finding.sampler import Phases
-from pdfast.finding.search import Search
+from pdfast.finding.search import NoSearch, Search
 from pdfast.finding.watcher import Watcher
 from pdfast.finding.windows import Samples, Windows, cutter_for
 from pdfast.models.protocol import PulseModel
 
 
 class Intake:
-    """The automatic trigger always watches. A level or a model may cut windows of its own.
+    """The automatic trigger watches. A level or a model may cut windows of its own.
 
     Args:
         cutting: how to cut. With `own_window`, the pulses choose its window.
         capacity: how many pulses to keep whole; of more, a sample is kept.
         keeps_all: whether `feed` gives an event for every window, or for the flagged ones alone.
+        searches: if not, the pulses are those of the model's fixed windows that score low.
 
     Attributes:
         scanned, flagged: how many windows there have been, and how many a model has flagged.
@@ -42,14 +43,15 @@ class Intake:
         own_window: bool = False,
         capacity: float = math.inf,
         keeps_all: bool = True,
+        searches: bool = True,
     ) -> None:
         self._cutting, self._model, self._keeps_all = cutting, model, keeps_all
         self._capacity, self._channels = capacity, model.channel_count if model else 1
         self._threads = thread_count(model.threads if model else None)
         window = None if own_window else cutting.window
-        self._search = Search(
-            cutting.fs, self._channels, window, cutting.trigger and cutting.peak_place
-        )
+        place = cutting.peak_place if cutting.trigger else None
+        self._searches = searches
+        self._search = Search(cutting.fs, self._channels, window, place) if searches else NoSearch(cutting.fs, cutting.window)
         self._cutter = cutter_for(cutting, self._channels)
         self._frame = self._position = self.scanned = self.flagged = 0
         self._start_afresh(0)
@@ -154,6 +156,8 @@ class Intake:
             cutting, self._frame, self._threads
         )
         is_fresh = store.add(windows, self._frame, scores, labels)
+        if not self._searches and len(low):
+            self._pulses.add(windows[low], self._frame, scores[low], labels[low])
         counted = tally.is_low(scores[rows]) & is_fresh[rows]
         tally.add(
             int(is_fresh.sum()),
@@ -176,7 +180,9 @@ class Intake:
             sample = self._windows.pulses(self._cutting, frame_starts)[0]
             sample_scores, sample_labels = assess(model, sample)
             table = events.events_of(sample, sample_scores, sample_labels, model.label_names)
-            scored = Scored(model, self._tally, sample, sample_scores, scores, labels)
+            passing = 0 if self._searches else self._tally.total - self._pulses.total
+            unlisted = round(passing * capture.even_share)
+            scored = Scored(model, self._tally, sample, sample_scores, scores, labels, unlisted)
             return replace(capture, scored=scored, windows=table)
         if is_even is None:
             return replace(capture, scored=scored_pulses(model, pulses, scores, labels))

@@ -75,6 +75,8 @@ class Scanner:
             own_window=model is None,
             capacity=_KEPT_PULSES,
             keeps_all=keep == "all",
+            # Screening fixed windows takes half the time that the search would.
+            searches=cutting.trigger is not None,
         )
         self._tracker: PhaseTracker | None = None
         self._no_events = blank_events(0, model.label_names if model else UNJUDGED)

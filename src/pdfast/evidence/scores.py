@@ -29,6 +29,7 @@ class Scored:
     sample_scores: Floats
     scores: Floats  # one for each of the capture's pulses
     labels: Indices
+    unlisted: int = 0  # windows that scored too high to be among the pulses, if those are windows
 
     @property
     def noise_samples(self) -> NoiseSamples | None:
@@ -38,7 +39,7 @@ class Scored:
     def tally_of(self, pulses: Pulses, rows: Indices) -> Tally:
         """Of some of the capture's pulses."""
         tally = Tally(self.model)
-        tally.add(len(rows), self.scores[rows], self.labels[rows], pulses.clipped[rows])
+        tally.add(len(rows) + self.unlisted, self.scores[rows], self.labels[rows], pulses.clipped[rows])
         return tally
 
 

@@ -47,7 +47,7 @@ class Search:
     ) -> None:
         self._channels, self._given_window, self._peak_place = channels, window, peak_place
         self._rate = fs or _USUAL_RATE
-        self.tick = _power_of_two(self._rate / _TICKS_A_SECOND, 16, 2**14)
+        self.tick = _tick(fs)
         self._lengths: list[int] = []
         self._start_frame()
 
@@ -128,6 +128,28 @@ class Search:
             windows = windows_at(peaks, held, origin, window, place)
         names = ("sample", "watched", "has_noise", *LEVELS)
         return Found(windows, dict(zip(names, (starts, *ticks), strict=True)), sensitivity)
+
+
+class NoSearch:
+    """Stands in for the search where a model's windows have to do. It only counts the time."""
+
+    def __init__(self, fs: float | None, window: int) -> None:
+        self.tick, self.window, self.chosen_window = _tick(fs), window, window
+        self.needs_from = self._end = 0
+
+    def feed(self, chunk: Samples | None, *, last: bool = False) -> Found | None:
+        self._end += 0 if chunk is None else chunk.shape[1]
+        end = self._end if last else self._end // _SPAN * _SPAN
+        starts, self.needs_from = np.arange(self.needs_from, end, self.tick), end
+        if len(starts) == 0:
+            return None
+        watched, unknown = np.minimum(end - starts, self.tick), np.full(len(starts), np.nan)
+        ticks = {"sample": starts, "watched": watched, "has_noise": watched > 0}
+        return Found(None, ticks | dict.fromkeys(LEVELS, unknown), (0, 0))
+
+
+def _tick(fs: float | None) -> int:
+    return _power_of_two((fs or _USUAL_RATE) / _TICKS_A_SECOND, 16, 2**14)
 
 
 def _of_two_loops(first: tuple[Any, ...], second: tuple[Any, ...]) -> list[Any]:

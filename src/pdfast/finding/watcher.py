@@ -72,7 +72,7 @@ class Watcher:
             ticks["sample"][rows] / fs + np.nan_to_num(frame_starts)[ticks["frame"][rows]],
             ticks["phase_deg"][rows],
             ticks["watched"][rows].astype(np.float64) / self._tick,
-            levels if self._has_noise else levels[:0],
+            levels if self._has_noise and np.isfinite(levels).any() else levels[:0],
         )
 
     def _add_stretches(self, stretches: Samples) -> None:

@@ -27,7 +27,7 @@ class ChannelPart:
 
     @property
     def unsourced(self) -> int:
-        """The pulses that are flat, or that count on another channel."""
+        """The pulses that are flat or echoes, or that count on another channel."""
         return len(self.diagnosis.pulses) - sum(len(s.rows) for s in self.diagnosis.sources)
 
 

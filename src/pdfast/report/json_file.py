@@ -17,10 +17,11 @@ from pdfast.verdict.source import Source
 SCHEMA_VERSION = 1
 
 # The keys are listed, so that a new attribute does not change the schema unnoticed.
-_VERDICT = "outcome pd_present headline reason advice channel sensitivity p_value"
+_VERDICT = "outcome pd_present headline reason advice channel sensitivity fast_sensitivity p_value"
+_WATCH = "lost_s unwatched_deg swell"
 _HEALTH = "noise_rms hum_rms low high flat_share clipped_share is_slow_wave"
 _ACQUISITION = "phase_from mains_hz sync_name sync_rms sync_unit"
-_SOURCE = "number nature kind reasons also_on is_new"
+_SOURCE = "number nature kind reasons also_on is_new echo_delay_s"
 _MAGNITUDES = (
     "unit count clipped largest q95 qm lower_bounds rate_hz per_cycle current_a quadratic_rate"
 )
@@ -63,6 +64,7 @@ def _channel(diagnosis: Diagnosis) -> Object:
         **_fields(pulses.acquisition, _ACQUISITION),
         "verdict": _fields(diagnosis.verdict, _VERDICT),
         "health": _fields(diagnosis.health, _HEALTH),
+        "watch": _fields(diagnosis.watch, _WATCH),
         "sources": [_source(source) for source in diagnosis.sources],
     }
 

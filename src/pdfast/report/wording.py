@@ -117,20 +117,29 @@ def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
 def health_facts(diagnosis: Diagnosis) -> dict[str, str]:
     health, pulses, verdict = diagnosis.health, diagnosis.pulses, diagnosis.verdict
     # A signal that gives no verdict cannot vouch for any size.
-    seen = math.nan if verdict.outcome == "unknown" else verdict.sensitivity
+    scale = math.nan if verdict.outcome == "unknown" else 1
+    watch, seen = diagnosis.watch, scale * verdict.sensitivity
     span = f"{figure(health.low, pulses.unit)} to {figure(health.high, pulses.unit)}"
     clipped = f"{pulses.clipped.sum():,} of {len(pulses):,}"
     facts = {
-        "Smallest pulse that would be seen": figure(seen, diagnosis.unit),
+        "Smallest pulse that would be seen, even a slow one": figure(seen, diagnosis.unit),
+        "The same for a fast pulse, of one sample": figure(scale * verdict.fast_sensitivity, diagnosis.unit),
+        "Time not watched": figure(watch.lost_s or math.nan, "s"),
+        "Widest range of phases not watched": _degrees(watch.unwatched_deg),
+        "Swell of the background with the mains": _percent(round(watch.swell, 2)),
         "Background noise, RMS": figure(health.noise_rms, pulses.unit),
         "Hum and drift, RMS": figure(health.hum_rms, pulses.unit),
         "Range of the samples examined": NO_FIGURE if math.isnan(health.low) else span,
         "Share that is flat": _percent(health.flat_share),
-        "Share that is clipped": _percent(health.clipped_share),
+        "Share of the samples that is clipped": _percent(health.clipped_share),
         # A list of amplitudes does not show whether they were clipped.
         "Clipped pulses": clipped if len(pulses) and pulses.cutting else NO_FIGURE,
     }
     return {name: value for name, value in facts.items() if value != NO_FIGURE}
+
+
+def _degrees(degrees: float) -> str:
+    return f"{degrees:.0f}°" if degrees >= 1 else NO_FIGURE
 
 
 def _percent(share: float) -> str:

@@ -5,6 +5,7 @@ samples from one seed, so ``noise(n)`` and ``discharges(n)`` share no noise.
 """
 
 from pdfast.simulate._loops import pairs
+from pdfast.simulate._machines import MACHINES
 from pdfast.simulate._record import TRIGGER, Simulation, calibrator, record
 from pdfast.simulate._sites import SITES
 from pdfast.simulate._waveforms import DISCHARGES
@@ -12,6 +13,7 @@ from pdfast.simulate._windows import discharges, noise
 
 __all__ = [
     "DISCHARGES",
+    "MACHINES",
     "SITES",
     "TRIGGER",
     "Simulation",

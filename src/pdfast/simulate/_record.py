@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from pdfast._arguments import number, whole_number
 from pdfast.simulate._arguments import check_choice, check_finite, generator
 from pdfast.simulate._emitters import DISCHARGERS, EMITTERS, INTERFERERS, Emitter
+from pdfast.simulate._machines import MACHINES, TIMINGS
 from pdfast.simulate._sites import SITES, noise_stream
 from pdfast.simulate._waveforms import (
     DISCHARGES,
+    INTERFERENCE,
     SPARK,
     Floats,
     Integers,
@@ -26,6 +28,7 @@ _PULSE_SAMPLES = 200
 _SLOT_SAMPLES = 600  # one pulse a slot, with at least 100 quiet samples at each end
 _MARGIN = 100
 _SYNC_BLOCK = 1 << 16
+_MACHINE_VOLTS = 0.05
 
 _RADIO_CYCLES = (0.011, 0.037, 0.093)  # of each added carrier, in one sample
 
@@ -57,6 +60,7 @@ def record(
     rectifier: int = 0,
     switching: int = 0,
     carriers: float = 0.0,
+    machines: Sequence[str] = (),
     kinds: Sequence[str] = DISCHARGES,
     site: str = "white",
     mains: float = 50.0,
@@ -77,6 +81,8 @@ def record(
         rectifier: how many pulses of 35 to 50 mV, in a comb of six narrow lines.
         switching: how many negative pulses of 25 to 35 mV, in two lobes.
         carriers: the peak volts of each of three radio carriers, which swell twice a cycle.
+        machines: any of `MACHINES`. Each repeats one pulse of about 50 mV in its own time, which
+            may fall on other pulses.
         kinds: any of `DISCHARGES`, and "floating", whose sparks are of 100 to 120 mV.
         site: one of `SITES`, for the background.
         sync_noise: in volts RMS.
@@ -91,6 +97,9 @@ def record(
     _check_mains(fs, mains, sync_noise)
     check_finite("carriers", carriers)
     check_choice("site", site, SITES)
+    machines = (machines,) if isinstance(machines, str) else machines
+    for machine in machines:
+        check_choice("each of machines", machine, MACHINES)
     rng = generator(seed, "record")
 
     first_phase, step = rng.uniform(0, 2 * np.pi), 2 * np.pi * mains / fs
@@ -111,6 +120,10 @@ def record(
     if carriers:
         _add_radio(rng, signal, carriers, step)
     labels[np.isin(labels, list(INTERFERERS))] = "noise"
+    for machine in machines:
+        added = _add_machine(generator(seed, machine), signal, machine, first_phase, step)
+        order = np.argsort(peaks := np.append(peaks, added), kind="stable")
+        peaks, labels = peaks[order], np.append(labels, np.full(len(added), "noise"))[order]
     phases_deg = np.degrees(first_phase + step * peaks) % 360
     return Simulation(signal, sync, float(fs), peaks, phases_deg, labels)
 
@@ -194,6 +207,19 @@ def _pulses(rng: np.random.Generator, labels: NDArray[np.str_], phases: Floats) 
         low, high = np.log(emitter.volts)
         size[chosen] = np.exp(low + (high - low) * size[chosen])
     return pulses * (polarity * size)[:, None]
+
+
+def _add_machine(
+    rng: np.random.Generator, signal: NDArray[np.float32], name: str, first_phase: float, step: float
+) -> Integers:
+    """Gives its pulses' peaks."""
+    [pulse] = waveforms(rng, INTERFERENCE, np.zeros(1, np.int64), _PULSE_SAMPLES)
+    times, sizes = TIMINGS[name](rng, int(len(signal) * step / (2 * np.pi)) + 2)
+    starts = np.rint((2 * np.pi * times - first_phase) / step).astype(np.int64)
+    inside = (starts >= 0) & (starts <= len(signal) - _PULSE_SAMPLES)
+    spans = starts[inside, None] + np.arange(_PULSE_SAMPLES)
+    np.add.at(signal, spans, np.outer(_MACHINE_VOLTS * sizes[inside], pulse).astype(np.float32))
+    return starts[inside] + np.argmax(pulse)
 
 
 def _add_radio(

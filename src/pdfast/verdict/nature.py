@@ -70,8 +70,8 @@ def judgement_of(source: Evidence, watch: Watch, model_has_excess: bool) -> Judg
         return Judgement("unclear", facts, "period")
     if _is_even(source):
         return Judgement("interference", facts)
-    if is_faint(source, watch) and source.is_new:
-        return Judgement("interference", ("faint, and no more than the model's false alarms",))
+    if source.is_new and (is_faint(source, watch) or math.isnan(watch.sensitivity)):
+        return Judgement("interference", ("no more than the model's false alarms",))
     if is_faint(source, watch) and source.events <= MOST_STRAYS:
         return Judgement("unclear", (*facts, "faint"), "faint")
     if source.phased >= LEAST_PHASED or source.is_new:

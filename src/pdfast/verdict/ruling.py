@@ -24,7 +24,7 @@ from pdfast.verdict.verdict import Outcome, Verdict
 SWELL = 0.2
 # A gap this wide cannot hide a lobe: the narrowest that were measured span 25 degrees.
 UNWATCHED_DEGREES = 15
-_ABOVE_LEFTOVERS = 1.05
+_ABOVE_LEFTOVERS, _ALIKE = 1.05, 1.1
 
 Ruling = tuple[Outcome, Cause]
 
@@ -141,7 +141,7 @@ def _unsound(channel: Channel) -> Cause | None:
     if health.flat_share > MOST_FLAT:
         part = "" if health.flat_share == 1 else f" in {health.flat_share:.0%} of the capture"
         return Cause(f"the signal is flat{part}", "Check the sensor, its cable and the range.")
-    if math.isnan(watch.sensitivity):
+    if math.isnan(watch.sensitivity) and not (channel.model and channel.model.scored):
         return Cause(
             "there is no pulse, and no signal to show that one could be seen", "Record more."
         )
@@ -210,8 +210,14 @@ def _clear(channel: Channel, slow: float, fast: float) -> Ruling:
         clauses.append(
             f"pulses that are larger on channel {', '.join(channel.elsewhere)} count there"
         )
-    seen = f"A pulse of {quantity(slow, channel.unit)} or more would have been seen"
-    if fast < slow:
-        seen += f", even a slow one; one of a single sample from {quantity(fast, channel.unit)}"
     reason = "; ".join(clauses) or "no pulse stands out from the background"
-    return "clear", Cause(reason, f"{seen}.")
+    return "clear", Cause(reason, _what_would_show(slow, fast, channel.unit))
+
+
+def _what_would_show(slow: float, fast: float, unit: str) -> str:
+    if math.isnan(slow):
+        return "This rests on the model's scores, which do not say how small a pulse would show."
+    seen = f"A pulse of {quantity(slow, unit)} or more would have been seen"
+    if fast < slow / _ALIKE:
+        return f"{seen}, even a slow one; and a fast one, of one sample, from {quantity(fast, unit)}."
+    return f"{seen}{'' if math.isnan(fast) else ', fast or slow'}."

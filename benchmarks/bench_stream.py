@@ -7,8 +7,7 @@ import field
 import numpy as np
 import pytest
 import workloads
-from scipy.linalg import solve_toeplitz
-from scipy.signal import find_peaks
+from scipy.signal import find_peaks, oaconvolve, welch
 from workloads import STREAM_FS
 
 import pdfast
@@ -33,18 +32,17 @@ def bench_scanner(benchmark, timed, tables, keep, threads):
     tables[HEADER].append((f'Scanner(keep="{keep}")', threads, f"{multiple:.2f}"))
 
 
-@pytest.mark.parametrize("contender", ["pdfast", "float32 numpy.convolve and find_peaks"])
+@pytest.mark.parametrize("contender", ["pdfast", "float32 oaconvolve of 4097 taps and find_peaks"])
 def bench_automatic_trigger(timed, contender):
     if not os.environ.get("PDFAST_DATA"):
         pytest.skip("PDFAST_DATA does not name the folder with the antenna records")
     records = field.healthy(Path(os.environ["PDFAST_DATA"]))
-    # The peer is spared fitting its predictor, and is given its threshold.
+    # The peer is spared fitting its filter, and is given its threshold.
     filters = []
     for record in records:
-        x = record - record.mean()
-        lags = np.array([x[k:] @ x[: len(x) - k] for k in range(33)])
-        taps = np.r_[1, -solve_toeplitz(lags[:32], lags[1:])].astype("f4")
-        maxima = abs(np.convolve(x, taps, "same")).reshape(-1, 200).max(axis=1)
+        power = welch(record.astype("f4"), nperseg=4096, average="median")[1]
+        taps = np.resize(np.fft.fftshift(np.fft.irfft(power**-0.5)), 4097).astype("f4")
+        maxima = abs(oaconvolve(record.astype("f4"), taps, "same")).reshape(-1, 200).max(axis=1)
         filters.append((taps, 2.4 * np.median(maxima)))
 
     def ours():
@@ -52,10 +50,10 @@ def bench_automatic_trigger(timed, contender):
 
     def peer():
         return [
-            len(find_peaks(abs(np.convolve(x.astype("f4"), taps, "valid")), level, distance=150)[0])
+            len(find_peaks(abs(oaconvolve(x.astype("f4"), taps, "valid")), level, distance=150)[0])
             for x, (taps, level) in zip(records, filters, strict=True)
         ]
 
     work = 'cut(trigger="auto"), 15 measured antenna records of 800,000 samples'
-    counts = timed(work, contender, ours if contender == "pdfast" else peer, target=5)
-    assert np.median(counts) <= 5 < max(counts)
+    counts = timed(work, contender, ours if contender == "pdfast" else peer, target=4)
+    assert np.median(counts) <= 15 < max(counts)

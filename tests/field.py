@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.signal.windows import tukey
 
-from pdfast import PatternClassifier, Pulses, cut, diagnose
+from pdfast import PatternClassifier, Pulses, Recording, cut, diagnose
 
 CAPTURES = ("dataset-1", "dataset-3", "corona", "motor")
 ANTENNA_FS = 40e6
@@ -64,7 +64,9 @@ def with_discharges(folder, record, height, seed, name="dataset-3", spread=0.35,
     peaks = (rng.normal(50 + 180 * half, 18) % 360 / 360 * len(record)).astype(int)
     peaks = peaks.clip(500, len(record) - 500)
     heights = (1 - 2 * half) * height * rng.lognormal(0, spread, count)
-    for shape, peak, size in zip(rng.choice(shapes(folder, name), count), peaks, heights, strict=True):
+    for shape, peak, size in zip(
+        rng.choice(shapes(folder, name), count), peaks, heights, strict=True
+    ):
         signal[peak - abs(shape).argmax() :][: len(shape)] += size * shape
     return signal, peaks
 
@@ -95,6 +97,27 @@ def patterns(folder):
         Pulses(**{name: data[name][begin:end] for name in names}) for begin, end in pairwise(ends)
     ]
     return records, data["kind"], data["day"]
+
+
+def on_three_phases(folder, seed=0):
+    """The patterns of discharges, with each pulse moved at random by 0, 120 or 240 degrees."""
+    records, kinds, _ = patterns(folder)
+    rng = np.random.default_rng(seed)
+    for record in (records[i] for i in np.flatnonzero(kinds != "noise")):
+        turn = rng.integers(3, size=len(record)) / 3
+        phases = (record.phase_deg + 360 * turn) % 360
+        yield Pulses(time_s=record.time_s + turn / 60, phase_deg=phases, amplitude=record.amplitude)
+
+
+def acoustic(folder, has_discharges):
+    with np.load(folder / "field" / "acoustic.npz") as file:
+        chosen = file["samples"][(file["label"] != "none") == has_discharges]
+        return [Recording(samples[None], float(file["fs"])) for samples in chosen]
+
+
+def single_cycles(folder):
+    with np.load(folder / "field" / "single-cycles.npz") as file:
+        return [Recording(samples[None, None], float(file["fs"])) for samples in file["samples"]]
 
 
 def changed(noise, seed=0):

@@ -127,3 +127,17 @@ def level_peaks(heights, level, reach):
             or heights[n] > highest(n - 4 * reach, n - reach)
         )
     ]
+
+
+def outstanding_peaks(x, deviations, reach=500):
+    """The samples that lie far from the level of their neighbours, and those levels."""
+    middles = np.arange(reach, len(x) - reach, reach)
+    medians = [np.median(x[n - reach : n + reach + 1]) for n in middles]
+    means = [
+        np.mean(x[n - reach : n + reach + 1].clip(m - 9, m + 9))
+        for n, m in zip(middles, medians, strict=True)
+    ]
+    level = np.interp(np.arange(len(x)), middles, means)
+    size = abs(x - level)[reach:-reach]
+    places = reach + np.flatnonzero(size > deviations * 1.4826 * np.median(size))
+    return places, level[places]

@@ -32,11 +32,22 @@ def verdicts(trials):
 
 def trigger(folder):
     rows = []
-    for times_rms in (2, 1):
-        found, others = field.added_discharge_test(folder, times_rms)
-        rows.append((times_rms, f"{found:.1%}", f"{np.median(others):g}", max(others)))
-    return table(
-        ("Median peak, times the RMS", "Found", "Other pulses a record: median", "Most"), rows
+    for title, height_for in (
+        ("Twice the RMS", lambda record: 2 * record.std()),
+        ("The RMS", np.std),
+        ("Half the RMS", lambda record: record.std() / 2),
+        ("The stated sensitivity", field.sensitivity_of),
+    ):
+        tests = [field.added_discharge_test(folder, name, height_for) for name in field.CAPTURES]
+        shares, others = zip(*tests, strict=True)
+        found = (f"{share:.0%}" for share in (*shares, np.mean(shares)))
+        rows.append((title, *found, f"{np.median(others):g}", np.max(others)))
+    header = ("Peak", *field.CAPTURES, "In all", "Other pulses a cycle: median", "Most")
+    stated = [field.sensitivity_of(record) / record.std() for record in field.healthy(folder)]
+    low, median, high = np.quantile(stated, [0, 0.5, 1])
+    return (
+        f"{table(header, rows)}\nThe stated sensitivity is a median of {median:.1f} times the RMS, "
+        f"and from {low:.1f} to {high:.1f} times.\n"
     )
 
 
@@ -92,13 +103,23 @@ def without_model(folder):
         chosen = [records[i] for i in np.flatnonzero((truth == "noise") == is_noise)]
         yield f"Patterns of {name}", "no" if is_noise else "yes", map(diagnose, chosen)
 
-    def antennas(signals):
-        return (diagnose(signal, fs=field.ANTENNA_FS, mains=50) for signal in signals)
+    yield (
+        "Patterns of discharges, on three phases",
+        "yes",
+        map(diagnose, field.on_three_phases(folder)),
+    )
+    yield "Microphones, with discharges", "yes", map(diagnose, field.acoustic(folder, True))
+    yield "Microphones, without", "no", map(diagnose, field.acoustic(folder, False))
+    yield "Single cycles of a few discharges", "yes", map(diagnose, field.single_cycles(folder))
+
+    def antennas(signals, mains=None):
+        return (diagnose(signal, fs=field.ANTENNA_FS, mains=mains) for signal in signals)
 
     healthy, everything = field.healthy(folder), field.antenna(folder)
-    added = (field.with_discharges(folder, x, 2, seed)[0] for seed, x in enumerate(healthy))
+    added = [field.with_discharges(folder, x, 2 * x.std(), n)[0] for n, x in enumerate(healthy)]
     yield "Healthy antenna cycles", "no", antennas(healthy)
     yield "The same with discharges at twice the RMS", "yes", antennas(added)
+    yield "The same, given `mains=50`", "yes", antennas(added, 50)
     yield "The faulty cycle of DP19", "yes", antennas([everything["DP19-500927-fault"]])
     yield (
         "The clipped cycles of 52007, faulty and healthy",
@@ -116,7 +137,7 @@ def with_model(folder):
             for seed, record in enumerate(records):
                 if seed != trained:
                     plain.append(scan(detector, record, mains=50))
-                    faulty, _ = field.with_discharges(folder, record, 2, seed)
+                    faulty, _ = field.with_discharges(folder, record, 2 * record.std(), seed)
                     added.append(scan(detector, faulty, mains=50))
     yield "Model of one antenna cycle: the station's others", "no", plain
     yield "The same with discharges at twice the RMS", "yes", added
@@ -169,4 +190,18 @@ def simulated():
         "no",
         map(diagnosed, map(healthy, range(500))),
     )
+    for truth, discharges in (("no", 0), ("yes", 100)):
+        records = beside_machines(discharges, range(20))
+        yield (
+            f"A clock, dimmer, corrector or drive, and {discharges} discharges",
+            truth,
+            map(diagnosed, records),
+        )
     yield "100 discharges among 20,000 interference pulses", "yes", map(diagnosed, crowded)
+
+
+def beside_machines(discharges, seeds):
+    """Records of twelve cycles, each with one of the machines."""
+    for machine in simulate.MACHINES:
+        contents = {"machines": machine, "discharges": discharges, "kinds": "internal"}
+        yield from (simulate.record(960_000, fs=4e6, seed=seed, **contents) for seed in seeds)

@@ -46,11 +46,31 @@ def test_patterns_without_waveforms_are_judged_and_named(data_folder):
     records, kinds, _ = field.patterns(data_folder)
     diagnoses = [diagnose(record) for record in records]
     present = np.array([bool(diagnosis.verdict.pd_present) for diagnosis in diagnoses])
-    assert present[kinds != "noise"].mean() >= 0.95
-    assert present[kinds == "noise"].mean() <= 0.05
+    assert present[kinds != "noise"].mean() >= 0.98
+    assert present[kinds == "noise"].sum() <= 2
     named, right = field.built_in_kinds(diagnoses, kinds)
     assert named >= 0.6
     assert right >= 0.85
+
+
+def test_patterns_of_three_phases_on_one_sensor_are_seldom_cleared(data_folder):
+    outcomes = [diagnose(record).verdict.outcome for record in field.on_three_phases(data_folder)]
+    assert outcomes.count("clear") <= 0.05 * len(outcomes)
+
+
+def test_microphones_are_cleared_only_without_discharges(data_folder):
+    faulty, healthy = (
+        Counter(diagnose(record).verdict.outcome for record in field.acoustic(data_folder, has_pd))
+        for has_pd in (True, False)
+    )
+    assert faulty["clear"] <= 1
+    assert (healthy["clear"] >= 20, healthy["found"]) == (True, 0)
+
+
+@pytest.mark.parametrize("mains", [None, 50])
+def test_single_cycles_of_a_few_discharges_are_seldom_cleared(data_folder, mains):
+    outcomes = [diagnose(x, mains=mains).verdict.outcome for x in field.single_cycles(data_folder)]
+    assert outcomes.count("clear") <= 0.2 * len(outcomes)
 
 
 def test_the_pattern_classifier_names_the_kinds_of_unseen_days(data_folder, tmp_path):

@@ -144,6 +144,20 @@ def test_keeping_only_flagged_events_changes_no_label_and_no_verdict(model, cont
         assert scanners[1].verdict.outcome == scan(model, record.signal, sync=sync).verdict.outcome
 
 
+def test_a_stream_with_no_model_takes_no_more_memory_as_it_goes_on():
+    record, scanner, held = simulate.record(2_000_000, fs=FS, interference=3000), Scanner(fs=FS), []
+    tracemalloc.start()
+    for _ in range(30):
+        scanner.feed(record.signal, record.sync)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert max(held[15:]) < max(held[:15]) + 2e6
+    diagnosis = scanner.take()
+    assert len(diagnosis.pulses) < 17_000
+    counted = sum(source.magnitudes.count for source in diagnosis.sources)
+    assert counted == pytest.approx(90_000, rel=0.01)
+
+
 def test_a_long_stream_has_a_verdict_so_far_in_bounded_memory(model):
     def feed(seed, **contents):
         record = simulate.record(2_000_000, fs=FS, interference=2000, seed=seed, **contents)

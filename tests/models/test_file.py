@@ -73,6 +73,17 @@ def test_a_detector_of_format_1_still_gives_verdicts():
     assert outcomes == ["clear", "suspected", "unknown"]
 
 
+def test_a_model_of_format_2_cuts_as_it_was_trained_to():
+    expected = json.loads((SAVED / "format-2-auto.json").read_text())
+    model = pdfast.load(SAVED / "format-2-auto.model")
+    signal = pdfast.simulate.record(100_000, discharges=20, interference=20, carriers=0.02).signal
+    scanner = pdfast.Scanner(model)
+    streamed = np.concatenate([scanner.feed(signal), scanner.close()])
+    for events in (pdfast.scan(model, signal), streamed):
+        assert events["sample"].tolist() == expected["event_samples"]
+        assert_allclose(events["score"], expected["event_scores"], rtol=1e-4, atol=1e-4)
+
+
 def test_a_subclass_is_saved_as_its_base_and_without_threads(tmp_path):
     class Named(pdfast.NoiseDetector):
         def __init__(self, site="bay 4"):

@@ -67,8 +67,9 @@ py::tuple search(Search& searcher, const py::array& array, size_t origin, size_t
                      column(found.pulses, &Pulse::baseline),
                      column(found.pulses, &Pulse::polarity)),
       py::make_tuple(column(found.ticks, &Tick::watched), column(found.ticks, &Tick::has_noise),
-                     column(found.ticks, &Tick::plain_level), column(found.ticks, &Tick::sharp_level),
- column(found.ticks, &Tick::round_level)),
+                     column(found.ticks, &Tick::plain_level),
+                     column(found.ticks, &Tick::sharp_level),
+                     column(found.ticks, &Tick::round_level)),
       py::make_tuple(found.slow_sensitivity, found.fast_sensitivity));
 }
 

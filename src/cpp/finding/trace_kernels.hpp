@@ -54,9 +54,13 @@ inline void subtract_line(const Samples& array, size_t row, size_t begin, size_t
 
 // The value of rank r is the largest that has at most r others below it. For about a hundred
 // values, counting takes a fraction of the time of a partition, whose branches cannot be foreseen.
-inline void order_statistics(const float* values, size_t count, const size_t* ranks,
-                             size_t rank_count, float* out) {
-  constexpr size_t group = 4;
+template <size_t group = 4>
+void order_statistics(const float* values, size_t count, const size_t* ranks, size_t rank_count,
+                      float* out) {
+  if constexpr (group > 1) {
+    if (count <= group / 2 * kFloats)
+      return order_statistics<group / 2>(values, count, ranks, rank_count, out);
+  }
   for (size_t r = 0; r < rank_count; ++r) out[r] = -__builtin_inff();
   for (size_t first = 0; first < count; first += group * kFloats) {
     Vec<float> candidates[group];
@@ -140,7 +144,7 @@ inline void larger_ratio(const float* x, float x_level, const float* y, float y_
   }
 }
 
-constexpr TraceKernels kTraceKernels{subtract_line, order_statistics,  autocorrelation,
-                                     filter,        largest_magnitude, larger_ratio};
+constexpr TraceKernels kTraceKernels{subtract_line, order_statistics<>, autocorrelation,
+                                     filter,        largest_magnitude,  larger_ratio};
 
 }  // namespace pdfast::PDFAST_ISA

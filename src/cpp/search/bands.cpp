@@ -50,7 +50,9 @@ Values thresholds_of(const Levels& levels, float deviations, float least) {
   const Values deviation = louder_side(levels.deviation);
   for (size_t i = 0; i < thresholds.size(); ++i) {
     const bool is_crowded = thresholds[i] > kMostPeakDeviations * deviation[i];
-    const float typical = is_crowded ? std::min(thresholds[i], std::max(kUsualPeakDeviations * deviation[i], step)) : thresholds[i];
+    const float typical =
+        is_crowded ? std::min(thresholds[i], std::max(kUsualPeakDeviations * deviation[i], step))
+                   : thresholds[i];
     thresholds[i] = std::max(factor * typical, least);
   }
   return thresholds;

@@ -91,7 +91,8 @@ std::optional<Pulse> pulse_of(const Event& event, const Bands& bands, const Back
       around(sharpest * kCell + kCell / 2, 2 * kCell, length),
       [&](size_t n) { return std::abs(span.levelled[n] - span.levelled[before(n, 1)]); });
   // A slow edge takes the longer time to settle.
-  if (is_step(span.recorded, jump, hold, height) || is_step(span.recorded, jump, 4 * hold, height) ||
+  if (is_step(span.recorded, jump, hold, height) ||
+      is_step(span.recorded, jump, 4 * hold, height) ||
       !shows_in_samples(span.recorded, around(crest, (cells + 2) * kCell, length), crest, height)) {
     return std::nullopt;
   }

@@ -38,7 +38,7 @@ float continued(const std::vector<float>& v) {
 }  // namespace
 
 float remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
-                  const std::vector<Run>& lost, size_t spacing) {
+                   const std::vector<Run>& lost, size_t spacing) {
   for (const Run& run : lost) bridge(means, whole_parts(length, kBlock), run);
   while (spacing > kKnotValues * kBlock && 3 * spacing > length) spacing /= 2;
 
@@ -61,7 +61,8 @@ float remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
   }
 
   // A cubic B-spline, a half of a spacing at a time. It has no kinks, which would pass for pulses.
-  // Each coefficient is its knot less a sixth of the bend there, so that it follows a cubic exactly.
+  // Each coefficient is its knot less a sixth of the bend there, so that it follows a cubic
+  // exactly.
   const size_t half = spacing / 2;
   for (size_t n = 0; n < length; n += half) {
     const float* k = &knots[(n + half) / spacing];

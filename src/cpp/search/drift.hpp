@@ -9,6 +9,6 @@ namespace pdfast {
 // knot every `spacing` samples, a multiple of kKnotValues blocks. What was lost becomes 0.
 // Gives how far the drift may be off, where it is continued past an end or too fast for the knots.
 float remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
-                  const std::vector<Run>& lost, size_t spacing);
+                   const std::vector<Run>& lost, size_t spacing);
 
 }  // namespace pdfast

@@ -68,7 +68,6 @@ void add_watch(Findings& findings, const Bands& bands, const std::vector<Cell>& 
 }  // namespace
 
 Findings Search::advance(const Samples& held, size_t origin, size_t end) {
-  if (!work_.tools) work_.tools.emplace(*kernels_);
   Findings findings;
   findings.ticks.reserve(whole_parts(end - searched_to_, tick_));
   for (size_t stop; searched_to_ < end; searched_to_ = stop) {
@@ -83,8 +82,11 @@ Findings Search::advance(const Samples& held, size_t origin, size_t end) {
 }
 
 void Search::search_span(const Samples& span, size_t first, Run core, Findings& findings) {
-  Toolkit& tools = *work_.tools;
-  Floats& memory = work_.memory;
+  // Each thread keeps its plans and about 3 MB, since fresh ones would slow a short record.
+  thread_local std::optional<Toolkit> kept;
+  thread_local Floats memory;
+  if (!kept || &kept->search != &kernels_->search) kept.emplace(*kernels_);
+  Toolkit& tools = *kept;
   const size_t length = span.length, room = whole_parts(length, kGroup) * kGroup;
   const size_t trace = kLongestSegment + room + kSpanPadding, blocks = room / kBlock + kTraceSlack;
   const size_t size = 2 * trace + 2 * blocks + kBands * room / kCell + 2 * kTraceSlack;
@@ -112,7 +114,8 @@ void Search::search_span(const Samples& span, size_t first, Run core, Findings& 
 
   const float drift_error = remove_drift(tools, x, length, means, converter.lost, drift_spacing_);
   // With no noise to hide them, the drift's own errors would pass for pulses.
-  if (!converter.has_noise) converter.step = std::max(converter.step, drift_error / kLeastPulseSteps);
+  if (!converter.has_noise)
+    converter.step = std::max(converter.step, drift_error / kLeastPulseSteps);
   pad(x);
   const Background background =
       converter.has_noise ? fit_background(tools, x, length, bends, converter.lost, cleaned)
@@ -125,16 +128,18 @@ void Search::search_span(const Samples& span, size_t first, Run core, Findings& 
   const Bands bands(tools, cleaned, background, cells, converter, peaks);
   const std::vector<Event> events = events_of(bands);
 
-  for (const Event& event : without_tails(without_echoes(tools, events, bands, background, cleaned))) {
+  for (const Event& event :
+       without_tails(without_echoes(tools, events, bands, background, cleaned))) {
     const Run samples{event.cells.begin * kCell, event.cells.end * kCell};
     if (samples.begin >= core.end || samples.end <= core.begin) continue;
     auto pulse = pulse_of(event, bands, background, {recorded, x, cleaned}, step_hold_);
     if (!pulse || first + size_t(pulse->index) < busy_to_) continue;  // The span before has had it.
     const size_t crest = size_t(pulse->index);
-    const size_t from_end = std::min(crest, length - crest), near = background.reach() + 3 * drift_spacing_;
+    const size_t from_end = std::min(crest, length - crest),
+                 near = background.reach() + 3 * drift_spacing_;
     const float share = from_end < kBandReach ? 1 : from_end < near ? kDriftErrorNearEnd : 0;
     if (std::abs(cleaned[crest]) < share * drift_error) continue;
-    pulse->index += std::int64_t(first), busy_to_ = first + samples.end;
+    pulse->index += std::int64_t(first), busy_to_ = first + std::max(samples.end, crest + 1);
     findings.pulses.push_back(*pulse);
   }
   add_watch(findings, bands, cells, events, core, tick_, has_lines, converter.has_noise);

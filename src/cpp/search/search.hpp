@@ -38,14 +38,6 @@ class Search {
   size_t searched_to() const { return searched_to_; }
 
  private:
-  // A copy of a search makes its own.
-  struct Workspace {
-    Workspace() = default;
-    Workspace(const Workspace&) {}
-    std::optional<Toolkit> tools;
-    Floats memory;
-  };
-
   // `core` is the part of the span without its margins. The span starts at sample `first`.
   void search_span(const Samples& span, size_t first, Run core, Findings& findings);
 
@@ -53,7 +45,6 @@ class Search {
   size_t tick_, drift_spacing_, step_hold_;
   size_t searched_to_ = 0, busy_to_ = 0;  // The latest pulse ends at busy_to_.
   bool had_noise_ = false;
-  Workspace work_;
 };
 
 }  // namespace pdfast

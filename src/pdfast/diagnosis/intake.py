@@ -51,7 +51,11 @@ class Intake:
         window = None if own_window else cutting.window
         place = cutting.peak_place if cutting.trigger else None
         self._searches = searches
-        self._search = Search(cutting.fs, self._channels, window, place) if searches else NoSearch(cutting.fs, cutting.window)
+        self._search = (
+            Search(cutting.fs, self._channels, window, place)
+            if searches
+            else NoSearch(cutting.fs, cutting.window)
+        )
         self._cutter = cutter_for(cutting, self._channels)
         self._frame = self._position = self.scanned = self.flagged = 0
         self._start_afresh(0)
@@ -117,7 +121,10 @@ class Intake:
         if level := cutting.level:
             # Noise can take from a pulse what it adds to another.
             watch = replace(
-                watch, sensitivity=level + 2 * watch.health.noise_rms, fast_sensitivity=math.nan, automatic_sensitivity=watch.sensitivity
+                watch,
+                sensitivity=level + 2 * watch.health.noise_rms,
+                fast_sensitivity=math.nan,
+                automatic_sensitivity=watch.sensitivity,
             )
         pulses = pulses.acquired(
             duration_s=watcher.watched / fs if fs else None,

@@ -95,7 +95,10 @@ def model_evidence(
         is_mirrored,
         is_mirrored and loops.wiring_is_proven(pulses, scored.scores),
         misled,
-        misled or _unsure(scored, tally) or _copied(scored, originals) or blind_spot(scored, pulses),
+        misled
+        or _unsure(scored, tally)
+        or _copied(scored, originals)
+        or blind_spot(scored, pulses),
     )
 
 

@@ -39,7 +39,9 @@ class Scored:
     def tally_of(self, pulses: Pulses, rows: Indices) -> Tally:
         """Of some of the capture's pulses."""
         tally = Tally(self.model)
-        tally.add(len(rows) + self.unlisted, self.scores[rows], self.labels[rows], pulses.clipped[rows])
+        tally.add(
+            len(rows) + self.unlisted, self.scores[rows], self.labels[rows], pulses.clipped[rows]
+        )
         return tally
 
 

@@ -96,8 +96,7 @@ def clipped_samples(samples: NDArray[Any]) -> int:
         piled_up = counts[0] >= 4 + 3 * counts[1:3].sum() and counts[0] < len(values) / 4
         total += int(counts[0]) * bool(
             (end in known_ends and counts[0] < len(values) / 4)
-            or piled_up
-            and (len(counts) > 1 or _is_fine(values, low, high))
+            or (piled_up and (len(counts) > 1 or _is_fine(values, low, high)))
         )
     return total
 

@@ -15,7 +15,7 @@ PHASE_BINS = 72
 HARMONICS = np.arange(1, 13)
 LOBE_HARMONICS = (1, 2, 3, 6)  # one lobe, two, and the same on three phases
 
-_WHOLE_CYCLE, _END_SHARE = 0.9, 0.02
+_WHOLE_CYCLE, _END_SHARE = 0.75, 0.02
 # A swell has to repeat in this share of the cycles, or in this many. A step in the noise does not.
 _REPEATING_SHARE, _REPEATING_CYCLES = 0.6, 8
 

@@ -5,7 +5,7 @@ phases give as much. Nothing here depends on where phase 0 lies.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -31,7 +31,7 @@ _LEAST_STRENGTH_AFTER = 0.82
 
 _MANY_CYCLES = 20  # With this many, whole cycles are the trials, which bursts cannot fool.
 # A source may be active in only a part of the capture. A part takes this many cycles.
-_PARTS, _FEWEST_CYCLES = (4, 16), 12
+_PARTS, _FEWEST_CYCLES = 4 ** np.arange(1, 7), 12
 _MOST_PULSES, _MOST_BINS = 2**15, 2**20
 
 
@@ -58,7 +58,19 @@ class Dependence:
 def dependence_of(points: Points) -> Dependence | None:
     """None if there is none, given the phases that were watched."""
     points = points[np.isfinite(points.phase_deg)]
-    points = points[:: len(points) // _MOST_PULSES + 1]
+    blocks = len(points) // _MOST_PULSES + 1
+    whole = _dependence_of(points[::blocks])
+    if whole or blocks == 1:
+        return whole
+    # A sample of many pulses would miss a source that was active for a short time.
+    for start in range(0, len(points), _MOST_PULSES):
+        part = _dependence_of(points[start : start + _MOST_PULSES])
+        if part and part.surprise > math.log(blocks):
+            return replace(part, surprise=part.surprise - math.log(blocks), is_whole=False)
+    return None
+
+
+def _dependence_of(points: Points) -> Dependence | None:
     if len(points) < 2:
         return None
     turn = np.exp(1j * np.radians(points.phase_deg))

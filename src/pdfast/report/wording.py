@@ -123,7 +123,9 @@ def health_facts(diagnosis: Diagnosis) -> dict[str, str]:
     clipped = f"{pulses.clipped.sum():,} of {len(pulses):,}"
     facts = {
         "Smallest pulse that would be seen, even a slow one": figure(seen, diagnosis.unit),
-        "The same for a fast pulse, of one sample": figure(scale * verdict.fast_sensitivity, diagnosis.unit),
+        "The same for a fast pulse, of one sample": figure(
+            scale * verdict.fast_sensitivity, diagnosis.unit
+        ),
         "Time not watched": figure(watch.lost_s or math.nan, "s"),
         "Widest range of phases not watched": _degrees(watch.unwatched_deg),
         "Swell of the background with the mains": _percent(round(watch.swell, 2)),

@@ -210,7 +210,11 @@ def _pulses(rng: np.random.Generator, labels: NDArray[np.str_], phases: Floats) 
 
 
 def _add_machine(
-    rng: np.random.Generator, signal: NDArray[np.float32], name: str, first_phase: float, step: float
+    rng: np.random.Generator,
+    signal: NDArray[np.float32],
+    name: str,
+    first_phase: float,
+    step: float,
 ) -> Integers:
     """Gives its pulses' peaks."""
     [pulse] = waveforms(rng, INTERFERENCE, np.zeros(1, np.int64), _PULSE_SAMPLES)

@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from pdfast.data.pulses import Pulses
 from pdfast.pattern.dependence import dependence_of
 from pdfast.pattern.points import Points
-from pdfast.pattern.regularity import REGULAR_SHARE, is_regular, on_beat, on_lines_of
+from pdfast.pattern.regularity import on_beat, on_lines_of
 from pdfast.sources.echoes import echo_of
 from pdfast.sources.separation import FEWEST_PULSES, Indices
-from pdfast.sources.splitting import parts_of
+from pdfast.sources.splitting import machines_share, parts_of
 
 _CREST_JITTER = 1 / 12  # of a window: any of a faint pulse's first lobes may be its crest
 _MOST_ECHOES = 4
 _IN_TIME = 0.75  # With this share of its pulses in a machine's rhythm, a group is a part of it.
-_SMALL = 100  # pulses, which would have shown lobes of strength 0.3
+# Under the first of these counts a group's pattern proves little. The second shows even weak lobes.
+_TINY, _SMALL = 25, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +68,32 @@ def rejoined(groups: list[Group], everything: Points) -> list[Group]:
                 machines[index] = _joined([machine, Group(points[is_its])], everything)
             points = points[~is_its]
         if len(points):
-            is_machine = is_regular(points).mean() >= REGULAR_SHARE
+            is_machine = machines_share(points).any()
             (machines if is_machine else others).append(Group(points, group.echo_delay_s))
 
-    # Groups that are each too small to show a pattern may show one together.
-    small = [g for g in others if len(g.points) < _SMALL and not dependence_of(g.points)]
-    if len(small) > 1 and dependence_of((together := _joined(small, everything)).points):
-        others = [together, *(group for group in others if group not in small)]
-    return [*machines, *others]
+    pooled = _showing_more_together(others, everything)
+    rest = [group for group in others if group not in pooled]
+    return [*machines, *rest, *([_joined(pooled, everything)] if pooled else [])]
+
+
+def _showing_more_together(groups: list[Group], everything: Points) -> list[Group]:
+    """Of the groups that are too small to be judged, those that make a pattern together."""
+
+    def surprise(some: list[Group]) -> float:
+        dependence = dependence_of(_joined(some, everything).points) if some else None
+        return dependence.surprise if dependence else 0
+
+    small = [
+        group
+        for group in groups
+        if len(group.points) < _TINY or (len(group.points) < _SMALL and not surprise([group]))
+    ]
+    best = surprise(small) if len(small) > 1 else 0
+    for group in small if best else ():
+        fewer = [other for other in small if other is not group]
+        if (without := surprise(fewer)) >= best:
+            small, best = fewer, without
+    return small if best and len(small) > 1 else []
 
 
 def _joined(groups: Sequence[Group], everything: Points) -> Group:

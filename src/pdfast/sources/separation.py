@@ -18,7 +18,10 @@ _COMPONENTS = 6
 _LEAST_SHARE = 0.01  # of the sample, in a cluster
 _PROTOTYPES = 8  # stand for a group when the rest are assigned
 _DIMENSIONS = 4  # in which a source's shapes vary, roughly
-_FAR = (2.2, 1.6)  # times the distance from its prototypes that 3 in 4 of a group's pulses are within
+_FAR = (
+    2.2,
+    1.6,
+)  # times the distance from its prototypes that 3 in 4 of a group's pulses are within
 # Two groups are one if their means are within this many standard deviations, or this distance.
 # Measured sources lie 0.36 or more apart, and the two half-cycles of one discharge 0.2.
 _APART, _NEAR = 5, 0.3

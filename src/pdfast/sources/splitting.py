@@ -8,7 +8,13 @@ from pdfast.pattern.dependence import dependence_of
 from pdfast.pattern.lobes import lobes_of
 from pdfast.pattern.points import Points
 from pdfast.pattern.regularity import REGULAR_SHARE, is_regular, nearest, on_beat
-from pdfast.pattern.scatter import FIXED_SHARE, STEADY_SCATTER, scatter_of, share_fixed_by_phase
+from pdfast.pattern.scatter import (
+    FIXED_SHARE,
+    STEADY_SCATTER,
+    WIDE_SCATTER,
+    scatter_of,
+    share_fixed_by_phase,
+)
 from pdfast.sources.separation import FEWEST_PULSES
 
 Mask = NDArray[np.bool_]
@@ -25,13 +31,20 @@ _FENCE, _OVER_Q95 = 3, 2
 def parts_of(points: Points) -> list[Points]:
     if len(points) <= FEWEST_PULSES:
         return [points]
-    regular = is_regular(points)
-    is_machine = regular.mean() >= REGULAR_SHARE
+    regular = machines_share(points)
+    is_machine = bool(regular.any())
     apart = _beside_a_machine(points, regular) if is_machine else _standing_out(points)
     rest = points[~apart]
     is_outlier = _outliers(rest, is_machine)
     parts = [rest[~is_outlier], rest[is_outlier], *(parts_of(points[apart]) if apart.any() else [])]
     return [part for part in parts if len(part)]
+
+
+def machines_share(points: Points) -> Mask:
+    """The regular pulses, if they are enough for a machine and their sizes repeat too."""
+    regular = is_regular(points)
+    is_enough = regular.mean() >= REGULAR_SHARE
+    return regular & (is_enough and not scatter_of(points[regular], points.noise) >= WIDE_SCATTER)
 
 
 def _beside_a_machine(points: Points, regular: Mask) -> Mask:

@@ -96,7 +96,11 @@ def _misleading(channel: Channel) -> Ruling | None:
     if health.clipped_share > MOST_CLIPPED:
         reason = f"{quantity(100 * health.clipped_share, '')}% of the samples are clipped"
         return "unknown", Cause(reason, "Record again on a wider range.")
-    if health.is_slow_wave and health.flat_share <= MOST_FLAT and not (channel.sources or channel.elsewhere):
+    if (
+        health.is_slow_wave
+        and health.flat_share <= MOST_FLAT
+        and not (channel.sources or channel.elsewhere)
+    ):
         reason = "the signal is a slow wave with no pulse on it, like the mains voltage"
         return "unknown", Cause(reason, "Check that this is the sensor's channel.")
     if level and channel.sources and level < BACKGROUND_PEAKS * health.noise_rms:
@@ -219,5 +223,7 @@ def _what_would_show(slow: float, fast: float, unit: str) -> str:
         return "This rests on the model's scores, which do not say how small a pulse would show."
     seen = f"A pulse of {quantity(slow, unit)} or more would have been seen"
     if fast < slow / _ALIKE:
-        return f"{seen}, even a slow one; and a fast one, of one sample, from {quantity(fast, unit)}."
+        return (
+            f"{seen}, even a slow one; and a fast one, of one sample, from {quantity(fast, unit)}."
+        )
     return f"{seen}{'' if math.isnan(fast) else ', fast or slow'}."

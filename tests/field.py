@@ -72,7 +72,7 @@ def with_discharges(folder, record, height, seed, name="dataset-3", spread=0.35,
 
 
 def added_discharge_test(folder, name, height_for):
-    """The share of discharges of one size that is found within 60 samples, and each record's others."""
+    """The share of discharges of one size found within 60 samples, and each record's others."""
     found, others = [], []
     for seed, record in enumerate(healthy(folder)):
         signal, peaks = with_discharges(folder, record, height_for(record), seed, name, spread=0)

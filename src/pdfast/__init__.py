@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pdfast.models.storage.file import load, save
     from pdfast.report.page import write_report
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "MirrorClassifier",

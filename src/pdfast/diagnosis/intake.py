@@ -88,8 +88,9 @@ class Intake:
         return [table for table in tables if len(table)]
 
     def settle(self, phases: Phases, until: float) -> None:
-        for part in filter(None, (self._watcher, self._pulses, self._windows)):
-            part.settle(phases, until)
+        self._watcher.settle(phases, until)
+        for store in filter(None, (self._pulses, self._windows)):
+            store.settle(phases, until)
 
     def ended(self) -> Self:
         """A copy for which the stream has ended here."""

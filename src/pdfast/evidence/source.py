@@ -9,8 +9,8 @@ from pdfast.data.measures import levelled
 from pdfast.data.pulses import Pulses
 from pdfast.finding.folding import USUAL_MAINS_HZ
 from pdfast.finding.health import health_of_pulses
-from pdfast.finding.watch import Watch
-from pdfast.pattern.dependence import Dependence, dependence_of, follows, other_period_of
+from pdfast.finding.watch import Watch, harmonic_sums
+from pdfast.pattern.dependence import Dependence, Turns, dependence_of, follows, other_period_of
 from pdfast.pattern.lobes import Lobes, lobes_of
 from pdfast.pattern.points import Points
 from pdfast.pattern.regularity import Regularity, regularity_of
@@ -19,6 +19,7 @@ from pdfast.pattern.scatter import scatter_of, share_fixed_by_phase
 _FEWEST_OF_EACH_SIGN = 0.01
 _RINGING = 0.2  # A pulse rings if it swings back by this share of its peak.
 _FEWEST_LARGER = 20
+_DEAD_WINDOWS = 4  # A pulse and its wake hide others for up to this long.
 _UNDRIFTED_CYCLES = (
     32  # A mains that is 0.2% off its nominal frequency slips by 23 degrees in these.
 )
@@ -66,12 +67,12 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
         _has_polarity(pulses),
         [scatter_of(points, _noise(points, pulses)) for points in sources],
     )
-    found = []
+    found, harmonics = [], harmonic_sums(pulses.phase_deg)
     for points, scatter in zip(sources, scatters, strict=True):
         phased = points[np.isfinite(points.phase_deg)]
         larger = phased[abs(phased.height) >= np.quantile(abs(points.height), 0.75)]
         larger = larger if len(larger) >= _FEWEST_LARGER else phased
-        dependence = dependence_of(points)
+        dependence = dependence_of(_beside_others(points, pulses, harmonics))
         steadier = [other for other, its in zip(sources, scatters, strict=True) if its < scatter]
         duration = pulses.duration_s if points.has_times else None
         found.append(
@@ -92,6 +93,22 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
             )
         )
     return found
+
+
+def _beside_others(points: Points, pulses: Pulses, harmonics: Turns) -> Points:
+    """Other sources' pulses hide this one's, and the gaps that they leave are no pattern of its own.
+
+    `harmonics` are the sums of all the pulses. Their dead time is fitted, up to a few windows each.
+    """
+    others, samples = len(pulses) - len(points), pulses.acquisition.searched
+    if not (others and samples and pulses.cutting):
+        return points
+    own = harmonic_sums(points.phase_deg)
+    busy = min(_DEAD_WINDOWS * pulses.cutting.window * others / samples, 0.5)
+    gaps = (points.harmonics - (harmonics - own) / others) * busy / (1 - busy)
+    fitted = np.vdot(gaps, own / len(points) - points.harmonics).real
+    share = np.clip(fitted / max(np.vdot(gaps, gaps).real, 1e-300), 0, 1)
+    return replace(points, harmonics=points.harmonics + share * gaps)
 
 
 def _noise(points: Points, pulses: Pulses) -> float:

@@ -24,9 +24,9 @@ def follow_mains(recording: Recording, mains: float | None) -> bool:
         cycles = abs(np.diff(times)) * hertz
         whole = np.maximum(np.round(cycles), 1)
         ratio = np.median(cycles / whole)
-        if abs(ratio - 1) < _OFF_NOMINAL:
-            if np.quantile(abs(cycles - ratio * whole), 0.9) < _CLOSE_CYCLES:
-                return True
+        is_close = np.quantile(abs(cycles - ratio * whole), 0.9) < _CLOSE_CYCLES
+        if is_close and abs(ratio - 1) < _OFF_NOMINAL:
+            return True
     return False
 
 
@@ -47,7 +47,8 @@ def follow_pulses(recording: Recording, pulses: Pulses) -> bool:
 
 def ticks_of(recording: Recording) -> Ticks:
     """One for each frame, which has a time and a rate. They show no background."""
-    assert recording.fs and recording.frame_times is not None
+    assert recording.fs
+    assert recording.frame_times is not None
     length_s, count = recording.samples.shape[2] / recording.fs, len(recording.samples)
     middles = recording.frame_times + length_s / 2
     return Ticks(length_s, middles, np.full(count, np.nan), np.ones(count), np.empty((0, count)))

@@ -49,6 +49,8 @@ class Search:
         self._rate = fs or _USUAL_RATE
         self.tick = _tick(fs)
         self._lengths: list[int] = []
+        self._held: list[Samples] = []
+        self._held_from = self._end = self.searched_to = 0
         self._start_frame()
 
     @property
@@ -98,7 +100,7 @@ class Search:
         self._cores = [
             _core.Search(self.tick, drift_spacing, step_hold) for _ in range(self._channels)
         ]
-        self._held: list[Samples] = []
+        self._held = []
         self._held_from = self._end = self.searched_to = 0
 
     def _search(self, held: Samples, end: int) -> Found:

@@ -65,7 +65,7 @@ def _fit(voltage: Floats, cycles: tuple[float, float], harmonics: tuple[int, ...
 
 
 def two_level_share(voltage: Floats) -> float:
-    """The share of the variance that two levels explain: 1 for a square wave, and 0.81 for a sine."""
+    """The share of the variance that two levels explain: 1 for a square wave, 0.81 for a sine."""
     is_high = voltage > voltage.mean()
     share = float(is_high.mean())
     if not 0 < share < 1:

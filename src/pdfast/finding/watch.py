@@ -67,6 +67,14 @@ class Watch:
     )
 
 
+def harmonic_sums(phase_deg: Floats, weights: Floats | None = None) -> NDArray[np.complex128]:
+    """The sum of exp(i k phase) for each of the harmonics, over the phases that are known."""
+    known = np.isfinite(phase_deg)
+    bins = np.rint(2 * phase_deg[known]).astype(int) % 720
+    counts = np.bincount(bins, None if weights is None else weights[known], 720)
+    return np.fft.rfft(counts)[HARMONICS].conj()
+
+
 def by_phase(ticks: Ticks, mains_hz: float | None) -> dict[str, Any]:
     """The fields of a Watch that depend on phase."""
     if len(ticks.time_s) == 0:
@@ -80,15 +88,16 @@ def by_phase(ticks: Ticks, mains_hz: float | None) -> dict[str, Any]:
         return fields | {"unwatched_deg": max(gaps)}
 
     phases, watched = ticks.phase_deg[known], ticks.watched[known]
-    fine = np.bincount((phases * 2).astype(int) % 720, watched, 720) / watched.sum()
+    shares = watched / watched.sum()
+    bins = (phases * PHASE_BINS / 360).astype(int) % PHASE_BINS
     fields |= {
         "unwatched_deg": _widest_gap(phases, ticks, rates[0]),
-        "watched_by_phase": fine.reshape(PHASE_BINS, -1).sum(axis=1),
-        "harmonics": np.exp(1j * np.outer(HARMONICS, np.radians(np.arange(0.25, 360, 0.5)))) @ fine,
+        "watched_by_phase": np.bincount(bins, shares, PHASE_BINS),
+        "harmonics": harmonic_sums(phases, shares),
     }
     if swells:
         level = ticks.levels[np.argmax(np.max(swells, axis=1))][known]
-        bins = (phases * PHASE_BINS / 360).astype(int)[level > 0] % PHASE_BINS
+        bins = bins[level > 0]
         sums, counts = (np.bincount(bins, w, PHASE_BINS) for w in (level[level > 0], None))
         means = np.divide(sums, counts, np.full(PHASE_BINS, np.nan), where=counts > 0)
         fields["level_by_phase"] = means / (sums.sum() / counts.sum() if len(bins) else 1)

@@ -21,12 +21,14 @@ Quantity = Literal["count", "polarity", "size"]
 # The chance that a source at random phases passes for dependent. Half of it goes to the harmonics
 # of one lobe or two, on one phase or three, in the whole capture; and half to all the other tests.
 FALSE_ALARM = 1e-3
+# A firm dependence is this many times less likely still, and so comes once in 10^5 such sources.
+FIRM_SURPRISE = math.log(100)
 # With many pulses a slight unevenness is significant, such as that which dead time leaves.
 LEAST_STRENGTH = 0.06
 # Another period has to be this strong: it is sought among thousands, and need not be a voltage's.
 _LEAST_STRENGTH_ELSEWHERE, _HIGHEST_HZ, _FEWEST_PERIODS = 0.3, 2500, 4
 # Pulses follow others if they are this bunched in the time between those: into a third of it.
-# Dead time and overlaps give less. Half of that does, if their polarities go with those of the others.
+# Dead time and overlaps give less. Half of it does, if their polarities go with the others'.
 _LEAST_STRENGTH_AFTER = 0.82
 
 _MANY_CYCLES = 20  # With this many, whole cycles are the trials, which bursts cannot fool.
@@ -80,7 +82,9 @@ def _dependence_of(points: Points) -> Dependence | None:
     trials = cycles if len(cycles) >= _MANY_CYCLES else events
     # With no times, a cycle ends wherever the phase falls.
     cycle_count = len(cycles) if points.has_times else np.sum(np.diff(points.phase_deg) < 0)
-    first, last = _stretches(len(trials), [n for n in _PARTS if cycle_count >= n * _FEWEST_CYCLES])
+    first, last = _stretches(
+        len(trials), [int(n) for n in _PARTS if cycle_count >= n * _FEWEST_CYCLES]
+    )
     rows = np.append(trials, len(points))
 
     found = []

@@ -28,6 +28,8 @@ _COARSE_TIMES = 0.02  # If this share of the spacings is 0, the times are too co
 # 1 for even phases. At a degree, measured lobes reach 1.75, and a measured rectifier 2.8.
 _LINE_DEGREES, _NARROW_DEGREES, _SHARP = 1, 3, 2.2
 
+_TOOTHED = 0.7  # the strength of a harmonic whose teeth fill under half of the cycle
+
 # A switch fires equally often in this share of the cycles, and at most this often. A count that
 # is left to chance does so in under 40%.
 _STEADY_SHARE, _MOST_A_CYCLE, _FEWEST_CYCLES = 0.75, 12, 4
@@ -42,6 +44,7 @@ class Regularity:
         lines: how many lines of a degree or two their phases make.
         on_lines: the share of the pulses on those.
         is_narrow: whether their phases keep within a few degrees of some values.
+        teeth: how many evenly spaced groups their phases make, if over three; or 0.
         each_cycle: the count that nearly every cycle with pulses has, or 0.
     """
 
@@ -49,6 +52,7 @@ class Regularity:
     lines: int
     on_lines: float
     is_narrow: bool
+    teeth: int
     each_cycle: int
 
 
@@ -60,6 +64,7 @@ def regularity_of(points: Points) -> Regularity:
         len(np.unique(lines[lines > 0])),
         float(_on_lines(points, lines).mean()),
         _smoothed(phases[np.isfinite(phases)], _NARROW_DEGREES)[0] >= _SHARP,
+        _teeth(phases[np.isfinite(phases)]),
         _each_cycle(points),
     )
 
@@ -154,6 +159,13 @@ def _lines(points: Points) -> NDArray[np.intp]:
 
 def _on_lines(points: Points, lines: NDArray[np.intp]) -> Mask:
     return (lines[_bins(np.nan_to_num(points.phase_deg))] > 0) & np.isfinite(points.phase_deg)
+
+
+def _teeth(phase_deg: Floats) -> int:
+    """The first harmonic that is strong, if no lower one is."""
+    strengths = abs(np.fft.rfft(np.bincount(_bins(phase_deg), minlength=720)))[1:13]
+    first = 1 + int(np.argmax(strengths > _TOOTHED / 2 * len(phase_deg)))
+    return first if first > 3 and strengths[first - 1] > _TOOTHED * len(phase_deg) else 0
 
 
 def _bins(phase_deg: Floats) -> NDArray[np.intp]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Pulses
-from pdfast.pattern.dependence import dependence_of
+from pdfast.pattern.dependence import FIRM_SURPRISE, dependence_of
 from pdfast.pattern.points import Points
 from pdfast.pattern.regularity import on_beat, on_lines_of
 from pdfast.sources.echoes import echo_of
@@ -86,7 +86,8 @@ def _showing_more_together(groups: list[Group], everything: Points) -> list[Grou
     small = [
         group
         for group in groups
-        if len(group.points) < _TINY or (len(group.points) < _SMALL and not surprise([group]))
+        if len(group.points) < _TINY
+        or (len(group.points) < _SMALL and surprise([group]) < FIRM_SURPRISE)
     ]
     best = surprise(small) if len(small) > 1 else 0
     for group in small if best else ():

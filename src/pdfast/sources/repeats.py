@@ -45,7 +45,7 @@ def _waveform_keys(pulses: Pulses) -> NDArray[np.float64] | None:
         return None
     key = np.zeros(len(part))
     for weight, column in zip(
-        np.random.default_rng(0).normal(size=part.shape[1]), part.T, strict=True
+        np.random.default_rng(0).standard_normal(part.shape[1:]).tolist(), part.T, strict=True
     ):
         key += weight * column
     # A few waveforms that stand for many pulses each were made up, and are no copies of a record.

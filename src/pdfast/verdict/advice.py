@@ -6,8 +6,8 @@ FOR_KIND: dict[str | None, str] = {
     "inspection, and measure again soon to see whether it grows.",
     "floating": "Look for a loose or unbonded metal part near the high voltage, and bond it at "
     "the next outage. Measure again soon to see whether it grows.",
-    "corona": "Corona in open air seldom harms insulation, but it can hide other discharges, and in "
-    "an enclosure it does harm. Look for a sharp point, and measure again once it is smoothed.",
+    "corona": "Corona in open air seldom harms insulation, but it can hide other discharges, and "
+    "in an enclosure it does harm. Look for a sharp point, and measure again once it is smoothed.",
 }
 
 SWITCH_OFF = (

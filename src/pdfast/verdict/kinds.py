@@ -18,8 +18,7 @@ ONE_SIZE = 1.85  # the 90th percentile over the 10th
 def kind_of(source: Evidence, least_height: float) -> str | None:
     """Phase 0 has to be a zero crossing of the voltage. Its sign may be either."""
     whole, larger = source.lobes, source.larger_lobes
-    assert whole and larger and source.dependence
-    if source.dependence.harmonic > 2:
+    if not (whole and larger and source.dependence) or source.dependence.harmonic > 2:
         return None  # The lobes of several phases lie on top of each other.
     lowest, low, high, highest, _ = source.sizes
     has_one_size = highest < ONE_SIZE * lowest

@@ -13,7 +13,7 @@ import numpy as np
 from pdfast._units import quantity
 from pdfast.evidence.source import Evidence
 from pdfast.finding.watch import LOBE_HARMONICS, Watch
-from pdfast.pattern.dependence import Dependence
+from pdfast.pattern.dependence import FIRM_SURPRISE, Dependence
 from pdfast.pattern.lobes import SECOND_LOBE, Lobes
 from pdfast.pattern.regularity import REGULAR_SHARE
 from pdfast.pattern.scatter import FIXED_SHARE, STEADY_SCATTER, WIDE_SCATTER
@@ -24,9 +24,8 @@ NATURES = ("pd", "unclear", "interference")  # the gravest first
 # What an unclear source leaves open. With "faint" it lies under the stated sensitivity.
 Doubt = Literal["pattern", "period", "edges", "model", "no phase", "untimed", "few", "faint", ""]
 
-# A discharge's pattern is at least this strong: its broadest lobes give 0.3. It is also this many
-# times less likely by chance than one that is only suspected, and so comes once in 10^5 sources.
-FIRM_STRENGTH, FIRM_ODDS = 0.2, 100
+# A discharge's pattern is at least this strong: its broadest lobes give 0.3.
+FIRM_STRENGTH = 0.2
 # Phases are even if they rule out lobes of this strength. A lobe of it spans half the cycle.
 LOBE_STRENGTH = 0.6
 # A burst gathers in phase too, but once. A pattern has to show in this share of the cycles, or in
@@ -97,6 +96,10 @@ def machine_in(source: Evidence) -> str:
     has_one_lobe = lobes and lobes.strength >= LOBE_STRENGTH and lobes.second < SECOND_LOBE
     if regularity.evenly_spaced >= REGULAR_SHARE and not (source.dependence and has_one_lobe):
         return f"{regularity.evenly_spaced:.0%} of the pulses are evenly spaced, as a machine's are"
+    # Discharges on three phases make teeth too, but their polarity changes at each.
+    shown = source.dependence and (source.dependence.quantity, source.dependence.harmonic)
+    if regularity.teeth and shown == ("polarity", 1):
+        return f"a comb of {regularity.teeth} teeth, as a rectifier makes"
     # A discharge's current reverses with the field.
     is_steady = source.scatter < STEADY_SCATTER**2 and source.clipped < MOST_CLIPPED
     if source.dependence and lobes and lobes.polarity == "same" and is_steady:
@@ -108,15 +111,16 @@ def _is_discharge(source: Evidence) -> bool:
     dependence, lobes, regularity = source.dependence, source.lobes, source.regularity
     if not (dependence and lobes and _repeats(source, dependence, lobes)):
         return False
-    is_firm = dependence.strength >= FIRM_STRENGTH and dependence.surprise >= math.log(FIRM_ODDS)
+    is_firm = dependence.strength >= FIRM_STRENGTH and dependence.surprise >= FIRM_SURPRISE
     is_firm &= dependence.harmonic in LOBE_HARMONICS
     is_regular = max(regularity.on_lines, regularity.evenly_spaced) >= REGULAR_SHARE
     if not is_firm or is_regular or regularity.each_cycle or lobes.polarity == "same":
         return False
     if source.scatter >= WIDE_SCATTER:
         return True
-    # With less scatter, the chance has to lie in the timing, and the polarity has to fit.
-    if regularity.is_narrow or lobes.polarity == "mixed" or source.events < ENOUGH_EVENTS:
+    # With less scatter, the chance has to lie in the timing of broad lobes, whose polarity fits.
+    has_lobes = lobes.strength >= FIRM_STRENGTH and not regularity.is_narrow
+    if not has_lobes or lobes.polarity == "mixed" or source.events < ENOUGH_EVENTS:
         return False
     if source.scatter >= STEADY_SCATTER:
         return True

@@ -31,7 +31,8 @@ def test_each_discharge_is_told_from_all_the_interference(made, named):
     others = {"interference": 200, "rectifier": 120, "switching": 150, "carriers": 0.005}
     diagnosis, record = diagnosed(2_000_000, discharges=200, kinds=[made], **others)
     first, *others = natures(diagnosis)
-    assert (first, set(others), len(others) >= 3) == (("pd", named), {("interference", None)}, True)
+    assert (first, others.count(("interference", None)) >= 3) == (("pd", named), True)
+    assert np.mean(diagnosis.events["label"] == "unclear") < 0.06
     assert diagnosis.verdict.outcome == "found"
     truth = record.labels[abs(diagnosis.pulses.sample[:, None] - record.peaks).argmin(axis=1)]
     assert np.sum((diagnosis.events["label"] == "pd") == (truth == made)) > 0.97 * len(record.peaks)

@@ -98,7 +98,7 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
 def _beside_others(points: Points, pulses: Pulses, harmonics: Turns) -> Points:
     """Other sources' pulses hide this one's, and the gaps that they leave are no pattern of its own.
 
-    `harmonics` are the sums of all the pulses. Their dead time is fitted, up to a few windows each.
+    `harmonics` are the sums of all the pulses. Their dead time is fitted, up to a few windows.
     """
     others, samples = len(pulses) - len(points), pulses.acquisition.searched
     if not (others and samples and pulses.cutting):
@@ -107,7 +107,7 @@ def _beside_others(points: Points, pulses: Pulses, harmonics: Turns) -> Points:
     busy = min(_DEAD_WINDOWS * pulses.cutting.window * others / samples, 0.5)
     gaps = (points.harmonics - (harmonics - own) / others) * busy / (1 - busy)
     fitted = np.vdot(gaps, own / len(points) - points.harmonics).real
-    share = np.clip(fitted / max(np.vdot(gaps, gaps).real, 1e-300), 0, 1)
+    share = np.clip(fitted / (np.vdot(gaps, gaps).real + 1e-300), 0, 1)
     return replace(points, harmonics=points.harmonics + share * gaps)
 
 

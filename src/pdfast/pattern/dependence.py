@@ -21,8 +21,8 @@ Quantity = Literal["count", "polarity", "size"]
 # The chance that a source at random phases passes for dependent. Half of it goes to the harmonics
 # of one lobe or two, on one phase or three, in the whole capture; and half to all the other tests.
 FALSE_ALARM = 1e-3
-# A firm dependence is this many times less likely still, and so comes once in 10^5 such sources.
-FIRM_SURPRISE = math.log(100)
+# A firm dependence is this many times less likely still, and so comes once in 30,000 such sources.
+FIRM_SURPRISE = math.log(30)
 # With many pulses a slight unevenness is significant, such as that which dead time leaves.
 LEAST_STRENGTH = 0.06
 # Another period has to be this strong: it is sought among thousands, and need not be a voltage's.

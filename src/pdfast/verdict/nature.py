@@ -119,8 +119,9 @@ def _is_discharge(source: Evidence) -> bool:
     if source.scatter >= WIDE_SCATTER:
         return True
     # With less scatter, the chance has to lie in the timing of broad lobes, whose polarity fits.
-    has_lobes = lobes.strength >= FIRM_STRENGTH and not regularity.is_narrow
-    if not has_lobes or lobes.polarity == "mixed" or source.events < ENOUGH_EVENTS:
+    has_lobes = lobes.strength >= FIRM_STRENGTH or dependence.quantity == "size"
+    is_broad = has_lobes and not regularity.is_narrow
+    if not is_broad or lobes.polarity == "mixed" or source.events < ENOUGH_EVENTS:
         return False
     if source.scatter >= STEADY_SCATTER:
         return True

@@ -18,10 +18,11 @@ find_package(Threads REQUIRED)
 
 # The kernels know nothing of Python.
 add_library(pdfast_kernels STATIC
-  src/cpp/finding/predictor_trigger.cpp
+  src/cpp/charge/band_pass.cpp
   src/cpp/finding/baseline.cpp
   src/cpp/finding/finder.cpp
   src/cpp/finding/predictor.cpp
+  src/cpp/finding/predictor_trigger.cpp
   src/cpp/finding/row_means.cpp
   src/cpp/runtime/tasks.cpp
   src/cpp/search/background.cpp
@@ -59,6 +60,7 @@ if(PDFAST_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
     src/cpp/bindings/arrays.cpp
+    src/cpp/bindings/charge.cpp
     src/cpp/bindings/finding.cpp
     src/cpp/bindings/main.cpp
     src/cpp/bindings/spectrum.cpp

@@ -57,3 +57,20 @@ def bench_automatic_trigger(timed, contender):
     work = 'cut(trigger="auto"), 15 measured antenna records of 800,000 samples'
     counts = timed(work, contender, ours if contender == "pdfast" else peer, target=4)
     assert np.median(counts) <= 15 < max(counts)
+
+
+@pytest.mark.parametrize("fs", [10e6, 200e6])
+@pytest.mark.parametrize("contender", ["pdfast", "itself with no calibration"])
+def bench_calibrated(timed, contender, fs):
+    ramp = pdfast.simulate.ramp(20e6 / fs, fs=fs)
+    calibrator = pdfast.simulate.calibrator(400_000, fs=fs, volts=0.5).signal
+    options = {"pc_per_unit": pdfast.charge_scale(calibrator, fs=fs, charge_pc=100), "limit_pc": 10}
+    options = options if contender == "pdfast" else {}
+    work = f"diagnose with a calibration and a limit, 20 million samples at {fs / 1e6:g} MS/s"
+    diagnosis = timed(
+        work,
+        contender,
+        lambda: pdfast.diagnose(ramp.signal, fs=fs, sync=ramp.sync, **options),
+        target=0.67,
+    )
+    assert (diagnosis.unit == "pC") == (contender == "pdfast")

@@ -63,7 +63,17 @@ def test_every_public_name_and_method_has_a_docstring():
 
 
 def test_each_layer_imports_only_those_before_it():
-    layers = ["data", "io", "finding", "models", "pattern", "sources", "evidence", "verdict"]
+    layers = [
+        "data",
+        "io",
+        "finding",
+        "charge",
+        "models",
+        "pattern",
+        "sources",
+        "evidence",
+        "verdict",
+    ]
     layers += ["diagnosis", "plots", "report", "cli"]
     for index, layer in enumerate(layers):
         for path in Path(pdfast.__path__[0], layer).rglob("*.py"):

@@ -22,7 +22,9 @@ EXPECTED = {
     "--kinds": "pd (internal)",
     "diagnose pulses.csv": "pulses.csv: Partial discharge found",
     "diagnose cable": "also seen on L2, L3",
-    "--calibrator": " pC",
+    "--calibrator calibrator": " pC",
+    "--limit": "ramp.npz: Pass",
+    "--divider": "Inception: 7",
     "diagnose steps": "Lowest voltage that shows partial discharge: 2.83 V (steps/step4.npz)",
     "diagnose months": "6 files: 3 with partial discharge, 3 with none found.",
 }

@@ -90,7 +90,7 @@ def test_a_calibrated_source_is_drawn_in_picocoulombs(ax):
     plots.prpd(diagnosis, source=1, ax=ax)
     assert ax.collections[0].get_array().sum() == sizes.count
     assert_allclose(ax.get_ylim()[1], 1.1 * sizes.largest)
-    assert ax.get_ylabel() == "Height (pC)"
+    assert ax.get_ylabel() == "Charge (pC)"
     with pytest.raises(ValueError, match="source must be"):
         plots.prpd(diagnosis, source=99)
 

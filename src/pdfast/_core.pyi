@@ -72,6 +72,11 @@ class Search:
         self, held: _Reals, origin: int, end: int, /
     ) -> tuple[tuple[_Reals, ...], tuple[_Reals, ...], tuple[float, float]]: ...
 
+# Gives the filtered rows at the halved rate, and their largest magnitude in each cell.
+def band_pass(
+    rows: _Reals, halvings: int, sections: Sequence[Sequence[float]], cell: int, /
+) -> tuple[_Reals, _Reals]: ...
+
 class TextFormat:
     # A column is (whether it is numeric, the text that it must otherwise hold or None for any).
     def __init__(

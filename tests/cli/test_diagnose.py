@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import field
@@ -42,15 +43,17 @@ def test_one_command_finds_the_sync_and_judges_each_channel(run):
 def test_the_sync_and_the_calibrator_may_be_other_files(run):
     save_table("capture.csv", C1=FAULTY.signal)
     save_table("voltage.csv", C2=FAULTY.sync)
-    save_table("calibrator.csv", C1=simulate.calibrator(50_000, volts=0.05).signal)
-    save_table("fast.csv", 2 * FS, C1=simulate.calibrator(50_000).signal)
+    save_table("calibrator.csv", C1=simulate.calibrator(50_000, fs=FS).signal)
+    save_table("fast.csv", 2 * FS, C1=simulate.calibrator(50_000, fs=2 * FS).signal)
     said = run(
         "diagnose capture.csv --sync voltage.csv --calibrator calibrator.csv --charge 100"
+        " --band 50e3,250e3"
     ).out
-    assert "pd (insulation), 80 pulses, the largest 1" in said
-    assert " pC" in said
+    assert re.search(r"pd \(insulation\), 80 pulses, the largest [\d.]+ pC", said)
     for line, cause in (
         ("--calibrator fast.csv --charge 100", "sample rate"),
+        ("--calibrator calibrator.csv --charge 100", "too low for the band"),
+        ("--band 1e5,5e5", "give --calibrator"),
         ("--calibrator capture.csv --charge 100", "not of equal pulses"),
         ("--charge 100", "go together"),
         ("fast.csv --sync voltage.csv", "one --sync for each"),
@@ -124,3 +127,20 @@ def test_labelled_captures_train_the_names_of_kinds(run):
     save_table("bay.csv", CH1=FAULTY.signal, CH2=FAULTY.sync)
     assert "pd (internal)" in run("diagnose bay.csv --kinds kinds.model").out
     assert "--kinds" in run("detect kinds.model bay.csv", 1).err
+
+
+def test_a_limit_sets_the_exit_status_and_leads_the_report(run):
+    ramp, calibrator = simulate.ramp(0.4, fs=5e6), simulate.calibrator(100_000, fs=5e6, volts=0.25)
+    np.savez("test", PD=ramp.signal, U=ramp.sync, fs=5e6, units="V")
+    np.savez("calibrator", PD=calibrator.signal, fs=5e6, units="V")
+    line = "diagnose test.npz --sync U --calibrator calibrator.npz --charge 1000 --divider 1000"
+    assert "Inception: 7" in run(line).out
+    assert "test.npz: Pass: the reading of" in run(f"{line} --limit 500").out
+    assert "Invalid test: the background" in run(f"{line} --limit 5", 4).out
+    assert "not calibrated" in run("diagnose test.npz --sync U --limit 20", 4).out
+    run(f"{line} --limit 120 --report page.html --json result.json", 3)
+    page = Path("page.html").read_text()
+    assert page.index("<h1>Fail") < page.index("IEC 60270") < page.index("<h1>Partial")
+    [channel] = json.loads(Path("result.json").read_text())["files"][0]["channels"]
+    assert (channel["acceptance"]["outcome"], channel["band_hz"]) == ("fail", [1e5, 5e5])
+    assert channel["extinction_v"] == pytest.approx(5000, rel=0.1)

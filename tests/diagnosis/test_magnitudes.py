@@ -45,7 +45,7 @@ def test_clipped_pulses_make_the_figures_that_they_touch_lower_bounds(data_folde
     assert (figures.clipped, figures.lower_bounds) == (37, ("largest", "qm"))
 
 
-@pytest.mark.parametrize("volts", [0.02, 0.5])
+@pytest.mark.parametrize("volts", [0.05, 0.5])
 def test_a_calibrator_gives_its_charge_back(volts):
     scale = charge_scale(
         simulate.calibrator(400_000, fs=FS, volts=volts).signal, fs=FS, charge_pc=50
@@ -63,7 +63,7 @@ def test_a_calibrator_gives_its_charge_back(volts):
 
 def test_equal_counts_are_not_taken_for_clipping():
     counts = np.round(simulate.calibrator(400_000, volts=1).signal * 50).astype("i1")
-    assert charge_scale(counts, charge_pc=100) == pytest.approx(2)
+    assert charge_scale(counts, fs=200e6, charge_pc=100) == pytest.approx(2)
 
 
 @pytest.mark.parametrize(

@@ -58,8 +58,8 @@ def test_a_sync_that_cannot_be_followed_is_refused(sync, cause, length):
 def test_a_whole_slow_cycle_does_not_lock_onto_its_pick_up():
     time = np.arange(240_000) / 2e4
     sync = np.sin(2 * np.pi * 0.1 * time) + 0.01 * np.sin(2 * np.pi * 50 * time)
-    with pytest.raises(ValueError, match="cannot be followed"):
-        cut(np.zeros(len(time)), fs=2e4, sync=sync)
+    pulses = cut(np.zeros(len(time)), fs=2e4, sync=sync)
+    assert pulses.acquisition.mains_hz == pytest.approx(0.1, rel=0.01)
 
 
 def test_the_sync_may_be_another_file_at_another_rate(tmp_path):

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -8,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from pdfast import plots
 from pdfast.diagnosis.files import FileResult
+from pdfast.report.json_file import render_json
 from pdfast.report.overview import headline, overview_lines
 
 
@@ -39,6 +41,16 @@ def test_inception_is_bracketed_only_where_the_steps_show_it(file, steps, words,
     assert words in said
     assert ("inception lies between" in said) == brackets
     assert "probe or divider" in said
+
+
+def test_steps_up_and_down_give_inception_and_extinction(file):
+    steps = [("clear", 1), ("clear", 2), ("clear", 3), ("found", 4), ("found", 5)]
+    results = [file(*step) for step in (*steps, ("found", 3), ("found", 2), ("clear", 1))]
+    said = " ".join(overview_lines(results))
+    assert "on the way up: 4 V (found). None was found at 3 V (clear), so inception" in said
+    assert "went on to 2 V (found). None was found at 1 V (clear), so extinction" in said
+    document = json.loads(render_json(results))
+    assert (document["inception_v"], document["extinction_v"]) == (4, 2)
 
 
 def test_voltages_are_compared_only_in_one_unit(file):

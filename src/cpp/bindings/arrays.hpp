@@ -15,6 +15,7 @@ using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
 void bind_spectrum(py::module_& module);
 void bind_wavelet(py::module_& module);
 void bind_finding(py::module_& module);
+void bind_charge(py::module_& module);
 void bind_text(py::module_& module);
 
 // A 2-D array of real numbers in native byte order, with at least one column.

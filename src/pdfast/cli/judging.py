@@ -1,5 +1,6 @@
 """The commands that give verdicts: diagnose and detect."""
 
+import math
 import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -7,13 +8,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import pdfast
+from pdfast._arguments import number
 from pdfast._atomic import is_stream, replacing_together
 from pdfast._units import quantity
+from pdfast.charge.scale import ChargeScale
 from pdfast.cli.arguments import channels, companions, reading_options
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, progress_bar, say
 from pdfast.data.recording import Recording
-from pdfast.diagnosis.calibrator import ChargeScale
 from pdfast.diagnosis.files import FileResult, diagnose_each
 from pdfast.diagnosis.result import Diagnosis
 from pdfast.finding.channels import is_named, sensors_and_sync
@@ -30,7 +32,7 @@ _PHASE_WORDS = {
 
 
 def diagnose(arguments: Namespace) -> int:
-    """The exit status is 1 if any file could not be read, whatever the verdicts are."""
+    """The exit status is 1 if any file could not be read. Only a limit adds other statuses."""
     return _judge(arguments, None, {"trigger": arguments.trigger, "window": arguments.window})
 
 
@@ -58,6 +60,9 @@ def _judge(arguments: Namespace, model_path: str | None, options: dict[str, Any]
         "model": model,
         "kinds": arguments.kinds and pdfast.load(arguments.kinds),
         "mains": arguments.mains,
+        "limit_pc": None if arguments.limit is None else number(arguments.limit, "--limit"),
+        "divider": 1 if arguments.divider is None else number(arguments.divider, "--divider"),
+        "phase_offset": arguments.phase_offset or 0,
         "pc_per_unit": _charge_scale(arguments, model, options),
     }
     each = [options | reading for reading in reading_options(arguments, files)]
@@ -77,7 +82,10 @@ def _judge(arguments: Namespace, model_path: str | None, options: dict[str, Any]
     failures = sum(result.diagnosis is None for result in results)
     if failures < len(results):
         write_outputs(results, outputs, model, model_path or "", arguments.asset)
-    return 1 if failures else 0
+    tests = {
+        r.diagnosis.acceptance.outcome for r in results if r.diagnosis and r.diagnosis.acceptance
+    }
+    return 3 if "fail" in tests else 1 if failures else 4 if "invalid" in tests else 0
 
 
 def _among(file: str, others: Sequence[str | None]) -> bool:
@@ -91,6 +99,8 @@ def _charge_scale(
     if (arguments.calibrator is None) != (arguments.charge is None):
         raise ValueError("--calibrator FILE and --charge PC go together")
     if arguments.calibrator is None:
+        if arguments.band:
+            raise ValueError("--band is that of a calibration: give --calibrator and --charge too")
         return None
     named = channels(arguments) or (model and list(filter(is_named, model.cutting_.channels)))
     with opened(arguments.calibrator, arguments.fs, arguments.layout) as content:
@@ -101,7 +111,11 @@ def _charge_scale(
                 raise ValueError("say with --channel which channel was calibrated")
         trigger = options.get("trigger") or (model and model.cutting_.level) or "auto"
         return pdfast.charge_scale(
-            content, charge_pc=arguments.charge, channel=channel, trigger=trigger
+            content,
+            charge_pc=arguments.charge,
+            band=arguments.band,
+            channel=channel,
+            trigger=trigger,
         )
 
 
@@ -109,10 +123,20 @@ def say_diagnosis(name: str, diagnosis: Diagnosis) -> None:
     verdict, acquisition = diagnosis.verdict, diagnosis.pulses.acquisition
     notes = [f"channel {verdict.channel}"] * bool(verdict.channel)
     notes += [f"p {verdict.p_text}"] * bool(verdict.p_text)
+    if test := diagnosis.acceptance:
+        say(f"{name}: {test.headline}: {test.reason}.")
     say(f"{name}: {verdict.summary}" + (f" ({'; '.join(notes)})" if notes else ""))
     if words := _PHASE_WORDS.get(acquisition.phase_from):
         origin = words.format(name=acquisition.sync_name or "the sync")
         say(f"  Sync: phases at {acquisition.mains_hz:.2f} Hz, from {origin}")
+    for title, volts in (
+        ("Inception", diagnosis.inception_v),
+        ("Extinction", diagnosis.extinction_v),
+    ):
+        if math.isfinite(volts):
+            say(f"  {title}: {quantity(volts, acquisition.voltage_unit)} RMS")
+    if diagnosis.no_charge:
+        say(f"  No charge: {diagnosis.no_charge}")
     for source in diagnosis.sources:
         say(f"  Source {source.number}: {_source_line(source)}")
 
@@ -123,7 +147,9 @@ def _source_line(source: Source) -> str:
     largest = "at least " * ("largest" in sizes.lower_bounds) + quantity(sizes.largest, sizes.unit)
     also = [f"also seen on {', '.join(source.also_on)}"] if source.also_on else []
     echo = [f"an echo after {quantity(source.echo_delay_s, 's')}"] if source.echo_delay_s else []
-    reasons = "; ".join([*source.reasons, *echo, *also])
+    overlaps = [f"{sizes.overlapped:,} overlap in the filter"] * sizes.overlaps_matter
+    no_charge = [f"no charge, since {source.no_charge}"] * bool(source.no_charge)
+    reasons = "; ".join([*source.reasons, *echo, *also, *overlaps, *no_charge])
     return f"{nature}, {sizes.count:,} pulses, the largest {largest}: {reasons}"
 
 

@@ -201,6 +201,13 @@ def _trigger(text: str) -> float | str:
         raise ArgumentTypeError(f"give auto or a level, not {text!r}") from None
 
 
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise ArgumentTypeError(f"give numbers with commas between them, not {text!r}") from None
+
+
 def _window(text: str) -> int | None:
     try:
         return None if text.casefold() == "auto" else int(text)
@@ -232,6 +239,15 @@ def _add_judging(parser: ArgumentParser) -> None:
         ("--mains", "HZ", float, "with no sync, fold the pulses' times at this frequency"),
         ("--calibrator", "FILE", str, "a recording of calibrator pulses, to give sizes in pC"),
         ("--charge", "PC", float, "the charge of the calibrator's pulses, in picocoulombs"),
+        ("--band", "LOW,HIGH", _numbers, "in hertz, for charges (default: 100e3,500e3)"),
+        (
+            "--limit",
+            "PC",
+            float,
+            "test against this limit: exit 0 to pass, 3 to fail, 4 if invalid",
+        ),
+        ("--divider", "RATIO", float, "the test voltage over the sync's"),
+        ("--phase-offset", "DEG,...", _numbers, "how far each channel's voltage lags the sync"),
         ("--kinds", "MODEL", str, "name the kinds of discharge with a model from train --patterns"),
         ("--report", "HTML", str, "write a report on one self-contained page"),
         ("--json", "FILE", str, "write the verdicts, sources and magnitudes for other programs"),

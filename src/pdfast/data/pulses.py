@@ -16,7 +16,10 @@ from pdfast.data.recording import checked_rate
 
 Floats = NDArray[np.float64]
 
-COLUMNS = ("time_s", "phase_deg", "amplitude", "baseline", "height", "clipped", "frame", "sample")
+COLUMNS = (
+    *("time_s", "phase_deg", "voltage_v"),
+    *("amplitude", "baseline", "height", "clipped", "frame", "sample"),
+)
 TRUE_PHASES = ("sync", "instrument")  # the origins of phases whose 0 is a zero crossing
 
 
@@ -35,6 +38,9 @@ class Acquisition:
         mains_hz: the frequency that the phases follow.
         sync_name, sync_rms, sync_unit: the sync's channel or file, and its voltage.
         sync_guessed: whether that channel was chosen for looking like the mains.
+        divider: the test voltage over the sync's.
+        voltage_unit: of the test voltage: "V", or the sync's own unit if that is no voltage.
+        phase_offset: the degrees by which this channel's voltage lags the sync.
     """
 
     channels: tuple[str, ...] = ()
@@ -48,6 +54,9 @@ class Acquisition:
     sync_rms: float | None = None
     sync_unit: str = ""
     sync_guessed: bool = False
+    divider: float = 1
+    voltage_unit: str = ""
+    phase_offset: float = 0
 
 
 class Pulses(NDArrayOperatorsMixin):
@@ -64,6 +73,7 @@ class Pulses(NDArrayOperatorsMixin):
 
     Attributes:
         waveforms, fs, time_s, phase_deg, unit, acquisition: as given; an unknown value is NaN.
+        voltage_v: the RMS of the test voltage, from a sync.
         amplitude: the sample at the peak, as recorded.
         baseline: the level that the signal has without the pulse.
         height: the peak's distance from the baseline, with the sign of the pulse's first lobe.
@@ -82,6 +92,7 @@ class Pulses(NDArrayOperatorsMixin):
     waveforms: NDArray[Any] | None
     time_s: Floats
     phase_deg: Floats
+    voltage_v: Floats
     amplitude: Floats
     baseline: Floats
     height: Floats
@@ -130,6 +141,7 @@ class Pulses(NDArrayOperatorsMixin):
             waveforms=samples,
             time_s=_column(time_s, "time_s", count),
             phase_deg=_column(phase_deg, "phase_deg", count),
+            voltage_v=np.full(count, np.nan),
             frame=np.arange(count),
             fs=fs,
             unit=unit,

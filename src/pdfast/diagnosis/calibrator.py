@@ -1,65 +1,79 @@
 """Picocoulombs, from a recording of a calibrator's pulses."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pdfast._arguments import number, same_rate
+from pdfast._arguments import number
+from pdfast.charge.meter import Band, Readings, band_text, checked_band
+from pdfast.charge.scale import ChargeScale, fault_of_pulses, readings_of, tilt_of
 from pdfast.data.measures import measure
 from pdfast.data.pulses import Pulses
-from pdfast.finding.cut import cut
-from pdfast.finding.inputs import Input
+from pdfast.data.recording import Recording
+from pdfast.finding.cut import cut, frame_starts
+from pdfast.finding.inputs import Input, opened
 
 _FEWEST_PULSES = 3
 # The pulses count as equal if this share of them lie this close to their median.
 _EQUAL_SHARE, _EQUAL_WITHIN = 0.8, 0.1
+_MOST_ERROR = 0.04  # the standard error that noise may give the calibration
+_ANOTHER_WAY = "Choose another band (--band), or scale heights by a plain number (pc_per_unit)"
 
 
-class ChargeScale(float):
-    """Picocoulombs for each unit of height, with the `fs` and the `unit` that it holds for."""
+def charge_scale(
+    source: Input, *, charge_pc: float, band: Sequence[float] | None = None, **options: Any
+) -> ChargeScale:
+    """A calibration, to give to `diagnose` as `pc_per_unit`.
 
-    fs: float | None
-    unit: str
-
-    def __new__(cls, value: float, fs: float | None = None, unit: str = "") -> Self:
-        scale = super().__new__(cls, value)
-        scale.fs, scale.unit = fs, unit
-        return scale
-
-    def require_fit(self, pulses: Pulses) -> None:
-        """A pulse's height depends on how fast it is sampled."""
-        if not same_rate(self.fs, pulses.fs):
-            raise ValueError(
-                f"the sample rate is {pulses.fs:g} Hz, but the calibrator's is {self.fs:g} Hz: "
-                "record both with the same settings"
-            )
-        if self.unit and pulses.unit and self.unit != pulses.unit:
-            raise ValueError(
-                f"the samples are in {pulses.unit}, but the calibrator's in {self.unit}"
-            )
-
-
-def charge_scale(source: Input, *, charge_pc: float, **options: Any) -> ChargeScale:
-    """Picocoulombs for each unit of height, to give to `diagnose` as `pc_per_unit`.
+    A charge is then the peak of a pulse after a band-pass, over that of the calibrator's pulses.
 
     Args:
         source: a recording of a calibrator's pulses, taken through the circuit and with the
             settings of the measurement.
         charge_pc: the charge of each pulse, in picocoulombs.
+        band: the lower and upper corners in hertz. The default is 100 to 500 kHz.
         options: those of `cut`. The trigger is "auto" unless one is given.
 
     Returns:
-        A float. It remembers the recording's sample rate and unit, and `diagnose` refuses it
-        for a capture with others.
+        A float: the calibrator's picocoulombs for each unit of its height. It remembers the band,
+        the sample rate and the unit, and `diagnose` refuses it for a capture with others.
 
     >>> from pdfast import simulate
     >>> record = simulate.calibrator(100_000, volts=0.05)
     >>> round(charge_scale(record.signal, fs=record.fs, charge_pc=100), -2)
     2000.0
     """
-    charge = number(charge_pc, "charge_pc")
-    options.setdefault("trigger", "auto")
-    pulses = cut(source, **options)
+    charge, band = number(charge_pc, "charge_pc"), checked_band(band)
+    reading = [options.pop(name, None) for name in ("fs", "layout", "phases")]
+    with opened(source, *reading) as content:
+        pulses = cut(content, trigger=options.pop("trigger", "auto"), **options)
+        pulses = pulses[_are_equal(pulses)]
+        readings, rows = _readings(content, pulses, band), np.arange(len(pulses))
+        fault = fault_of_pulses(pulses, rows, readings, band, 1)
+        if not fault and readings.noise / 3 / len(rows) ** 0.5 > _MOST_ERROR * readings.mean_area:
+            fault = f"its pulses hardly stand above the background in the band of {band_text(band)}"
+        if fault:
+            raise ValueError(f"the calibrator gives no charge: {fault}. {_ANOTHER_WAY}")
+    per_height, per_area = charge / abs(pulses.height).mean(), charge / readings.mean_area
+    return ChargeScale(
+        per_height, pulses.fs, pulses.unit, band, per_area, tilt_of(readings, rows)[0]
+    )
+
+
+def _readings(content: Recording | Pulses, pulses: Pulses, band: Band) -> Readings:
+    frames = starts = None
+    if isinstance(content, Recording):
+        frames = content.samples[:, content.channels.index(pulses.acquisition.channels[0])]
+        starts = frame_starts(content)
+    if isinstance(readings := readings_of(pulses, frames, starts, band), str):
+        raise ValueError(f"the calibrator gives no charge: {readings}. {_ANOTHER_WAY}")
+    return readings
+
+
+def _are_equal(pulses: Pulses) -> NDArray[np.bool_]:
+    """Refuses pulses that are too few, unequal or clipped."""
     sizes = abs(pulses.height)
     if len(sizes) < _FEWEST_PULSES:
         raise ValueError(
@@ -81,4 +95,4 @@ def charge_scale(source: Input, *, charge_pc: float, **options: Any) -> ChargeSc
         raise ValueError(
             "the calibrator's pulses are clipped: use a smaller charge or a wider range"
         )
-    return ChargeScale(charge / sizes[equal].mean(), pulses.fs, pulses.unit)
+    return equal

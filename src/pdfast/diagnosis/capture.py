@@ -8,13 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._progress import Progress
-from pdfast.data.pulses import Pulses
+from pdfast.charge.scale import Charges, ChargeScale, readings_of
+from pdfast.data.pulses import TRUE_PHASES, Floats, Pulses
 from pdfast.diagnosis.events import Table
 from pdfast.evidence.scores import Scored, assess, scored_pulses
 from pdfast.finding.folding import USUAL_MAINS_HZ, Rhythm
 from pdfast.finding.health import health_of_pulses
 from pdfast.finding.watch import Ticks, Watch, by_phase
+from pdfast.io.units import in_volts
 from pdfast.models.protocol import PulseModel
+
+UNCALIBRATED = "the capture is not calibrated"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,7 @@ class Capture:
     # A long stream keeps an even share of its pulses, and the largest and the flagged ones too.
     is_even: NDArray[np.bool_] | None = None
     even_share: float = 1
+    charges: Charges | str = UNCALIBRATED  # or why there are none
     rhythm: Rhythm | None = None  # at which its times were folded
     # For each pulse, the row that it is a copy of, or else its own. Copies are no evidence.
     originals: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
@@ -48,6 +53,55 @@ def capture_of(pulses: Pulses, model: PulseModel | None, progress: Progress) -> 
     )
     scored = scored_pulses(model, pulses, *assess(model, pulses, progress)) if model else None
     return Capture(pulses, Watch(health_of_pulses(pulses), least), scored=scored)
+
+
+def with_charges(
+    capture: Capture,
+    scale: ChargeScale | None,
+    frames: NDArray[Any] | None = None,
+    starts: Floats | None = None,
+) -> Capture:
+    """`frames` are the channel's samples, which start at these seconds."""
+    pulses = capture.pulses
+    if scale is None:
+        return (
+            replace(capture, charges=Charges(pulses.height, None))
+            if pulses.unit == "pC"
+            else capture
+        )
+    scale.require_fit(pulses)
+    if scale.band is None:
+        return replace(capture, charges=Charges(scale * pulses.height, scale))
+    if isinstance(readings := readings_of(pulses, frames, starts, scale.band), str):
+        return replace(capture, charges=readings)
+    charges = np.copysign(readings.area * scale.pc_per_area, pulses.height)
+    return replace(capture, charges=Charges(charges, scale, readings))
+
+
+def on_own_voltage(capture: Capture, divider: float, offset_deg: float) -> Capture:
+    """With the test voltage in real volts, and the phases of a voltage that lags the sync."""
+    acquisition = capture.pulses.acquisition
+    if offset_deg and acquisition.phase_from not in TRUE_PHASES:
+        raise ValueError(
+            "phase_offset takes phases from a sync or an instrument, and there are none"
+        )
+    volts = in_volts(acquisition.sync_unit)
+
+    def changed(phase_deg: Floats, voltage_v: Floats) -> dict[str, Any]:
+        phases = (phase_deg - offset_deg) % 360 if offset_deg else phase_deg
+        return {"phase_deg": phases, "voltage_v": voltage_v * (divider * (volts or 1))}
+
+    pulses, ticks, windows = capture.pulses, capture.ticks, capture.windows
+    pulses = pulses.with_(**changed(pulses.phase_deg, pulses.voltage_v)).acquired(
+        divider=divider,
+        voltage_unit="V" if volts else acquisition.sync_unit,
+        phase_offset=offset_deg,
+    )
+    if windows is not None:  # The table is this capture's own.
+        for name, values in changed(windows["phase_deg"], windows["voltage_v"]).items():
+            windows[name] = values
+    ticks = ticks and replace(ticks, **changed(ticks.phase_deg, ticks.voltage_v))
+    return replace(capture, pulses=pulses, ticks=ticks)
 
 
 def with_phases(capture: Capture, rhythm: Rhythm | None) -> Capture:

@@ -1,5 +1,6 @@
 """Diagnose a whole capture, with or without a model."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -7,11 +8,11 @@ import numpy as np
 from pdfast._arguments import number
 from pdfast._atomic import FilePath
 from pdfast._progress import Progress, unwatched
+from pdfast.charge.scale import ChargeScale
 from pdfast.data.cutting import Trigger
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
-from pdfast.diagnosis.calibrator import ChargeScale
-from pdfast.diagnosis.capture import capture_of
+from pdfast.diagnosis.capture import capture_of, with_charges
 from pdfast.diagnosis.pipeline import Settings, diagnosis_of
 from pdfast.diagnosis.recordings import Options, captures_of
 from pdfast.diagnosis.result import Diagnosis, Events
@@ -33,6 +34,9 @@ def diagnose(
     trigger: Trigger = "auto",
     kinds: "PatternClassifier | None" = None,
     pc_per_unit: float | None = None,
+    limit_pc: float | None = None,
+    divider: float = 1.0,
+    phase_offset: float | Sequence[float] = 0,
     fs: float | None = None,
     channel: Channels | None = None,
     window: int | Literal["auto"] | None = "auto",
@@ -53,7 +57,10 @@ def diagnose(
             The capture is then cut as its training pulses were.
         trigger: "auto", or a level in the samples' unit.
         kinds: a fitted `PatternClassifier`, to name the kinds of discharge in place of the rules.
-        pc_per_unit: picocoulombs for each unit of height, from `charge_scale`.
+        pc_per_unit: a calibration from `charge_scale`; or a plain number, which scales heights.
+        limit_pc: the most that may be read in a test, whose outcome is then in `.acceptance`.
+        divider: the test voltage over the sync's.
+        phase_offset: the degrees by which a channel's voltage lags the sync, or one for each.
         channel: a name or an index from 0, or several. The default is every channel that is not
             a mains voltage or, with a model, the channel that it was trained on.
         window: samples a pulse. With "auto" the first pulses that the automatic trigger finds
@@ -77,23 +84,21 @@ def diagnose(
     scale = pc_per_unit
     if scale is not None and not isinstance(scale, ChargeScale):
         scale = ChargeScale(number(scale, "pc_per_unit"))
+    limit = None if limit_pc is None else number(limit_pc, "limit_pc")
+    offsets = [number(one, "phase_offset", -721, 721) for one in np.ravel(phase_offset).tolist()]
+    settings = Settings(mains, kinds, limit, number(divider, "divider"), offsets)
     if model and model.channel_count == 2 and isinstance(source, np.ndarray) and source.ndim == 2:
         source = source[None]
     progress = progress or unwatched
     with opened(source, fs, layout, phases) as content:
         if isinstance(content, Pulses):
             pulses = as_given(content, channel, window, trigger, sync)
-            captures = [capture_of(_suited(pulses, model, channel), model, progress)]
+            capture = capture_of(_suited(pulses, model, channel), model, progress)
+            captures = [with_charges(capture, scale)]
         else:
-            options = Options(model, channel, window, trigger, sync, mains)
+            options = Options(model, channel, window, trigger, sync, mains, scale)
             captures = captures_of(content, options, progress)
-        if isinstance(pc_per_unit, ChargeScale):
-            if len(captures) > 1:
-                raise ValueError(
-                    "a calibration holds for one channel: say which with channel= (--channel)"
-                )
-            pc_per_unit.require_fit(captures[0].pulses)
-        diagnosis = diagnosis_of(captures, Settings(mains, kinds, scale))
+        diagnosis = diagnosis_of(captures, settings)
     progress(1)
     return diagnosis
 

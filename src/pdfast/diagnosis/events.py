@@ -13,7 +13,16 @@ Table = NDArray[Any]
 
 FLAT = "flat"
 UNJUDGED = np.array(["pulse"])  # the one label of a stream with no model
-_OF_PULSES = ("time_s", "phase_deg", "amplitude", "baseline", "frame", "sample", "height")
+_OF_PULSES = (
+    "time_s",
+    "phase_deg",
+    "amplitude",
+    "baseline",
+    "frame",
+    "sample",
+    "height",
+    "voltage_v",
+)
 
 
 def blank_events(count: int, names: NDArray[np.str_]) -> Table:
@@ -25,6 +34,8 @@ def blank_events(count: int, names: NDArray[np.str_]) -> Table:
         ("sample", "i8"),
         ("height", "f8"),
         ("source", "i8"),
+        ("voltage_v", "f8"),
+        ("charge_pc", "f8"),
     ]
     return np.empty(count, [*floats, label, *rest])
 
@@ -43,7 +54,8 @@ def unscored_events(pulses: Pulses, labels: NDArray[np.intp], names: NDArray[np.
     events = blank_events(len(pulses), names)
     for name in _OF_PULSES:
         events[name] = getattr(pulses, name)
-    events["score"], events["label"], events["source"] = np.nan, names.take(labels), 0
+    events["score"] = events["charge_pc"] = np.nan
+    events["label"], events["source"] = names.take(labels), 0
     return events
 
 

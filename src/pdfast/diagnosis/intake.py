@@ -30,6 +30,7 @@ class Intake:
         capacity: how many pulses to keep whole; of more, a sample is kept.
         keeps_all: whether `feed` gives an event for every window, or for the flagged ones alone.
         searches: if not, the pulses are those of the model's fixed windows that score low.
+        is_slow: whether the test voltage is far slower than the mains.
 
     Attributes:
         scanned, flagged: how many windows there have been, and how many a model has flagged.
@@ -44,13 +45,14 @@ class Intake:
         capacity: float = math.inf,
         keeps_all: bool = True,
         searches: bool = True,
+        is_slow: bool = False,
     ) -> None:
         self._cutting, self._model, self._keeps_all = cutting, model, keeps_all
         self._capacity, self._channels = capacity, model.channel_count if model else 1
         self._threads = thread_count(model.threads if model else None)
         window = None if own_window else cutting.window
         place = cutting.peak_place if cutting.trigger else None
-        self._searches = searches
+        self._searches, self._is_slow = searches, is_slow
         self._search = (
             Search(cutting.fs, self._channels, window, place)
             if searches
@@ -139,7 +141,7 @@ class Intake:
         return self._with_scores(capture, model, scores, labels, frame_starts) if model else capture
 
     def _start_afresh(self, start: int) -> None:
-        self._watcher = Watcher(self._search.tick, start)
+        self._watcher = Watcher(self._search.tick, start, is_slow=self._is_slow)
         self._pulses = PulseStore(self._capacity, self._cutting, self._channels)
         self._tally = Tally(self._model) if self._model else None
         self._windows = None

@@ -3,18 +3,21 @@
 samples -> intake -> Capture -> phases -> sources -> evidence -> verdict -> Diagnosis
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pdfast.data.pulses import TRUE_PHASES, Pulses
+from pdfast.charge.scale import Charges
+from pdfast.data.pulses import Pulses
 from pdfast.diagnosis import events
-from pdfast.diagnosis.calibrator import ChargeScale
-from pdfast.diagnosis.capture import Capture, with_phases
+from pdfast.diagnosis.capture import UNCALIBRATED, Capture, on_own_voltage, with_phases
+from pdfast.diagnosis.judging import judged
 from pdfast.diagnosis.result import Diagnosis, combined
-from pdfast.evidence.magnitudes import Magnitudes, magnitudes_of
+from pdfast.evidence.inception import inception_and_extinction
 from pdfast.evidence.model import ModelEvidence, model_evidence, with_scores
 from pdfast.evidence.source import Evidence, evidence_of
 from pdfast.finding.folding import common_rhythm, with_frequency
@@ -23,28 +26,32 @@ from pdfast.sources import crosstalk
 from pdfast.sources.grouping import Group, rejoined, split, with_flagged_apart, without_echoes
 from pdfast.sources.repeats import originals_of
 from pdfast.sources.separation import Clusters, Indices
-from pdfast.verdict.kinds import kind_of
-from pdfast.verdict.nature import NATURES, judgement_of, machine_in
+from pdfast.verdict.acceptance import acceptance_of
+from pdfast.verdict.nature import NATURES, machine_in
 from pdfast.verdict.ruling import Channel, verdict_on
 from pdfast.verdict.source import Source
 
 if TYPE_CHECKING:
     from pdfast.models.pattern_classifier import PatternClassifier
 
-_EXAMPLES = 300
 _STRONGEST = 4
+_OVER_BACKGROUND = 1.5  # A charge this far above the background's peaks would have been among them.
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The options of `diagnose` that bear on judging."""
+
     mains: float | None = None
     kinds: "PatternClassifier | None" = None
-    scale: ChargeScale | None = None
+    limit_pc: float | None = None
+    divider: float = 1
+    phase_offsets: Sequence[float] = (0,)  # one for all the channels, or one for each
 
 
 def diagnosis_of(captures: Sequence[Capture], settings: Settings) -> Diagnosis:
     """One capture for each channel."""
-    captures = [replace(c, originals=originals_of(c.pulses)) for c in captures]
+    captures = _prepared(captures, settings)
     clusters = [Clusters.of(capture.pulses, capture.originals) for capture in captures]
     captures = _phased(captures, clusters, settings.mains)
     by_shape = [own.groups(c.pulses) for own, c in zip(clusters, captures, strict=True)]
@@ -55,23 +62,22 @@ def diagnosis_of(captures: Sequence[Capture], settings: Settings) -> Diagnosis:
         groups, echoes = _groups(capture, share.groups)
         evidence, model = _evidence(capture, groups, share.is_alone)
         first_number = 1 + sum(len(part.sources) for part in parts)
-        sources = _sources(capture, groups, evidence, model, share, settings, first_number)
-        channel = _channel(capture, sources, model, share.elsewhere, settings)
-        table = _events(capture, sources, echoes, settings)
-        parts.append(
-            Diagnosis(
-                capture.pulses,
-                sources,
-                verdict_on(channel),
-                capture.watch,
-                model,
-                channel.scale,
-                channel.unit,
-                _strongest_flagged(capture),
-                table,
-            )
-        )
+        sources = judged(capture, groups, evidence, model, share, settings.kinds, first_number)
+        parts.append(_concluded(capture, sources, echoes, model, share.elsewhere, settings))
     return combined(parts)
+
+
+def _prepared(captures: Sequence[Capture], settings: Settings) -> list[Capture]:
+    offsets = settings.phase_offsets
+    if len(offsets) not in (1, len(captures)):
+        raise ValueError(
+            f"phase_offset has {len(offsets)} values, and there are {len(captures)} channels to "
+            "judge: give one for all, or one for each"
+        )
+    return [
+        replace(on_own_voltage(c, settings.divider, offset), originals=originals_of(c.pulses))
+        for c, offset in zip(captures, cycle(offsets))
+    ]
 
 
 def _phased(
@@ -126,75 +132,47 @@ def _even(capture: Capture, rows: Indices) -> Indices:
     return rows if capture.is_even is None else rows[capture.is_even[rows]]
 
 
-def _scale(capture: Capture, settings: Settings) -> tuple[float, str]:
-    return (float(settings.scale), "pC") if settings.scale else (1.0, capture.pulses.unit)
-
-
-def _sources(
+def _concluded(
     capture: Capture,
-    groups: Sequence[Group],
-    evidence: Sequence[Evidence],
-    model: ModelEvidence | None,
-    share: crosstalk.Share,
-    settings: Settings,
-    first_number: int,
-) -> tuple[Source, ...]:
-    pulses, sources = capture.pulses, []
-    for group, shown in zip(groups, evidence, strict=True):
-        rows = capture.with_copies(group.points.rows)
-        nature, reasons, doubt = judgement_of(
-            shown, capture.watch, bool(model and model.has_excess)
-        )
-        kind = _kind(pulses, rows, shown, settings) if nature == "pd" else None
-        sources.append(
-            Source(
-                0,
-                rows,
-                nature,
-                kind,
-                reasons,
-                _magnitudes(capture, rows, settings),
-                ", ".join(pulses.acquisition.channels),
-                share.also_on(group.points.rows),
-                shown.is_new,
-                pulses[rows[:: -(-len(rows) // _EXAMPLES)]],
-                group.echo_delay_s,
-                shown,
-                doubt,
-            )
-        )
-    sources.sort(key=lambda s: (NATURES.index(s.nature), -len(s.rows)))
-    return tuple(replace(source, number=n) for n, source in enumerate(sources, first_number))
-
-
-def _kind(pulses: Pulses, rows: Indices, evidence: Evidence, settings: Settings) -> str | None:
-    if pulses.acquisition.phase_from not in TRUE_PHASES:
-        return None  # The kinds differ by where they lie on the voltage's wave.
-    if settings.kinds is not None:
-        return str(settings.kinds.predict([pulses.with_(waveforms=None)[rows]])[0])
-    least = min(np.quantile(abs(pulses.height), 0.01), pulses.acquisition.floor or np.inf)
-    return kind_of(evidence, float(least))
-
-
-def _magnitudes(capture: Capture, rows: Indices, settings: Settings) -> Magnitudes:
-    pulses, (scale, unit) = capture.pulses, _scale(capture, settings)
-    even = None if capture.is_even is None else capture.is_even[rows] / capture.even_share
-    weights = even if even is not None and even.any() else np.ones(len(rows))
-    heights, hertz = scale * pulses.height[rows], pulses.acquisition.mains_hz
-    return magnitudes_of(heights, pulses.clipped[rows], weights, unit, pulses.duration_s, hertz)
-
-
-def _channel(
-    capture: Capture,
-    sources: Sequence[Source],
+    sources: tuple[Source, ...],
+    echoes: Indices,
     model: ModelEvidence | None,
     elsewhere: Sequence[str],
     settings: Settings,
-) -> Channel:
-    pulses = capture.pulses
+) -> Diagnosis:
+    """The verdict on one channel, the outcome of any test, and the voltages of any ramp."""
+    pulses, watch, limit = capture.pulses, capture.watch, settings.limit_pc
+    charges = capture.charges
+    for source in sources[:1]:
+        if source.no_charge and source.nature != "interference" and source.doubt != "faint":
+            charges = source.no_charge  # The plots and the trends are about this source.
+    sizes, unit, scale, least = pulses.height, pulses.unit, 1.0, 0.0
+    if isinstance(charges, Charges):
+        sizes, unit, scale = charges.pc, "pC", float(charges.scale or 1)
+        least = _OVER_BACKGROUND * charges.background[1].max(initial=0)
     level = pulses.cutting.level if pulses.cutting and not model else None
-    facts = sources, capture.watch, pulses.acquisition, model, level, elsewhere
-    return Channel(*facts, *_scale(capture, settings))
+    facts = sources, watch, pulses.acquisition, model, level, elsewhere, scale, unit, least
+    rows = np.concatenate([np.empty(0, np.intp), *(s.rows for s in sources if s.nature == "pd")])
+    hertz = pulses.acquisition.mains_hz or math.nan
+    voltages = inception_and_extinction(
+        pulses.time_s[rows], pulses.voltage_v[rows], watch.voltage, hertz
+    )
+    return Diagnosis(
+        pulses=pulses,
+        sources=sources,
+        verdict=verdict_on(Channel(*facts)),
+        acceptance=acceptance_of(limit, pulses, sources, watch, capture.charges) if limit else None,
+        inception_v=voltages[0],
+        extinction_v=voltages[1],
+        watch=watch,
+        model_evidence=model,
+        sizes=sizes,
+        unit=unit,
+        calibration=charges.scale if isinstance(charges, Charges) else None,
+        no_charge="" if isinstance(charges, Charges) or charges == UNCALIBRATED else charges,
+        strongest_flagged=_strongest_flagged(capture),
+        table=_events(capture, sources, echoes, settings),
+    )
 
 
 def _events(
@@ -219,6 +197,9 @@ def _events(
     else:
         table = events.unscored_events(pulses, labels, np.array(names))
     table["source"] = numbers
+    if isinstance(capture.charges, Charges):
+        has_none = np.isin(numbers, [source.number for source in sources if source.no_charge])
+        table["charge_pc"] = np.where(has_none, np.nan, capture.charges.pc)
     if hides_fold:
         table["phase_deg"] = np.nan
     return table

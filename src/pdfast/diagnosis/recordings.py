@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pdfast._progress import Progress, part_of
+from pdfast.charge.scale import ChargeScale
 from pdfast.data.cutting import Cutting, Trigger, common_peak_place
+from pdfast.data.measures import Columns
 from pdfast.data.recording import Recording
-from pdfast.diagnosis.capture import Capture, capture_of
+from pdfast.diagnosis.capture import Capture, capture_of, with_charges
 from pdfast.diagnosis.events import Table, blank_events, joined
 from pdfast.diagnosis.intake import Intake
 from pdfast.finding import frames
@@ -38,6 +40,7 @@ class Options:
     trigger: Trigger
     sync: Sync | None
     mains: float | None
+    scale: ChargeScale | None
 
 
 def captures_of(recording: Recording, options: Options, progress: Progress) -> list[Capture]:
@@ -45,11 +48,15 @@ def captures_of(recording: Recording, options: Options, progress: Progress) -> l
         model.cutting_.require_rate(recording.fs)
         recording = replace(recording, fs=recording.fs or model.cutting_.fs)
     signals, voltage = _signals_and_voltage(recording, model, options.channel, options.sync)
+    if options.scale and options.scale.band and len(signals) > 1:
+        raise ValueError("a calibration holds for one channel: say which with channel= (--channel)")
     is_direct = bool(voltage and voltage.is_direct)
     captures = []
     for done, indices in enumerate(signals):
         part = part_of(progress, done, len(signals))
         capture = _capture(recording, indices, None if is_direct else voltage, options, part)
+        frames_of_it = recording.samples[:, indices[0]]
+        capture = with_charges(capture, options.scale, frames_of_it, frame_starts(recording))
         captures.append(replace(capture, watch=replace(capture.watch, is_direct=is_direct)))
     return captures
 
@@ -95,8 +102,10 @@ def _searched(
 ) -> Capture:
     model, samples = options.model, channel_samples(recording, indices)
     own_window = not model and options.window is None and cutting.trigger == "auto"
-    intake, starts = Intake(cutting, model, own_window=own_window), frame_starts(recording)
-    facts = voltage.facts if voltage else {}
+    intake = Intake(
+        cutting, model, own_window=own_window, is_slow=bool(voltage and voltage.is_slow)
+    )
+    starts, facts = frame_starts(recording), voltage.facts if voltage else {}
     # Fixed windows are so many that their events go straight to their places.
     count = len(samples) * (samples.shape[2] // cutting.window) if cutting.fixed_windows else 0
     fixed = blank_events(count, model.label_names) if model else None
@@ -111,9 +120,9 @@ def _searched(
                     tables.append(table)
             progress((done := done + piece.size) / samples.size)
 
-    def phases(frame: np.ndarray, sample: np.ndarray) -> np.ndarray:
+    def phases(frame: np.ndarray, sample: np.ndarray) -> Columns:
         assert voltage
-        return voltage.phases(frame, sample, cutting.fs or voltage.fs)
+        return voltage.at(frame, sample, cutting.fs or voltage.fs)
 
     if voltage:
         intake.settle(phases, np.inf)
@@ -124,8 +133,8 @@ def _searched(
     for start in range(0, len(windows), _PHASED_AT_ONCE):
         part = windows[start : start + _PHASED_AT_ONCE]
         part["time_s"] += starts[part["frame"]]
-        if voltage:
-            part["phase_deg"] = phases(part["frame"], part["sample"])
+        for name, values in phases(part["frame"], part["sample"]).items() if voltage else ():
+            part[name] = values
     return replace(capture, windows=windows)
 
 

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import Pulses
+from pdfast.charge.scale import ChargeScale
+from pdfast.data.pulses import Floats, Pulses
 from pdfast.diagnosis.events import joined_by_channel
 from pdfast.evidence.model import ModelEvidence
 from pdfast.finding.health import Health
 from pdfast.finding.watch import Watch
+from pdfast.verdict.acceptance import OUTCOMES, Acceptance
 from pdfast.verdict.kinds import gravity_of_kind
 from pdfast.verdict.nature import NATURES
 from pdfast.verdict.source import Source
@@ -28,17 +30,26 @@ class Diagnosis:
         verdict: of several channels, the gravest.
         watch: how well the signal was watched; of several channels, that of the verdict's.
         model_evidence: what a model's scores show, or None.
-        scale, unit: a height times `scale` is in `unit`, as the magnitudes are.
+        acceptance: the outcome of a test against `limit_pc`, or None.
+        inception_v, extinction_v: the RMS test voltage at which discharges start and stop, or NaN.
+        sizes, unit: each pulse's charge in "pC" or, with none, its height in the samples' unit.
+        calibration: what gave the charges, or None.
+        no_charge: why a calibration gave none, or "".
         strongest_flagged: up to four of the largest pulses or windows that a model flagged.
     """
 
     pulses: Pulses
     sources: tuple[Source, ...]
     verdict: Verdict
+    acceptance: Acceptance | None = field(repr=False)
+    inception_v: float = field(repr=False)
+    extinction_v: float = field(repr=False)
     watch: Watch = field(repr=False)
     model_evidence: ModelEvidence | None = field(repr=False)
-    scale: float
+    sizes: Floats = field(repr=False)
     unit: str
+    calibration: ChargeScale | None = field(repr=False)
+    no_charge: str = field(repr=False)
     strongest_flagged: Pulses | None = field(repr=False)
     table: NDArray[Any] = field(repr=False)  # the events, as a plain array
     parts: tuple["Diagnosis", ...] = field(default=(), repr=False)
@@ -95,9 +106,13 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
     alike = [_drawn_out(part.pulses, widest) for part in parts]
     names = [part.channel for part in parts]
     pulses = Pulses.joined(alike).with_(acquisition=gravest.pulses.acquisition)
-    verdict = gravest.verdict
+    verdict, tests = gravest.verdict, [part.acceptance for part in parts if part.acceptance]
     return replace(
         gravest,
+        acceptance=min(tests, key=lambda test: OUTCOMES.index(test.outcome), default=None),
+        inception_v=float(np.fmin.reduce([part.inception_v for part in parts])),
+        extinction_v=float(np.fmin.reduce([part.extinction_v for part in parts])),
+        sizes=np.concatenate([part.sizes for part in parts]),
         pulses=pulses.acquired(channels=tuple(names)),
         sources=tuple(sorted(sources, key=order)),
         verdict=replace(verdict, reason=f"on channel {verdict.channel}, {verdict.reason}"),
@@ -127,6 +142,7 @@ class Events(np.ndarray):
         label: "pd", "noise", "flat" or a trained class; without a model, its source's nature.
         frame, sample: where the peak lies in the recording.
         source: the number of its source, or 0 if it has none.
+        voltage_v, charge_pc: the RMS of the test voltage; and the charge, with the height's sign.
         channel: only if there are several, the name of its own.
     """
 

@@ -163,8 +163,9 @@ class Scanner:
             events, rest = events[:ready], events[ready:].copy()
             self._waiting = [rest] if len(rest) else []
         if tracker:
-            events["phase_deg"] = tracker.phases(events["sample"])
-            self._intake.settle(lambda _, samples: tracker.phases(samples), known)
+            for name, values in tracker.at(events["sample"]).items():
+                events[name] = values
+            self._intake.settle(lambda _, samples: tracker.at(samples), known)
             tracker.forget_before(min(known, self._intake.needs_from) - 1)
         return events.view(Events)
 
@@ -173,7 +174,7 @@ class Scanner:
         if tracker and not self._closed:
             tracker.close()
         if tracker and not tracker.fault:
-            ended.settle(lambda _, samples: tracker.phases(samples), np.inf)
+            ended.settle(lambda _, samples: tracker.at(samples), np.inf)
             facts = sync_facts([tracker])
         capture = ended.capture(np.zeros(1), **facts)
         watch = replace(capture.watch, is_direct=bool(tracker and tracker.is_direct))

@@ -4,16 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from pdfast.diagnosis.files import FileResult
 from pdfast.diagnosis.result import Diagnosis
+from pdfast.evidence.inception import SAME_VOLTAGE
 from pdfast.io.units import in_volts
 from pdfast.verdict.source import Source
 from pdfast.verdict.verdict import Outcome
 
 FIGURES = {"q95": "95th percentile", "largest": "Largest", "qm": "Qm", "rate_hz": "Rate"}
-_SAME_VOLTAGE = 1.05  # A supply wanders by less than this ratio, with no step of a test.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,11 @@ class Reading:
         """The sum of the sources' rates, or the greatest of their sizes. NaN if there is none."""
         if self.diagnosis.verdict.outcome == "clear":
             return 0
-        values = [getattr(source.magnitudes, figure) for source in self.sources]
+        values = [
+            getattr(source.magnitudes, figure)
+            for source in self.sources
+            if figure == "rate_hz" or source.magnitudes.unit == self.unit
+        ]
         if not (known := [value for value in values if not math.isnan(value)]):
             return math.nan
         return sum(known) if figure == "rate_hz" else max(known)
@@ -59,7 +64,7 @@ class Voltages(NamedTuple):
     @property
     def differ(self) -> bool:
         known = [rms for rms in self.rms if not math.isnan(rms)]
-        return max(known) > _SAME_VOLTAGE * min(known)
+        return max(known) > SAME_VOLTAGE * min(known)
 
 
 def outcome_of(result: FileResult) -> Outcome:
@@ -88,12 +93,14 @@ def dates_of(results: Sequence[FileResult]) -> list[datetime | None] | None:
 
 
 def voltage_of(result: FileResult) -> tuple[float, str] | None:
-    """The RMS of its sync, in volts if its unit is a voltage."""
+    """The RMS of its test voltage, in volts if the sync's unit is a voltage."""
     acquisition = result.diagnosis.pulses.acquisition if result.diagnosis else None
     if not (acquisition and acquisition.sync_rms):
         return None
     volts = in_volts(acquisition.sync_unit)
-    return acquisition.sync_rms * (volts or 1), "V" if volts else acquisition.sync_unit
+    return acquisition.sync_rms * acquisition.divider * (
+        volts or 1
+    ), "V" if volts else acquisition.sync_unit
 
 
 def voltages_of(results: Sequence[FileResult]) -> Voltages | None:
@@ -103,3 +110,33 @@ def voltages_of(results: Sequence[FileResult]) -> Voltages | None:
     if len(units) != 1:
         return None
     return Voltages([voltage[0] if voltage else math.nan for voltage in voltages], units.pop())
+
+
+class Steps(NamedTuple):
+    """A test that goes up in steps and down again, by the files' indices. The top is in both."""
+
+    rising: list[int]
+    falling: list[int]
+    inception: int | None  # the first file with discharges, after one that is clear
+    extinction: int | None  # the last file with discharges, before one that is clear
+
+
+def steps_of(results: Sequence[FileResult]) -> Steps | None:
+    """None unless the voltages, by date or else in the files' order, have one top."""
+    voltages, dates = voltages_of(results), dates_of(results)
+    if voltages is None or not voltages.differ:
+        return None
+    known = [index for index, rms in enumerate(voltages.rms) if not math.isnan(rms)]
+    order = sorted(known, key=lambda index: (dates[index] if dates else 0, index))
+    top = max(range(len(order)), key=lambda place: voltages.rms[order[place]])
+    rising, falling = order[: top + 1], order[top:]
+    for side in (rising, falling[::-1]):
+        if any(voltages.rms[a] > SAME_VOLTAGE * voltages.rms[b] for a, b in pairwise(side)):
+            return None
+
+    def edge(side: list[int]) -> int | None:
+        outcomes = [outcome_of(results[index]) for index in side]
+        first = outcomes.index("found") if "found" in outcomes else 0
+        return side[first] if first and set(outcomes[:first]) == {"clear"} else None
+
+    return Steps(rising, falling, edge(rising), edge(falling[::-1]))

@@ -9,16 +9,19 @@ from numpy.typing import NDArray
 from pdfast.data.pulses import Floats
 
 QM_RATE_HZ = 10
+_FEW_OVERLAPPED = 0.05
 _COULOMBS = 1e-12  # in a picocoulomb
 
 
 @dataclass(frozen=True)
 class Magnitudes:
-    """The sizes, |height|, of a source's pulses. What the capture cannot show is NaN.
+    """The sizes of a source's pulses. What the capture cannot show is NaN.
 
     Attributes:
         unit: of the sizes: "pC" if they are calibrated, or else that of the samples.
         count, clipped: how many pulses there are, and how many of them are clipped.
+        overlapped: how many lie within the band-pass's response to another pulse.
+        overlaps_matter: whether those are over a twentieth of them, or include the largest.
         largest, q95: the largest size, and the 95th percentile.
         qm: the largest size that recurs 10 times a second. It takes a capture of 0.1 s.
         lower_bounds: which of the figures clipping has cut short, by name.
@@ -31,6 +34,8 @@ class Magnitudes:
     unit: str
     count: int
     clipped: int
+    overlapped: int
+    overlaps_matter: bool
     largest: float
     q95: float
     qm: float
@@ -46,6 +51,7 @@ class Magnitudes:
 def magnitudes_of(
     height: Floats,
     clipped: NDArray[np.bool_],
+    overlapped: NDArray[np.bool_],
     weights: Floats,
     unit: str,
     duration_s: float | None,
@@ -55,7 +61,9 @@ def magnitudes_of(
 
     def of_rows(rows: NDArray[np.bool_] | slice) -> Magnitudes:
         seconds, hertz = duration_s or math.nan, mains_hz or math.nan
-        return _of_sizes(abs(height[rows]), clipped[rows], weights[rows], unit, seconds, hertz)
+        return _of_sizes(
+            abs(height[rows]), clipped[rows], overlapped[rows], weights[rows], unit, seconds, hertz
+        )
 
     return replace(of_rows(slice(None)), positive=of_rows(height > 0), negative=of_rows(height < 0))
 
@@ -63,6 +71,7 @@ def magnitudes_of(
 def _of_sizes(
     sizes: Floats,
     clipped: NDArray[np.bool_],
+    overlapped: NDArray[np.bool_],
     weights: Floats,
     unit: str,
     seconds: float,
@@ -90,6 +99,11 @@ def _of_sizes(
         unit,
         count,
         int(clipped.sum()),
+        int(overlapped.sum()),
+        bool(
+            overlapped.sum() > _FEW_OVERLAPPED * len(sizes)
+            or (sizes[overlapped] >= figures["largest"]).any()
+        ),
         figures["largest"],
         figures["q95"],
         figures["qm"],

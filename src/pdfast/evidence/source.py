@@ -96,7 +96,7 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
 
 
 def _beside_others(points: Points, pulses: Pulses, harmonics: Turns) -> Points:
-    """Other sources' pulses hide this one's, and the gaps that they leave are no pattern of its own.
+    """Other sources' pulses hide this one's, and the gaps that they leave are not its pattern.
 
     `harmonics` are the sums of all the pulses. Their dead time is fitted, up to a few windows.
     """

@@ -7,7 +7,7 @@ import numpy as np
 from pdfast.data.recording import LONGEST_READY_CUT, Recording, folded_name
 from pdfast.finding.search import Search
 from pdfast.finding.sine import fit_sine, two_level_share
-from pdfast.finding.sync import MAINS_RANGE_HZ, PhaseTracker
+from pdfast.finding.sync import MAINS_RANGE_HZ, PhaseTracker, slowness_of
 from pdfast.finding.windows import Samples, pieces
 
 Channel = int | str
@@ -85,14 +85,18 @@ def mains_share(recording: Recording, index: int) -> float:
     """The share of a channel's variance that a mains sine or square wave explains, or 0."""
     if not recording.fs or holds_pulses(recording):
         return 0
-    trace = recording.samples[0, index : index + 1, : round(_VOLTAGE_EXAMINED_S * recording.fs)]
+    slowness = slowness_of(recording.samples[0, index], recording.fs)
+    examined = round(_VOLTAGE_EXAMINED_S * slowness * recording.fs)
+    trace = recording.samples[0, index : index + 1, :examined]
     step = trace.shape[1] // _VOLTAGE_POINTS + 1
-    rate = recording.fs / step
+    rate = recording.fs * slowness / step
     # Single samples, not means: hum under a busy signal is no clean voltage.
     points = np.asarray(trace[0, ::step], np.float64)
     if not np.isfinite(points).all():
         return 0
-    sine = fit_sine(points, max(rate / MAINS_RANGE_HZ[1], 8), rate / MAINS_RANGE_HZ[0])
+    sine = fit_sine(
+        points, max(0.99 * rate / MAINS_RANGE_HZ[1], 8), 1.01 * rate / MAINS_RANGE_HZ[0]
+    )
     if sine is None or (share := max(sine.share, two_level_share(points))) < _CLEAN_SHARE:
         return 0
     return 0 if PhaseTracker.over(trace[0], recording.fs).fault else share

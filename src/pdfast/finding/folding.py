@@ -16,7 +16,7 @@ _CHANCE = 1e-4  # that random pulses show a frequency
 _MOST_CYCLES = 2**20  # six hours at 50 Hz
 # Over this many cycles a public grid's frequency is steady enough to keep a pattern sharp.
 _STEADY_CYCLES = 128
-_PADDING = 8
+_PADDING, _FEWEST_GAPS = 8, 8
 _HELD_SHARE = 0.9  # A lock that holds for less of the capture than about this has been lost.
 _TELLING_SECONDS = 0.025  # in which 50 and 60 Hz drift a quarter of a cycle apart
 
@@ -103,7 +103,7 @@ def _holds(rhythm: Rhythm, pulses: Pulses, harmonics: tuple[int, int]) -> bool:
 
 
 def with_frequency(pulses: Pulses, mains: float | None) -> Pulses:
-    """An instrument gives times and phases but no frequency. This is the usual one that fits."""
+    """An instrument gives times and phases but no frequency. This is the one that fits."""
     times, phases = pulses.time_s, np.radians(pulses.phase_deg)
     if pulses.acquisition.mains_hz or pulses.acquisition.phase_from != "instrument":
         return pulses
@@ -111,13 +111,34 @@ def with_frequency(pulses: Pulses, mains: float | None) -> Pulses:
         return pulses.acquired(mains_hz=mains)
     known = np.flatnonzero(np.isfinite(times + phases))
     known = known[np.argsort(times[known], kind="stable")]
-    later = np.searchsorted(times[known], times[known] + _TELLING_SECONDS)
-    first, second = known[later < len(known)], known[later[later < len(known)]]
-    for hertz in USUAL_MAINS_HZ if len(first) else ():
+    times, phases = times[known], phases[known]
+
+    def fits(hertz: float, first: NDArray[np.intp], second: NDArray[np.intp]) -> bool:
         error = phases[second] - phases[first] - 2 * np.pi * hertz * (times[second] - times[first])
-        if np.cos(error).mean() > 0.8:
-            return pulses.acquired(mains_hz=hertz)
+        return len(first) > 0 and bool(np.cos(error).mean() > 0.8)
+
+    for seconds, candidates in ((_TELLING_SECONDS, USUAL_MAINS_HZ), _own_frequency(times, phases)):
+        later = np.searchsorted(times, times + seconds)
+        first = np.flatnonzero(later < len(times))
+        for hertz in candidates:
+            if fits(hertz, first, later[first]):
+                return pulses.acquired(mains_hz=hertz)
     return pulses
+
+
+def _own_frequency(times: Floats, phases: Floats) -> tuple[float, tuple[float, ...]]:
+    """A time over which to test it, and the rate at which phase runs between close pulses."""
+    gaps, turns = np.diff(times), np.diff(phases) / (2 * np.pi) % 1
+    is_apart = (gaps > 0) & (turns > 0)
+    if is_apart.sum() < _FEWEST_GAPS:
+        return 0, ()
+    gaps, turns = gaps[is_apart], turns[is_apart]
+    # Whole cycles between two pulses only lower their rate, so the upper ones are right.
+    rough = float(np.quantile(turns / gaps, 0.7))
+    whole = np.round(rough * gaps - turns)
+    near = whole <= np.median(whole)
+    hertz = float((turns + whole)[near].sum() / gaps[near].sum())
+    return (1.25 / hertz, (hertz,)) if hertz > 0 else (0, ())
 
 
 def _may_smear(times: Floats, hertz: float) -> bool:

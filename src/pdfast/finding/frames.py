@@ -51,4 +51,5 @@ def ticks_of(recording: Recording) -> Ticks:
     assert recording.frame_times is not None
     length_s, count = recording.samples.shape[2] / recording.fs, len(recording.samples)
     middles = recording.frame_times + length_s / 2
-    return Ticks(length_s, middles, np.full(count, np.nan), np.ones(count), np.empty((0, count)))
+    unknown = np.full(count, np.nan)
+    return Ticks(length_s, middles, unknown, unknown, np.ones(count), np.empty((0, count)))

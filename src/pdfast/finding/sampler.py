@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pdfast.data.measures import Columns
 
 Integers = NDArray[np.int64]
-Phases = Callable[[Integers, Integers], NDArray[np.float64]]  # of frames and samples, in degrees
+Phases = Callable[[Integers, Integers], Columns]  # the sync's columns, at frames and samples
 
 _SLACK = 1.25  # times the capacity, at which rows are dropped
 
@@ -44,8 +44,11 @@ class Sampler:
         self.total += count
         if len(rows := np.flatnonzero(keys < self._limit)):
             # An infinite phase is one that has not been settled yet.
-            unsettled = np.full(len(rows), np.inf)
-            self._parts.append(columns_of(rows) | {"key": keys[rows], "phase_deg": unsettled})
+            sync = {
+                "phase_deg": np.full(len(rows), np.inf),
+                "voltage_v": np.full(len(rows), np.nan),
+            }
+            self._parts.append(columns_of(rows) | sync | {"key": keys[rows]})
             self._count += len(rows)
         if self._count > _SLACK * self.capacity:
             self.columns()
@@ -60,7 +63,8 @@ class Sampler:
             if not is_open.any():
                 break
             rows = np.flatnonzero(is_open & (part["sample"] < until))
-            part["phase_deg"][rows] = phases(part["frame"][rows], part["sample"][rows])
+            for name, values in phases(part["frame"][rows], part["sample"][rows]).items():
+                part[name][rows] = values
 
     def columns(self) -> Columns:
         """The rows that are kept, in order. It is empty if there are none."""

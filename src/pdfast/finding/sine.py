@@ -74,15 +74,38 @@ def two_level_share(voltage: Floats) -> float:
     return float(share * (1 - share) * step**2 / voltage.var())
 
 
-def fault_of_cycle(voltage: Floats) -> str:
+def growth_of(voltage: Floats, period: float) -> float:
+    """By what share the wave grows in each period, from its first and last whole ones."""
+    length = round(period)
+    if len(voltage) < 1.4 * length:
+        return 0
+    first, last = voltage[:length].std(), voltage[-length:].std()
+    return float(np.log((last + 1e-300) / (first + 1e-300)) * length / (len(voltage) - length))
+
+
+def fault_of_cycle(voltage: Floats, growth: float) -> str:
     """Why the crossings of a wave with this one cycle are not the mains', or "" if they are."""
     level, first, second = abs(np.fft.rfft(voltage)[:3])
     # Noise gives each harmonic about this much.
     noise = 1.5 * np.median(abs(np.diff(voltage))) * np.sqrt(len(voltage) / 2)
     most = _MOST_EVEN_OF_SQUARE if two_level_share(voltage) > _SQUARE_SHARE else _MOST_EVEN
+    most += min(abs(growth), 1) / 3  # A ramp or a decay makes the half-cycles differ too.
     if second > most * first + 3 * noise:
         return "the sync's half-cycles differ, as after a rectifier, which moves its crossings"
     return RIPPLE if 2 * first < _LEAST_OVER_OFFSET * level else ""
+
+
+def _middle(voltage: Floats, period: float) -> float:
+    """The level that the wave swings about, also while it grows or decays."""
+    length = round(period)
+    if len(voltage) < 1.6 * length:
+        return float(voltage.max() + voltage.min()) / 2
+    # Of three crests in a row, the middle one lies opposite the mean of the others.
+    first = int(np.argmax(abs(voltage[: length // 2 + 1] - voltage.mean())))
+    sign = np.sign(voltage[first] - voltage.mean()) or 1
+    around = [voltage[max(first + (2 * n - 1) * length // 4, 0) :][: length // 2] for n in range(3)]
+    outer = (sign * around[0]).max(), (sign * around[2]).max()
+    return float(sign * (np.mean(outer) + (sign * around[1]).min()) / 2)
 
 
 def rising_crossings(voltage: Floats, period: float) -> Floats:
@@ -90,9 +113,9 @@ def rising_crossings(voltage: Floats, period: float) -> Floats:
     width = max(round(period / 8), 1)
     sums = np.concatenate([[0], np.cumsum(voltage - voltage[0])])
     smooth = (sums[width:] - sums[:-width]) / width
-    smooth -= (smooth.max() + smooth.min()) / 2
+    smooth -= _middle(smooth, period)
     # A Schmitt trigger: a rise counts once, from well below the middle to well above it.
-    clear = np.flatnonzero(abs(smooth) > smooth.max() / 4)
+    clear = np.flatnonzero(abs(smooth) > np.ptp(smooth) / 10)
     rises = np.flatnonzero(np.diff(np.sign(smooth[clear])) > 0)
     crossings = []
     for low, high in zip(clear[rises], clear[rises + 1], strict=True):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pdfast._arguments import number, real_array
+from pdfast.data.measures import Columns
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
 from pdfast.finding.channels import mains_share
@@ -57,20 +58,24 @@ class Voltage:
             )
         return trackers
 
-    def phases(
-        self, frame: NDArray[np.int64], sample: NDArray[np.int64], fs: float
-    ) -> NDArray[np.float64]:
-        """In degrees, at these samples of a signal at the rate `fs`. `frame` must not fall."""
-        phases = np.full(len(sample), np.nan)
+    @property
+    def is_slow(self) -> bool:
+        return any(tracker.slowness > 1 for tracker in self._trackers)
+
+    def at(self, frame: NDArray[np.int64], sample: NDArray[np.int64], fs: float) -> Columns:
+        """The phase and the RMS at these samples of a signal at the rate `fs`, frame by frame."""
+        columns = {name: np.full(len(sample), np.nan) for name in ("phase_deg", "voltage_v")}
         ends = np.searchsorted(frame, np.arange(len(self.samples) + 1))
         for tracker, begin, end in zip(self._trackers, ends, ends[1:], strict=False):
             if not tracker.fault:
-                phases[begin:end] = tracker.phases(sample[begin:end] * (self.fs / fs))
-        return phases
+                for name, values in tracker.at(sample[begin:end] * (self.fs / fs)).items():
+                    columns[name][begin:end] = values
+        columns["voltage_v"] *= 1 if self.origin == "sync" else np.nan
+        return columns
 
     def synchronised(self, pulses: Pulses) -> Pulses:
-        phases = self.phases(pulses.frame, pulses.sample, pulses.fs or self.fs)
-        return pulses.with_(phase_deg=phases).acquired(**self.facts)
+        columns = self.at(pulses.frame, pulses.sample, pulses.fs or self.fs)
+        return pulses.with_(**columns).acquired(**self.facts)
 
     @property
     def facts(self) -> dict[str, Any]:

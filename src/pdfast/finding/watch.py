@@ -15,6 +15,7 @@ PHASE_BINS = 72
 HARMONICS = np.arange(1, 13)
 LOBE_HARMONICS = (1, 2, 3, 6)  # one lobe, two, and the same on three phases
 
+_VOLTAGE_POINTS = 1000
 _WHOLE_CYCLE, _END_SHARE = 0.75, 0.02
 # A swell has to repeat in this share of the cycles, or in this many. A step in the noise does not.
 _REPEATING_SHARE, _REPEATING_CYCLES = 0.6, 8
@@ -27,6 +28,7 @@ class Ticks:
     length_s: float
     time_s: Floats  # of each one's middle; from its frame's start if the frames have no times
     phase_deg: Floats
+    voltage_v: Floats
     watched: Floats  # the share of each
     levels: Floats  # (measures, ticks): of the background between pulses; NaN where unknown
 
@@ -48,6 +50,7 @@ class Watch:
         watched_by_phase: the share of the watched time in each 5 degrees.
         level_by_phase: the background's level in each 5 degrees, over its mean.
         swell: how far that level swings with the mains, as a share of its mean.
+        voltage: some times through the capture, and the RMS of the test voltage at each.
     """
 
     health: Health
@@ -61,6 +64,7 @@ class Watch:
     watched_by_phase: Floats = field(default_factory=lambda: np.full(PHASE_BINS, np.nan))
     level_by_phase: Floats = field(default_factory=lambda: np.full(PHASE_BINS, np.nan))
     swell: float = math.nan
+    voltage: tuple[Floats, Floats] = field(default=(np.empty(0), np.empty(0)), repr=False)
     # The mean of exp(i k phase) over the watched time: what pulses at any phase would give.
     harmonics: NDArray[np.complex128] = field(
         default_factory=lambda: np.zeros(len(HARMONICS), complex), repr=False
@@ -90,7 +94,9 @@ def by_phase(ticks: Ticks, mains_hz: float | None) -> dict[str, Any]:
     phases, watched = ticks.phase_deg[known], ticks.watched[known]
     shares = watched / watched.sum()
     bins = (phases * PHASE_BINS / 360).astype(int) % PHASE_BINS
+    some = slice(None, None, len(phases) // _VOLTAGE_POINTS + 1)
     fields |= {
+        "voltage": (ticks.time_s[known][some], ticks.voltage_v[known][some]),
         "unwatched_deg": _widest_gap(phases, ticks, rates[0]),
         "watched_by_phase": np.bincount(bins, shares, PHASE_BINS),
         "harmonics": harmonic_sums(phases, shares),

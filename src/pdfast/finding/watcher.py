@@ -16,11 +16,15 @@ _TICKS, _RUN = 2**16, 2**12
 
 
 class Watcher:
-    """`tick` is in samples. What came before sample `start` of the first frame is left out."""
+    """`tick` is in samples. What came before sample `start` of the first frame is left out.
 
-    def __init__(self, tick: int, start: int = 0) -> None:
+    If the voltage `is_slow`, a run of ticks would show a sliver of it, so they are kept singly.
+    """
+
+    def __init__(self, tick: int, start: int, *, is_slow: bool) -> None:
+        self._is_slow = is_slow
         self._tick, self._start = tick, start
-        self._ticks, self._stretches = Sampler(_TICKS, _RUN), Sampler(STRETCHES)
+        self._ticks, self._stretches = Sampler(_TICKS, 1 if is_slow else _RUN), Sampler(STRETCHES)
         self._slicer = Slicer(STRETCH_SAMPLES)
         self._sensitivity = np.zeros(2)
         self.fed = self._watched = self._still = 0  # samples
@@ -64,13 +68,22 @@ class Watcher:
     def ticks(self, fs: float, frame_starts: Floats) -> Ticks:
         ticks = self._ticks.columns()
         if not ticks:
-            return Ticks(self._tick / fs, np.empty(0), np.empty(0), np.empty(0), np.empty((0, 0)))
+            return Ticks(
+                self._tick / fs,
+                np.empty(0),
+                np.empty(0),
+                np.empty(0),
+                np.empty(0),
+                np.empty((0, 0)),
+            )
+        stands_for = self._ticks.total / len(ticks["key"]) if self._is_slow else 1
         rows = (ticks["watched"] > 0) & ~(ticks["is_still"] & self._has_noise)
         levels = np.array([ticks[name][rows] for name in LEVELS], np.float64)
         return Ticks(
-            self._tick / fs,
+            stands_for * self._tick / fs,
             ticks["sample"][rows] / fs + np.nan_to_num(frame_starts)[ticks["frame"][rows]],
             ticks["phase_deg"][rows],
+            ticks["voltage_v"][rows],
             ticks["watched"][rows].astype(np.float64) / self._tick,
             levels if self._has_noise and np.isfinite(levels).any() else levels[:0],
         )

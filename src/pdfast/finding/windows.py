@@ -51,6 +51,7 @@ class Windows:
             waveforms=self.waveforms,
             time_s=columns["sample"] / (cutting.fs or np.nan),
             phase_deg=np.full(len(self), np.nan),
+            voltage_v=np.full(len(self), np.nan),
             frame=np.full(len(self), frame),
             fs=cutting.fs,
             unit=cutting.unit,

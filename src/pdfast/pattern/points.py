@@ -30,6 +30,10 @@ class Points:
     def of(cls, pulses: Pulses, watch: Watch) -> Self:
         times, acquisition = pulses.time_s, pulses.acquisition
         hertz = acquisition.mains_hz or USUAL_MAINS_HZ[0]
+        if acquisition.phase_from == "instrument" and not acquisition.mains_hz:
+            # The frequency is unknown. It is at least that at which the phases start again.
+            restarts = np.sum(np.diff(pulses.phase_deg[np.argsort(times, kind="stable")]) < 0)
+            hertz = (1 + float(restarts)) / (pulses.duration_s or 1)
         if not np.isfinite(times).all():
             rate = pulses.fs if acquisition.searched and pulses.fs else np.nan
             times = _FRAME_GAP_S * pulses.frame + pulses.sample / rate

@@ -4,13 +4,16 @@ from pdfast.plots.events import record, scores
 from pdfast.plots.insights import coherence_map, explanation
 from pdfast.plots.patterns import amplitudes, prpd
 from pdfast.plots.shapes import shape_map, spectra, spectrum, typical_pulse
+from pdfast.plots.testing import against_voltage, reading
 from pdfast.plots.trends import trend
 
 __all__ = [
+    "against_voltage",
     "amplitudes",
     "coherence_map",
     "explanation",
     "prpd",
+    "reading",
     "record",
     "scores",
     "shape_map",

@@ -68,7 +68,7 @@ def _has_true_phases(pulses: Pulses) -> bool:
 
 def _of_diagnosis(diagnosis: Diagnosis, x: str, number: int | None) -> Cloud:
     pulses, sources = diagnosis.pulses, {source.number: source for source in diagnosis.sources}
-    values, height = getattr(pulses, x), diagnosis.scale * pulses.height
+    values, height = getattr(pulses, x), diagnosis.sizes
     if number is None:
         # In reverse, so that discharges lie on top of interference.
         colours = reversed(source_colours(diagnosis.sources).items())

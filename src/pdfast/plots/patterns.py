@@ -107,7 +107,8 @@ def _draw(
     else:
         style.draw_groups(ax, x, cloud.height, cloud.groups, legend=legend)
     ax.set_ylim(limits)
-    style.label_size(ax.yaxis, "Height", unit or cloud.unit)
+    unit = unit or cloud.unit
+    style.label_size(ax.yaxis, "Charge" if unit == "pC" else "Height", unit)
 
 
 def _draw_density(ax: Axes, counts: Floats, across: Floats, up: Floats, legend: bool) -> None:

@@ -138,7 +138,7 @@ def _label(ax: Axes, results: Sequence[FileResult], against: str, figure: str, u
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, UTC))  # type: ignore[no-untyped-call]
         ax.set_xlabel("Date")
     elif against == "voltage" and (voltages := voltages_of(results)):
-        style.label_size(ax.xaxis, "RMS voltage on the sync", voltages.unit)
+        style.label_size(ax.xaxis, "Test voltage, RMS", voltages.unit)
     else:
         ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
         ax.set_xlabel("File (number in order)")

@@ -11,6 +11,7 @@ from pdfast.diagnosis.result import Diagnosis
 from pdfast.diagnosis.series import readings_of
 from pdfast.plots.style import source_colours
 from pdfast.report.figures import LOW, Picture, pattern_plot, picture
+from pdfast.report.wording import is_ramp
 from pdfast.verdict.source import Source
 from pdfast.verdict.verdict import gravity
 
@@ -24,6 +25,9 @@ class ChannelPart:
     colours: dict[int, str]  # by the sources' numbers
     pictures: list[Picture]  # of all its sources together
     source_pictures: dict[int, list[Picture]]  # the pattern first
+    test_pictures: list[
+        Picture
+    ]  # the reading over time, and the sizes against a voltage that varies
 
     @property
     def unsourced(self) -> int:
@@ -37,6 +41,10 @@ class CapturePart:
     path: str
     diagnosis: Diagnosis
     channels: list[ChannelPart]
+
+    @property
+    def has_offsets(self) -> bool:
+        return any(part.pulses.acquisition.phase_offset for part in self.diagnosis.channels)
 
 
 def capture_parts(results: Sequence[FileResult]) -> list[CapturePart]:
@@ -90,7 +98,12 @@ def _channel_part(diagnosis: Diagnosis, pictured: set[Source]) -> ChannelPart:
         for source in sources
         if source in pictured
     }
-    return ChannelPart(diagnosis, colours, together, each)
+    tests = []
+    if diagnosis.acceptance and len(diagnosis.acceptance.time_s):
+        tests.append(picture("The reading over time", plots.reading, diagnosis))
+    if is_ramp(diagnosis):
+        tests.append(picture("Pulses against the test voltage", plots.against_voltage, diagnosis))
+    return ChannelPart(diagnosis, colours, together, each, tests)
 
 
 def _source_pictures(diagnosis: Diagnosis, source: Source, colour: str) -> list[Picture]:

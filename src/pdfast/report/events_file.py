@@ -13,7 +13,7 @@ from pdfast.diagnosis.files import FileResult
 
 _COLUMNS = (
     *("time_s", "phase_deg", "amplitude", "score", "label", "baseline", "frame", "sample"),
-    *("file", "height", "source", "channel"),
+    *("file", "height", "source", "channel", "voltage_v", "charge_pc"),
 )
 _BLOCK_ROWS = 2**16
 _FORMULA = re.compile(r"(?!-?[0-9.]+\Z)(\s*[=+\-@]|[\t\r\n])")

@@ -10,6 +10,7 @@ import numpy as np
 from pdfast import __version__
 from pdfast.diagnosis.files import FileResult
 from pdfast.diagnosis.result import Diagnosis
+from pdfast.diagnosis.series import steps_of, voltages_of
 from pdfast.evidence.magnitudes import Magnitudes
 from pdfast.report.overview import verdict_counts
 from pdfast.verdict.source import Source
@@ -20,10 +21,12 @@ SCHEMA_VERSION = 1
 _VERDICT = "outcome pd_present headline reason advice channel sensitivity fast_sensitivity p_value"
 _WATCH = "lost_s unwatched_deg swell"
 _HEALTH = "noise_rms hum_rms low high flat_share clipped_share is_slow_wave"
-_ACQUISITION = "phase_from mains_hz sync_name sync_rms sync_unit"
-_SOURCE = "number nature kind reasons also_on is_new echo_delay_s"
+_ACQUISITION = "phase_from mains_hz sync_name sync_rms sync_unit divider phase_offset"
+_ACCEPTANCE = "outcome reason limit_pc charge_pc with_interference_pc background_pc"
+_SOURCE = "number nature kind reasons also_on is_new echo_delay_s no_charge"
 _MAGNITUDES = (
-    "unit count clipped largest q95 qm lower_bounds rate_hz per_cycle current_a quadratic_rate"
+    "unit count clipped overlapped overlaps_matter "
+    "largest q95 qm lower_bounds rate_hz per_cycle current_a quadratic_rate"
 )
 
 Object = dict[str, Any]
@@ -31,12 +34,17 @@ Object = dict[str, Any]
 
 def render_json(results: Sequence[FileResult], *, asset: str = "") -> str:
     """The text of the JSON file. It is ASCII, and what is unknown is null."""
+    steps, voltages = steps_of(results), voltages_of(results)
+    edges = (steps.inception, steps.extinction) if steps else (None, None)
+    inception, extinction = (voltages.rms[n] if voltages and n is not None else None for n in edges)
     document = {
         "schema": "pdfast-diagnosis",
         "version": SCHEMA_VERSION,
         "pdfast": __version__,
         "asset": asset,
         "counts": verdict_counts(results),
+        "inception_v": inception,
+        "extinction_v": extinction,
         "files": [_file(result) for result in results],
     }
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
@@ -54,12 +62,16 @@ def _file(result: FileResult) -> Object:
 
 def _channel(diagnosis: Diagnosis) -> Object:
     pulses, date = diagnosis.pulses, diagnosis.pulses.acquisition.date
+    band = diagnosis.calibration.band if diagnosis.calibration else None
     return {
         "name": diagnosis.channel,
         "date": date.isoformat() if date else None,
         **_fields(pulses, "duration_s fs"),
         "sample_unit": pulses.unit,
-        **_fields(diagnosis, "unit scale"),
+        **_fields(diagnosis, "unit no_charge inception_v extinction_v"),
+        "scale": None if band else float(diagnosis.calibration or 1),
+        "band_hz": band,
+        "acceptance": diagnosis.acceptance and _fields(diagnosis.acceptance, _ACCEPTANCE),
         "pulses": len(pulses),
         **_fields(pulses.acquisition, _ACQUISITION),
         "verdict": _fields(diagnosis.verdict, _VERDICT),

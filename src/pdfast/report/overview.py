@@ -6,8 +6,17 @@ from collections.abc import Sequence
 
 from pdfast._units import quantity
 from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.series import Voltages, dates_of, outcome_of, voltage_of, voltages_of
+from pdfast.diagnosis.series import (
+    Steps,
+    Voltages,
+    dates_of,
+    outcome_of,
+    steps_of,
+    voltage_of,
+    voltages_of,
+)
 from pdfast.report.wording import counted
+from pdfast.verdict.acceptance import OUTCOMES
 from pdfast.verdict.verdict import HEADLINES, Outcome
 
 _COUNTED_AS = {
@@ -21,7 +30,15 @@ _COUNTED_AS = {
 
 def overview_lines(results: Sequence[FileResult]) -> list[str]:
     """The counts of the verdicts and, if the sync's voltage differs, the lowest that shows PD."""
-    return [counts_line(results), *voltage_lines(results)]
+    return [*limit_lines(results), counts_line(results), *voltage_lines(results)]
+
+
+def limit_lines(results: Sequence[FileResult]) -> list[str]:
+    """The counts of the outcomes against a limit, if there is one."""
+    tests = [r.diagnosis.acceptance for r in results if r.diagnosis and r.diagnosis.acceptance]
+    counts = Counter(test.outcome for test in tests)
+    said = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES if counts[outcome])
+    return [f"Against the limit of {quantity(tests[0].limit_pc, 'pC')}: {said}."] if tests else []
 
 
 def verdict_counts(results: Sequence[FileResult]) -> dict[str, int]:
@@ -60,14 +77,25 @@ def voltage_lines(results: Sequence[FileResult]) -> list[str]:
         return []
     by_outcome: dict[Outcome, list[int]] = {outcome: [] for outcome in HEADLINES}
     known = [index for index, rms in enumerate(voltages.rms) if not math.isnan(rms)]
-    for index in sorted(known, key=voltages.rms.__getitem__):
+    steps = steps_of(results)
+    # Once lit, discharges go on below their inception voltage, so only the way up can show it.
+    has_way_down = steps and len(steps.rising) > 1 and len(steps.falling) > 1
+    for index in sorted(
+        steps.rising if steps and has_way_down else known, key=voltages.rms.__getitem__
+    ):
         by_outcome[outcome_of(results[index])].append(index)
-    lines = _Steps(results, voltages, by_outcome).lines()
+    words = _Steps(results, voltages, by_outcome)
+    lines = words.lines(" on the way up" if has_way_down else "") + (
+        words.way_down(steps) if steps else []
+    )
     if left_out := len(results) - len(known):
         lines.append(
             f"This leaves out {counted(left_out, 'file')} with no known voltage, "
             "where discharges could have started lower."
         )
+    dividers = {r.diagnosis.pulses.acquisition.divider for r in results if r.diagnosis}
+    if dividers != {1}:
+        return [*lines, "Voltages are the sync's RMS times the divider's ratio."]
     scale = (
         "multiply by the ratio of any probe or divider for the test voltage"
         if voltages.unit == "V"
@@ -87,13 +115,13 @@ class _Steps:
     ) -> None:
         self._results, self._voltages, self._by_outcome = results, voltages, by_outcome
 
-    def lines(self) -> list[str]:
+    def lines(self, side: str) -> list[str]:
         rms, found, clear = self._voltages.rms, self._by_outcome["found"], self._by_outcome["clear"]
         limit = rms[found[0]] if found else math.inf
         if found:
             channels = _channels_with(self._results[found[0]], "found")
             where = f"{self._at(found[0])}, on {channels}" if channels else self._at(found[0])
-            lines = [f"Lowest voltage that shows partial discharge: {where}."]
+            lines = [f"Lowest voltage that shows partial discharge{side}: {where}."]
         elif clear:
             lines = [f"Highest voltage with no partial discharge found: {self._at(clear[-1])}."]
         else:
@@ -112,6 +140,16 @@ class _Steps:
         if found and clear and rms[clear[-1]] >= limit:
             lines.append(f"Yet none was found at {self._at(clear[-1])}, which is no lower.")
         return lines + doubts
+
+    def way_down(self, steps: Steps) -> list[str]:
+        found = [index for index in steps.falling if outcome_of(self._results[index]) == "found"]
+        if len(steps.falling) < 2 or not found:
+            return []
+        went_on = f"On the way down, discharges went on to {self._at(found[-1])}"
+        if steps.extinction is None:
+            return [f"{went_on}, so extinction may lie below it."]
+        below = self._at(steps.falling[steps.falling.index(steps.extinction) + 1])
+        return [f"{went_on}. None was found at {below}, so extinction lies between the two."]
 
     def _bracket(self, lowest: int) -> str:
         rms, clear = self._voltages.rms, self._by_outcome["clear"]

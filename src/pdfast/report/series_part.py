@@ -10,6 +10,7 @@ from pdfast.diagnosis.series import Reading, dates_of, readings_of, voltage_of, 
 from pdfast.plots.trends import channel_colours
 from pdfast.report import wording
 from pdfast.report.figures import Picture, picture
+from pdfast.verdict.acceptance import OUTCOMES
 
 _MOST_OPEN_ROWS = 40  # In a longer table, the clear captures are folded away.
 _MOST_UNITS = 3
@@ -34,6 +35,7 @@ class SeriesPart:
     folded_rows: list[Row]
     pictures: list[Picture]
     colours: dict[str, str]  # by the channels' names
+    test_outcome: str  # the gravest against a limit, or ""
 
 
 def series_part(results: Sequence[FileResult]) -> SeriesPart:
@@ -46,6 +48,7 @@ def series_part(results: Sequence[FileResult]) -> SeriesPart:
     ]
     rows.sort(key=lambda row: row.number)
     titles = max((row.cells for row in rows), key=len)
+    tests = [r.diagnosis.acceptance for r in readings if r.diagnosis.acceptance]
     folds = len(rows) > _MOST_OPEN_ROWS
     return SeriesPart(
         [title for title in titles if any(row.cells.get(title) for row in rows)],
@@ -53,12 +56,13 @@ def series_part(results: Sequence[FileResult]) -> SeriesPart:
         [row for row in rows if folds and row.outcome == "clear"],
         list(_trends(results, readings)),
         channel_colours(readings),
+        min((test.outcome for test in tests), key=OUTCOMES.index, default=""),
     )
 
 
 def _row(reading: Reading, result: FileResult) -> Row:
     diagnosis, voltage = reading.diagnosis, voltage_of(result)
-    verdict = diagnosis.verdict
+    verdict, test = diagnosis.verdict, diagnosis.acceptance
 
     def cell(name: str, unit: str) -> str:
         if not reading.sources:
@@ -69,7 +73,9 @@ def _row(reading: Reading, result: FileResult) -> Row:
     cells = {
         "Channel": diagnosis.channel,
         "Recorded": wording.date(diagnosis.pulses.acquisition.date),
-        "Sync RMS": wording.figure(*voltage) if voltage else "",
+        "Test voltage": wording.figure(*voltage) if voltage else "",
+        "Test": test.outcome if test else "",
+        "Reading": wording.figure(test.charge_pc, "pC") if test else "",
         "Kind": ", ".join(dict.fromkeys(s.kind for s in reading.sources if s.kind)),
         "Largest": cell("largest", reading.unit),
         "95th percentile": cell("q95", reading.unit),
@@ -78,6 +84,7 @@ def _row(reading: Reading, result: FileResult) -> Row:
     }
     in_doubt = verdict.outcome in ("suspected", "unknown")
     note = f"{wording.sentence(verdict.reason)} {verdict.advice}" if in_doubt else ""
+    note += f" Invalid test: {test.reason}." if test and test.outcome == "invalid" else ""
     return Row(reading.index + 1, result.path, verdict.outcome, note, cells)
 
 

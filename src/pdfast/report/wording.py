@@ -3,9 +3,13 @@
 import math
 from datetime import datetime, time
 
+import numpy as np
+
 from pdfast._units import quantity
+from pdfast.charge.meter import band_text
 from pdfast.data.pulses import Acquisition
 from pdfast.diagnosis.result import Diagnosis
+from pdfast.evidence.inception import SAME_VOLTAGE
 from pdfast.evidence.magnitudes import Magnitudes
 from pdfast.verdict.source import Source
 
@@ -32,6 +36,7 @@ _PHASE_ORIGINS = {
 _MAGNITUDES = {
     "count": "Pulses",
     "clipped": "Clipped",
+    "overlapped": "Overlapping in the filter",
     "largest": "Largest",
     "q95": "95th percentile",
     "qm": "Qm (10 a second)",
@@ -90,7 +95,10 @@ def date(when: datetime | None) -> str:
 
 def phase_origin(acquisition: Acquisition) -> str:
     name = acquisition.sync_name
-    return _PHASE_ORIGINS[acquisition.phase_from].format(
+    lag = (
+        f" This channel's phases are those of a voltage {acquisition.phase_offset:g}° behind that."
+    )
+    return (_PHASE_ORIGINS[acquisition.phase_from] + lag * bool(acquisition.phase_offset)).format(
         sync=f"channel {name}" if name.isdecimal() else name or "the sync",
         hertz=f", at {acquisition.mains_hz:.2f} Hz" if acquisition.mains_hz else "",
     )
@@ -108,10 +116,88 @@ def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
         "Sample rate": pulses.fs and quantity(pulses.fs, "S/s"),
         "Sync, as recorded": acquisition.sync_rms
         and f"{quantity(acquisition.sync_rms, acquisition.sync_unit)} RMS",
-        "Calibration": diagnosis.scale != 1
-        and f"{quantity(diagnosis.scale, diagnosis.unit)} per {pulses.unit or 'unit'}",
+        "Divider": acquisition.divider != 1 and f"{acquisition.divider:,g} to 1",
+        "Calibration": calibration(diagnosis),
     }
     return {name: str(value) for name, value in facts.items() if value}
+
+
+def calibration(diagnosis: Diagnosis) -> str:
+    scale = diagnosis.calibration
+    if scale and scale.band:
+        return f"charge, in the band of {band_text(scale.band)}"
+    return (
+        f"heights times {quantity(scale, 'pC')} per {diagnosis.pulses.unit or 'unit'}"
+        if scale
+        else ""
+    )
+
+
+def sizes_note(diagnosis: Diagnosis) -> str:
+    """What the sizes are, and how far they can be trusted."""
+    scale = diagnosis.calibration
+    if diagnosis.no_charge:
+        return f"There is no charge, since {diagnosis.no_charge}. Sizes are heights."
+    if scale and scale.band:
+        return f"Sizes are charges: each pulse's peak in the band of {band_text(scale.band)}."
+    if scale:
+        return (
+            "Sizes are heights times a plain number. They are charges only for pulses of the shape "
+            "that gave that number."
+        )
+    if not diagnosis.unit:
+        return "The capture gives no unit, so sizes are the numbers as recorded."
+    uncalibrated = (
+        "Sizes are not calibrated as charge, so they compare only with those of the same set-up."
+    )
+    return "" if diagnosis.unit == "pC" else uncalibrated
+
+
+def charge_note(source: Source) -> str:
+    sizes = source.magnitudes
+    if source.no_charge:
+        return f"It has no charge, since {source.no_charge}."
+    if not sizes.overlaps_matter:
+        return ""
+    return (
+        f"{sizes.overlapped:,} of its {sizes.count:,} pulses overlap another in the filter, "
+        "so their charges may be too high or too low. A wider band parts them."
+    )
+
+
+def voltage_facts(diagnosis: Diagnosis) -> dict[str, str]:
+    """The test voltage, and where discharges start and stop. What is unknown is left out."""
+    unit, levels = diagnosis.pulses.acquisition.voltage_unit, diagnosis.watch.voltage[1]
+    levels = levels[np.isfinite(levels)]
+    low, high = (figure(f(levels), unit) if len(levels) else NO_FIGURE for f in (np.min, np.max))
+    steady = figure(float(np.median(levels)), unit) if len(levels) else NO_FIGURE
+    facts = {
+        "Test voltage, RMS": f"{low} to {high}" if is_ramp(diagnosis) else steady,
+        "Inception": figure(diagnosis.inception_v, unit),
+        "Extinction": figure(diagnosis.extinction_v, unit),
+    }
+    return {name: value for name, value in facts.items() if value != NO_FIGURE}
+
+
+def is_ramp(diagnosis: Diagnosis) -> bool:
+    levels = diagnosis.watch.voltage[1]
+    return bool(
+        np.fmax.reduce(levels, initial=0) > SAME_VOLTAGE * np.fmin.reduce(levels, initial=np.inf)
+    )
+
+
+def acceptance_facts(diagnosis: Diagnosis) -> dict[str, str]:
+    test, scale = diagnosis.acceptance, diagnosis.calibration
+    assert test
+    facts = {
+        "Reading": figure(test.charge_pc, "pC"),
+        "Limit": figure(test.limit_pc, "pC"),
+        "With interference and noise": figure(test.with_interference_pc, "pC"),
+        "Background": figure(test.background_pc, "pC"),
+        "Test voltage, RMS": "not recorded",
+        "Band": band_text(scale.band) if scale and scale.band else NO_FIGURE,
+    }
+    return facts | voltage_facts(diagnosis)
 
 
 def health_facts(diagnosis: Diagnosis) -> dict[str, str]:

@@ -4,9 +4,10 @@ The same arguments always give the same samples. Different functions draw indepe
 samples from one seed, so ``noise(n)`` and ``discharges(n)`` share no noise.
 """
 
+from pdfast.simulate._factory import calibrator, ramp
 from pdfast.simulate._loops import pairs
 from pdfast.simulate._machines import MACHINES
-from pdfast.simulate._record import TRIGGER, Simulation, calibrator, record
+from pdfast.simulate._record import TRIGGER, Simulation, record
 from pdfast.simulate._sites import SITES
 from pdfast.simulate._waveforms import DISCHARGES
 from pdfast.simulate._windows import discharges, noise
@@ -21,5 +22,6 @@ __all__ = [
     "discharges",
     "noise",
     "pairs",
+    "ramp",
     "record",
 ]

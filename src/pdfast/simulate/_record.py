@@ -14,7 +14,6 @@ from pdfast.simulate._sites import SITES, noise_stream
 from pdfast.simulate._waveforms import (
     DISCHARGES,
     INTERFERENCE,
-    SPARK,
     Floats,
     Integers,
     signs,
@@ -126,22 +125,6 @@ def record(
         peaks, labels = peaks[order], np.append(labels, np.full(len(added), "noise"))[order]
     phases_deg = np.degrees(first_phase + step * peaks) % 360
     return Simulation(signal, sync, float(fs), peaks, phases_deg, labels)
-
-
-def calibrator(
-    samples: int, *, fs: float = 200e6, volts: float = 0.05, pulses: int = 20, seed: int = 0
-) -> Simulation:
-    """A calibrator's equal, evenly spaced pulses on 1 mV RMS of white noise, as `record` gives.
-
-    `samples` is the record's length, `fs` is in hertz, and each of the `pulses` peaks at `volts`.
-    """
-    _check_pulses(samples, {"pulses": whole_number(pulses, "pulses", 1)}, DISCHARGES)
-    quiet = record(samples, fs=fs, seed=seed)
-    [pulse] = waveforms(generator(seed, "calibrator"), SPARK, np.zeros(1, np.int64), _PULSE_SAMPLES)
-    starts = ((np.arange(pulses) + 0.5) * samples / pulses).astype(np.int64)
-    quiet.signal[starts[:, None] + np.arange(_PULSE_SAMPLES)] += number(volts, "volts") * pulse
-    truth = starts + np.argmax(pulse), np.full(pulses, np.nan), np.full(pulses, "calibrator")
-    return Simulation(quiet.signal, quiet.sync, quiet.fs, *truth)
 
 
 def _check_pulses(samples: int, counts: dict[str, int], kinds: Sequence[str]) -> None:

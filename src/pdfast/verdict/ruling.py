@@ -41,6 +41,7 @@ class Channel:
     elsewhere: Sequence[str]  # the channels to which some of its pulses belong
     scale: float
     unit: str
+    least: float  # in that unit: no smaller sensitivity can be stated
 
     @property
     def faint_events(self) -> int:
@@ -54,7 +55,7 @@ def verdict_on(channel: Channel) -> Verdict:
     leftovers = [s.evidence.sizes[-1] for s in channel.sources if s.doubt == "faint"]
     least = _ABOVE_LEFTOVERS * max(leftovers, default=0)
     slow, fast = (
-        channel.scale * max(height, least)
+        max(channel.scale * max(height, least), channel.least)
         for height in (channel.watch.sensitivity, channel.watch.fast_sensitivity)
     )
     outcome, (reason, next_step) = (
@@ -169,7 +170,7 @@ def _unwatched(channel: Channel) -> Cause | None:
 
 def _unexplained(channel: Channel) -> Cause | None:
     if source := channel.in_doubt("few"):
-        largest = quantity(source.magnitudes.largest, channel.unit)
+        largest = quantity(source.magnitudes.largest, source.magnitudes.unit)
         reason = f"source {source.number} has pulses of up to {largest} ({source.reasons[0]})"
         return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
     if (faint := channel.faint_events) > MOST_STRAYS:

@@ -29,6 +29,7 @@ class Source:
         echo_delay_s: how long after its pulses an echo comes, or None. Echoes are in no source.
         evidence: what its nature rests on.
         doubt: for an unclear source, a word for what it leaves open.
+        no_charge: why its magnitudes are not in pC although the capture is calibrated, or "".
     """
 
     number: int
@@ -44,3 +45,4 @@ class Source:
     echo_delay_s: float | None
     evidence: Evidence = field(repr=False)
     doubt: Doubt = field(repr=False)
+    no_charge: str = field(default="", repr=False)

@@ -1,0 +1,83 @@
+"""Gives each group of pulses its nature, its kind and its magnitudes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pdfast.charge.scale import Charges
+from pdfast.data.pulses import TRUE_PHASES, Pulses
+from pdfast.diagnosis.capture import Capture
+from pdfast.evidence.magnitudes import Magnitudes, magnitudes_of
+from pdfast.evidence.model import ModelEvidence
+from pdfast.evidence.source import Evidence
+from pdfast.sources.crosstalk import Share
+from pdfast.sources.grouping import Group
+from pdfast.sources.separation import Indices
+from pdfast.verdict.kinds import kind_of
+from pdfast.verdict.nature import NATURES, judgement_of
+from pdfast.verdict.source import Source
+
+if TYPE_CHECKING:
+    from pdfast.models.pattern_classifier import PatternClassifier
+
+_EXAMPLES = 300
+
+
+def judged(
+    capture: Capture,
+    groups: Sequence[Group],
+    evidence: Sequence[Evidence],
+    model: ModelEvidence | None,
+    share: Share,
+    kinds: "PatternClassifier | None",
+    first_number: int,
+) -> tuple[Source, ...]:
+    pulses, charges, sources = capture.pulses, capture.charges, []
+    has_excess = bool(model and model.has_excess)
+    for group, shown in zip(groups, evidence, strict=True):
+        rows = capture.with_copies(group.points.rows)
+        nature, reasons, doubt = judgement_of(shown, capture.watch, has_excess)
+        no_charge = charges.fault_of(pulses, rows) if isinstance(charges, Charges) else ""
+        source = Source(
+            number=0,
+            rows=rows,
+            nature=nature,
+            kind=kind_for(pulses, rows, shown, kinds) if nature == "pd" else None,
+            reasons=reasons,
+            magnitudes=_magnitudes(capture, rows, has_charge=not no_charge),
+            channel=", ".join(pulses.acquisition.channels),
+            also_on=share.also_on(group.points.rows),
+            is_new=shown.is_new,
+            examples=pulses[rows[:: -(-len(rows) // _EXAMPLES)]],
+            echo_delay_s=group.echo_delay_s,
+            evidence=shown,
+            doubt=doubt,
+            no_charge=no_charge,
+        )
+        sources.append(source)
+    sources.sort(key=lambda source: (NATURES.index(source.nature), -len(source.rows)))
+    return tuple(replace(source, number=n) for n, source in enumerate(sources, first_number))
+
+
+def kind_for(
+    pulses: Pulses, rows: Indices, evidence: Evidence, kinds: "PatternClassifier | None"
+) -> str | None:
+    if pulses.acquisition.phase_from not in TRUE_PHASES:
+        return None  # The kinds differ by where they lie on the voltage's wave.
+    if kinds is not None:
+        return str(kinds.predict([pulses.with_(waveforms=None)[rows]])[0])
+    least = min(np.quantile(abs(pulses.height), 0.01), pulses.acquisition.floor or np.inf)
+    return kind_of(evidence, float(least))
+
+
+def _magnitudes(capture: Capture, rows: Indices, *, has_charge: bool) -> Magnitudes:
+    pulses, charges = capture.pulses, capture.charges
+    sizes, unit, overlapped = pulses.height[rows], pulses.unit, np.zeros(len(rows), bool)
+    if isinstance(charges, Charges) and has_charge:
+        sizes, unit, overlapped = charges.pc[rows], "pC", charges.overlapped(pulses.time_s)[rows]
+    even = None if capture.is_even is None else capture.is_even[rows] / capture.even_share
+    weights = even if even is not None and even.any() else np.ones(len(rows))
+    marks = pulses.clipped[rows], overlapped, weights
+    return magnitudes_of(sizes, *marks, unit, pulses.duration_s, pulses.acquisition.mains_hz)

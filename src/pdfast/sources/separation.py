@@ -63,7 +63,7 @@ class Clusters:
         live = np.flatnonzero((pulses.height != 0) & (originals == np.arange(len(pulses))))
         if pulses.waveforms is None or len(live) < 2 * FEWEST_PULSES:
             return cls(live, None, [np.arange(len(live))] if len(live) else [])
-        points, rng = shapes(pulses.waveforms)[live], np.random.default_rng(0)
+        points, rng = shapes(pulses)[live], np.random.default_rng(0)
         groups = _dense_groups(points, np.arange(len(live)), rng)
         # A sample can miss a small source, so look again at what lies far from every group.
         for remoteness in _FAR:

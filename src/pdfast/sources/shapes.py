@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pdfast.data.measures import levelled
+from pdfast.data.pulses import Floats, Pulses
 from pdfast.spectrum import psd
 
 Shapes = NDArray[np.float32]
@@ -21,10 +22,12 @@ _PREDICTOR_ORDER = 16
 _LOUD_BACKGROUND = 0.25  # of a window's mean power
 _FITTED_PULSES = 500
 _BLOCK_SAMPLES = 2**19
+_OWN, _FADED = 0.4, 0.7  # shares of the way to the next pulse, between which a window fades out
 
 
-def shapes(waveforms: NDArray[Any]) -> Shapes:
+def shapes(pulses: Pulses) -> Shapes:
     """(n, bands). Of two loops, the first counts."""
+    waveforms, gaps = np.asarray(pulses), _gaps(pulses)
     waveforms = waveforms if waveforms.ndim == 2 else waveforms[:, 0]
     taps = _background_filter(levelled(waveforms[:: len(waveforms) // _FITTED_PULSES + 1]))
     bins = (waveforms.shape[1] - len(taps) + 1) // 2
@@ -36,8 +39,30 @@ def shapes(waveforms: NDArray[Any]) -> Shapes:
         block = levelled(waveforms[start : start + step])
         if len(taps) > 1:
             block = sliding_window_view(block, len(taps), axis=1) @ taps.astype(block.dtype)
+        if gaps is not None:
+            _fade_neighbours(block, *gaps[:, start : start + step], len(taps) - 1)
         points[start : start + step] = np.sqrt(np.add.reduceat(psd(block)[:, 1:], starts, axis=1))
     return points
+
+
+def _gaps(pulses: Pulses) -> Floats | None:
+    """Each peak's place in its window, and the samples to the pulses before and after it."""
+    if not (pulses.acquisition.searched and pulses.cutting and pulses.cutting.trigger):
+        return None
+    steps = np.where(np.diff(pulses.frame) == 0, np.diff(pulses.sample), 0)
+    steps = np.concatenate([[np.inf], np.where(steps > 0, steps, np.inf), [np.inf]])
+    return np.array([np.minimum(pulses.sample, pulses.cutting.peak_place), steps[:-1], steps[1:]])
+
+
+def _fade_neighbours(
+    block: NDArray[np.floating[Any]], place: Floats, before: Floats, after: Floats, first: int
+) -> None:
+    """Windows that hold two pulses would pass for a source with the pattern of either."""
+    samples = first + np.arange(block.shape[1])
+    rows = np.flatnonzero((_OWN * before < place) | (_OWN * after < samples[-1] - place))
+    offsets = samples - place[rows, None]
+    way = np.maximum(-offsets / before[rows, None], offsets / after[rows, None])
+    block[rows] *= np.clip((_FADED - way) / (_FADED - _OWN), 0, 1)
 
 
 def _background_filter(some: NDArray[np.floating[Any]]) -> NDArray[np.float64]:

@@ -166,6 +166,9 @@ constexpr std::size_t kKnotValues = 16;
 // That error steps at the very end. Further in it is smooth, and the filters pass this share of it.
 constexpr float kDriftErrors = 5, kDriftErrorNearEnd = 0.01f;
 
+// A line bridges what was lost. Beside its kinks, the drift is off by this share of a knot's rise.
+constexpr float kBridgeErrors = 0.5f;
+
 // Segments of the background's spectrum. With 2048 samples, under half as many faint pulses are
 // found beneath a switching supply's comb. Twice as many segments find no more.
 constexpr std::size_t kLongestSegment = 4096, kShortestSegment = 256;

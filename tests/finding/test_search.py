@@ -123,6 +123,9 @@ VOLTAGES = {
     "a perfect sine": lambda turns: np.sin(2 * np.pi * turns),
     "16 bits": lambda turns: np.round(3e4 * np.sin(2 * np.pi * turns)).astype("i2"),
     "8 bits": lambda turns: np.round(100 * np.sin(2 * np.pi * turns)).astype("i1"),
+    "overdriven": lambda turns: (np.sin(2 * np.pi * turns) + hiss(len(turns)) / 1e4).clip(
+        -0.95, 0.95
+    ),
     "45% duty": lambda turns: 5.0 * (turns % 1 < 0.45),
     "55% duty": lambda turns: 5.0 * (turns % 1 < 0.55) + 0.01 * hiss(len(turns)),
     "soft edges": lambda turns: (
@@ -142,6 +145,16 @@ def test_a_voltage_gives_phases_and_no_pulses(name, fs):
     [channel] = diagnose(Recording(np.array([[signal, voltage]]), fs)).channels
     error = (channel.pulses.phase_deg - 360 * turns[channel.pulses.sample] + 180) % 360 - 180
     assert (len(error) >= len(places), abs(error).max() < 2) == (True, True)
+
+
+@pytest.mark.parametrize("fs", [5e5, 2e6, 2e7])
+def test_neither_rounding_nor_a_lost_buffer_makes_pulses_of_a_large_wave(fs):
+    angles = 2 * np.pi * 50 / fs * np.arange(int(fs / 5))
+    signal = 1e4 * np.sin(angles) + hiss(len(angles))
+    signal[len(signal) // 3 :][:30_000] = 0
+    recording = Recording(np.array([[signal, np.sin(angles, dtype="f4")]]), fs)
+    diagnosis = diagnose(recording)
+    assert (len(diagnosis.pulses), diagnose(recording, channel=0).channel) == (0, "0")
 
 
 def test_clipping_is_the_same_in_counts_and_in_volts():

@@ -37,8 +37,8 @@ float continued(const std::vector<float>& v) {
 
 }  // namespace
 
-float remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
-                   const std::vector<Run>& lost, size_t spacing) {
+DriftErrors remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
+                         const std::vector<Run>& lost, size_t spacing) {
   for (const Run& run : lost) bridge(means, whole_parts(length, kBlock), run);
   while (spacing > kKnotValues * kBlock && 3 * spacing > length) spacing /= 2;
 
@@ -54,6 +54,10 @@ float remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
   std::vector<float> errors{0};  // of a parabola that is continued by one knot
   for (size_t i = 3; i < knots.size(); ++i) {
     errors.push_back(std::abs(knots[i] - 3 * (knots[i - 1] - knots[i - 2]) - knots[i - 3]));
+  }
+  std::vector<float> rises{0};  // from one knot to the next, by which a bridge may be off
+  for (size_t i = 1; i < knots.size() && !lost.empty(); ++i) {
+    rises.push_back(std::abs(knots[i] - knots[i - 1]));
   }
   for (const size_t count : {4, 3}) {
     for (size_t i = 0; i < count; ++i) knots.push_back(continued(knots));
@@ -79,7 +83,7 @@ float remove_drift(const Toolkit& tools, float* x, size_t length, float* means,
   for (const Run& run : lost) {
     std::fill(x + run.begin * kBlock, x + std::min(run.end * kBlock, length), 0.0f);
   }
-  return kDriftErrors * quantile(errors, 0.75);
+  return {kDriftErrors * quantile(errors, 0.75), kBridgeErrors * quantile(rises, 0.75)};
 }
 
 }  // namespace pdfast

@@ -112,10 +112,10 @@ void Search::search_span(const Samples& span, size_t first, Run core, Findings& 
       examine_converter(x, length, bends, rounding, span.type < SampleType::f32, had_noise_);
   had_noise_ = converter.has_noise;
 
-  const float drift_error = remove_drift(tools, x, length, means, converter.lost, drift_spacing_);
+  const DriftErrors errors = remove_drift(tools, x, length, means, converter.lost, drift_spacing_);
   // With no noise to hide them, the drift's own errors would pass for pulses.
   if (!converter.has_noise)
-    converter.step = std::max(converter.step, drift_error / kLeastPulseSteps);
+    converter.step = std::max(converter.step, errors.at_ends / kLeastPulseSteps);
   pad(x);
   const Background background =
       converter.has_noise ? fit_background(tools, x, length, bends, converter.lost, cleaned)
@@ -138,11 +138,19 @@ void Search::search_span(const Samples& span, size_t first, Run core, Findings& 
     const size_t from_end = std::min(crest, length - crest),
                  near = background.reach() + 3 * drift_spacing_;
     const float share = from_end < kBandReach ? 1 : from_end < near ? kDriftErrorNearEnd : 0;
-    if (std::abs(cleaned[crest]) < share * drift_error) continue;
+    const bool is_beside_lost =
+        std::any_of(converter.lost.begin(), converter.lost.end(), [&](Run run) {
+          return crest + near > run.begin * kBlock && crest < run.end * kBlock + near;
+        });
+    const float doubt = std::max(share * errors.at_ends, is_beside_lost ? errors.beside_lost : 0);
+    if (std::abs(cleaned[crest]) < doubt) continue;
     pulse->index += std::int64_t(first), busy_to_ = first + std::max(samples.end, crest + 1);
     findings.pulses.push_back(*pulse);
   }
   add_watch(findings, bands, cells, events, core, tick_, has_lines, converter.has_noise);
+  for (float* sensitivity : {&findings.slow_sensitivity, &findings.fast_sensitivity}) {
+    *sensitivity = std::max(*sensitivity, kSureOverThreshold * errors.beside_lost);
+  }
 }
 
 }  // namespace pdfast

@@ -16,6 +16,7 @@ Channels = Channel | Sequence[Channel]
 _VOLTAGE_EXAMINED_S = 0.3  # three cycles of the slowest mains
 _VOLTAGE_POINTS = 6000
 _CLEAN_SHARE = 0.97  # of the variance, that the wave explains in a clean mains voltage
+_FINEST_STEP = 2**-15  # of a voltage's span; anything finer is the rounding of arithmetic
 _FEWEST_SENSOR_PULSES = 5
 
 
@@ -121,9 +122,11 @@ def _shows_pulses(recording: Recording, index: int) -> bool:
     count = 0
     for frame in recording.samples[:, index : index + 1]:
         search = Search(recording.fs, 1, 64)
+        least = _FINEST_STEP * np.ptp(frame[0, :: frame.shape[1] // _VOLTAGE_POINTS + 1] * 1.0)
         for piece, is_last in pieces(frame, f"channel {recording.channels[index]}"):
             found = search.feed(piece, last=is_last)
-            count += len(found.windows) if found and found.windows else 0
+            if found and found.windows and found.windows.peaks:
+                count += int(np.sum(abs(found.windows.peaks["height"]) > least))
             if count >= _FEWEST_SENSOR_PULSES:
                 return True
     return False

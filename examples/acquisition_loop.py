@@ -1,47 +1,58 @@
-"""Label pulses as they arrive from a digitiser. Here the digitiser is simulated."""
+"""Watch a live stream, and raise an alarm when a source appears or grows.
 
-from collections import Counter
+The digitiser is simulated: corona burns throughout, a void starts to discharge after a third of the
+time, and it trebles after two thirds. Give the history's file, and the minutes to run.
+"""
+
+import sys
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 import pdfast
 from pdfast import simulate
 
-FS = 200e6
+FS = 250e3
+TAKE_S = 5  # between two diagnoses
 COUNTS_A_VOLT = 20_000
 
 
-def digitiser(record, block=65_536):
+def volts_at(step, steps):
+    """(signal, sync) for one take, from a rising zero crossing."""
+    stage = 3 * step // steps
+    kinds = ["corona", "internal"][: 1 + bool(stage)]
+    pulses = {"discharges": 150 * len(kinds), "kinds": kinds}
+    record = simulate.record(int(TAKE_S * FS), fs=FS, seed=step, **pulses)
+    signal = record.signal
+    for peak in record.peaks[record.labels == "internal"] if stage == 2 else ():
+        signal[peak - 50 : peak + 150] *= 3
+    start = round(record.peaks[0] - record.phases_deg[0] / 360 * FS / 50)
+    return np.roll([signal, record.sync], -start, axis=1)
+
+
+def digitiser(minutes, block=50_000):
     """Stands in for a driver, which fills one buffer of (signal, sync) again and again."""
-    buffer = np.empty((2, block), np.int16)
-    for start in range(0, len(record.signal), block):
-        volts = np.array([record.signal[start : start + block], record.sync[start : start + block]])
-        filled = buffer[:, : volts.shape[1]]
-        filled[:] = np.round(volts * COUNTS_A_VOLT)
-        yield filled
+    buffer, steps = np.empty((2, block), np.int16), round(60 * minutes / TAKE_S)
+    for step in range(steps):
+        volts = volts_at(step, steps)
+        for start in range(0, volts.shape[1], block):
+            buffer[:] = np.round(volts[:, start : start + block] * COUNTS_A_VOLT)
+            yield buffer
 
 
-def train():
-    """Once, while the equipment is known to be free of discharges."""
-    quiet = simulate.record(1_000_000, fs=FS, interference=1000, seed=1)
-    counts = np.concatenate([signal.copy() for signal, _ in digitiser(quiet)])
-    return pdfast.NoiseDetector().fit(pdfast.cut(counts, fs=FS, trigger=0.01 * COUNTS_A_VOLT))
-
-
-def monitor(detector, blocks):
-    """Yields events as they become known."""
-    scanner = pdfast.Scanner(detector, fs=FS)
+def monitor(blocks, history, started):
+    """Yields each alarm as it is raised."""
+    scanner, fed, taken = pdfast.Scanner(fs=FS), 0, 0
     for signal, sync in blocks:
-        yield from scanner.feed(signal, sync)
-    yield from scanner.close()
-    print(scanner.verdict.summary)
+        scanner.feed(signal, sync)
+        fed += len(signal)
+        if fed - taken >= TAKE_S * FS:
+            yield from history.add(scanner.take(), started + timedelta(seconds=taken / FS))
+            taken = fed
 
 
 if __name__ == "__main__":
-    faulty = simulate.record(12_000_000, fs=FS, discharges=30, interference=70, seed=2)
-    labels = Counter()
-    for event in monitor(train(), digitiser(faulty)):
-        labels[event["label"]] += 1
-        if event["label"] == "pd":
-            print(f"discharge at {event['time_s']:.6f} s, {event['phase_deg']:.0f} degrees")
-    print(f"{labels['pd']} discharges and {labels['noise']} noise pulses")
+    path, minutes = sys.argv[1:] or ("stream.history", 1)
+    with pdfast.History(path) as history:
+        for alarm in monitor(digitiser(float(minutes)), history, datetime.now(UTC)):
+            print(f"{alarm.kind}: {alarm.summary}")

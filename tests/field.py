@@ -48,9 +48,9 @@ def healthy(folder, stations=("52010", "DP19")):
 
 
 @cache
-def shapes(folder, name):
-    """The larger third of a capture's discharges, tapered, with a peak of 1."""
-    waves = noise_and_discharges(folder, name)[1]
+def shapes(folder, name, label="pd"):
+    """The larger third of a capture's pulses with this label, tapered, with a peak of 1."""
+    waves = noise_and_discharges(folder, name)[label == "pd"]
     waves = waves - np.median(waves, axis=1, keepdims=True)
     peaks = waves[np.arange(len(waves)), abs(waves).argmax(axis=1)]
     larger = abs(peaks) >= np.quantile(abs(peaks), 2 / 3)

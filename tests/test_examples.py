@@ -33,12 +33,11 @@ def test_the_readmes_program_finds_the_discharges(python, tmp_path, monkeypatch)
     assert "Partial discharge found" in python(program)
 
 
-def test_the_acquisition_loop_labels_each_pulse_once():
-    example = runpy.run_path(str(ROOT / "examples" / "acquisition_loop.py"))
-    record = simulate.record(9_000_000, discharges=100, interference=100, seed=5)
-    events = np.array(list(example["monitor"](example["train"](), example["digitiser"](record))))
-    assert np.mean((events["label"] == "pd") == (record.labels != "noise")) > 0.97
-    assert abs((events["phase_deg"] - record.phases_deg + 180) % 360 - 180).max() < 1
+def test_the_acquisition_loop_raises_each_alarm_once(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "stream.history"), "0.75"])
+    runpy.run_path(str(ROOT / "examples" / "acquisition_loop.py"), run_name="__main__")
+    alarms = re.findall(r"(?m)^(\w+): Source (\d)", capsys.readouterr().out)
+    assert alarms == [("new", "1"), ("new", "2"), ("growing", "2")]
 
 
 def test_the_relevance_example_draws_its_picture(tmp_path, monkeypatch, capsys):
@@ -74,7 +73,7 @@ def test_each_layer_imports_only_those_before_it():
         "evidence",
         "verdict",
     ]
-    layers += ["diagnosis", "plots", "report", "cli"]
+    layers += ["diagnosis", "history", "plots", "report", "cli"]
     for index, layer in enumerate(layers):
         for path in Path(pdfast.__path__[0], layer).rglob("*.py"):
             imported = re.findall(r"(?m)^\s*from pdfast\.(\w+)", path.read_text())

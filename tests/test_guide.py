@@ -26,6 +26,7 @@ EXPECTED = {
     "--limit": "ramp.npz: Pass",
     "--divider": "Inception: 7",
     "diagnose steps": "Lowest voltage that shows partial discharge: 2.83 V (steps/step4.npz)",
+    "watch months": "Alarm: Source 1 on channel CH1 is a new discharge",
     "diagnose months": "6 files: 3 with partial discharge, 3 with none found.",
 }
 

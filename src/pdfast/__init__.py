@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pdfast.diagnosis.files import diagnose_files, scan_files
     from pdfast.diagnosis.scanner import Scanner
     from pdfast.finding.cut import cut
+    from pdfast.history.history import History
     from pdfast.io import read
     from pdfast.models.detector import NoiseDetector
     from pdfast.models.features import MirrorFeatures, SpectrumFeatures
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 __all__ = [
+    "History",
     "MirrorClassifier",
     "MirrorFeatures",
     "NoiseDetector",
@@ -71,6 +73,7 @@ _LAZY_NAMES = {
     "diagnosis.files": ("diagnose_files", "scan_files"),
     "diagnosis.scanner": ("Scanner",),
     "finding.cut": ("cut",),
+    "history.history": ("History",),
     "io": ("read",),
     "models.detector": ("NoiseDetector",),
     "models.features": ("MirrorFeatures", "SpectrumFeatures"),

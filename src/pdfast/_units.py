@@ -1,6 +1,7 @@
 """Quantities in words."""
 
 import math
+from datetime import datetime, time
 
 _PREFIXES = {-12: "p", -9: "n", -6: "µ", -3: "m", 0: "", 3: "k", 6: "M", 9: "G"}
 _TAKE_PREFIXES = ("V", "A", "s", "Hz", "S/s")
@@ -16,3 +17,10 @@ def quantity(value: float, unit: str) -> str:
         value, unit = value / 10.0**power, _PREFIXES[power] + unit
     digits = f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
     return f"{digits} {unit}".strip()
+
+
+def date_text(when: datetime | None) -> str:
+    """A file that gives only the day has its date at midnight."""
+    if when is None:
+        return ""
+    return when.strftime("%Y-%m-%d" if when.time() == time() else "%Y-%m-%d %H:%M:%S %Z").strip()

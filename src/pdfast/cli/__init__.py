@@ -19,6 +19,7 @@ _MODULES = {
     "info": "info",
     "recalibrate": "training",
     "train": "training",
+    "watch": "watching",
 }
 
 

@@ -33,14 +33,14 @@ _PHASE_WORDS = {
 
 def diagnose(arguments: Namespace) -> int:
     """The exit status is 1 if any file could not be read. Only a limit adds other statuses."""
-    return _judge(arguments, None, {"trigger": arguments.trigger, "window": arguments.window})
+    return _judge(arguments, None)
 
 
 def detect(arguments: Namespace) -> int:
-    return _judge(arguments, arguments.model, {})
+    return _judge(arguments, arguments.model)
 
 
-def _judge(arguments: Namespace, model_path: str | None, options: dict[str, Any]) -> int:
+def _judge(arguments: Namespace, model_path: str | None) -> int:
     outputs = {
         "events file": arguments.output,
         "report": arguments.report,
@@ -56,15 +56,7 @@ def _judge(arguments: Namespace, model_path: str | None, options: dict[str, Any]
     model: Any = model_path and pdfast.load(model_path)
     if model_path and not hasattr(model, "cutting_"):
         raise ValueError(f"{model_path} names kinds of discharge: give it to diagnose as --kinds")
-    options |= {
-        "model": model,
-        "kinds": arguments.kinds and pdfast.load(arguments.kinds),
-        "mains": arguments.mains,
-        "limit_pc": None if arguments.limit is None else number(arguments.limit, "--limit"),
-        "divider": 1 if arguments.divider is None else number(arguments.divider, "--divider"),
-        "phase_offset": arguments.phase_offset or 0,
-        "pc_per_unit": _charge_scale(arguments, model, options),
-    }
+    options = judging_options(arguments, model)
     each = [options | reading for reading in reading_options(arguments, files)]
     with _backend(arguments.scheduler), progress_bar("Working") as progress:
         results = diagnose_each(files, each, arguments.jobs, progress)
@@ -86,6 +78,20 @@ def _judge(arguments: Namespace, model_path: str | None, options: dict[str, Any]
         r.diagnosis.acceptance.outcome for r in results if r.diagnosis and r.diagnosis.acceptance
     }
     return 3 if "fail" in tests else 1 if failures else 4 if "invalid" in tests else 0
+
+
+def judging_options(arguments: Namespace, model: PulseModel | None) -> dict[str, Any]:
+    """The options of `diagnose` that are the same for every file."""
+    cutting = {} if model else {"trigger": arguments.trigger, "window": arguments.window}
+    return cutting | {
+        "model": model,
+        "kinds": arguments.kinds and pdfast.load(arguments.kinds),
+        "mains": arguments.mains,
+        "limit_pc": None if arguments.limit is None else number(arguments.limit, "--limit"),
+        "divider": 1 if arguments.divider is None else number(arguments.divider, "--divider"),
+        "phase_offset": arguments.phase_offset or 0,
+        "pc_per_unit": _charge_scale(arguments, model, cutting),
+    }
 
 
 def _among(file: str, others: Sequence[str | None]) -> bool:

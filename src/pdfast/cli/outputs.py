@@ -12,6 +12,7 @@ _SIGNATURES = {
     "events file": rb"time_s,phase_deg,amplitude,score,label,baseline,frame,sample,file\b",
     "report": rb"(?s)<!DOCTYPE html>.*pdfast report</title>",
     "JSON file": rb'\{\s*"schema": "pdfast-diagnosis"',
+    "file of alarms": rb'\{"schema": "pdfast-alarm"',
 }
 _SIGNATURE_BYTES = 2**14
 

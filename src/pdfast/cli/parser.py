@@ -8,6 +8,7 @@ from pdfast.cli.terminal import complain
 
 _FILES = "oscilloscope or PD instrument files, or folders of them"
 _CHANNEL = "a name or an index from 0 (name=1 or index=1 if that could be either)"
+_EVERY_CHANNEL = "may be repeated; default: every channel that is not a mains voltage"
 _EXAMPLE = "capture.trc --sync voltage.trc --report report.html"
 
 
@@ -26,7 +27,7 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"pdfast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add_command in (_diagnose, _info, _fit, _detect, _recalibrate, _train, _demo):
+    for add_command in (_diagnose, _watch, _info, _fit, _detect, _recalibrate, _train, _demo):
         add_command(commands)
     return parser
 
@@ -35,7 +36,31 @@ def _diagnose(commands: Any) -> None:
     purpose = "find the sources in each capture and give a verdict, with no noise recording"
     parser = _command(commands, "diagnose", purpose, _EXAMPLE)
     parser.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
-    _add_reading(parser, "may be repeated; default: every channel that is not a mains voltage")
+    _add_reading(parser, _EVERY_CHANNEL)
+    _add_cutting(parser, "auto")
+    _add_judging(parser)
+    _add_results(parser)
+
+
+def _watch(commands: Any) -> None:
+    purpose = "diagnose each new recording in a folder, follow its sources, and raise alarms"
+    parser = _command(commands, "watch", purpose, "bay4 --history bay4.history --report bay4.html")
+    parser.add_argument("folder", metavar="FOLDER", help="where one asset's recordings arrive")
+    parser.add_argument(
+        "--history", metavar="FILE", required=True, help="its history, which is made if need be"
+    )
+    parser.add_argument("--once", action="store_true", help="do what is there, and exit")
+    parser.add_argument(
+        "--settle",
+        metavar="SECONDS",
+        type=float,
+        default=5,
+        help="a file is complete once it has not changed for this long (default: %(default)s)",
+    )
+    parser.add_argument("--report", metavar="HTML", help="keep a page on the history up to date")
+    parser.add_argument("--json", metavar="FILE", help="also add each alarm's JSON line to this")
+    _add_reading(parser, _EVERY_CHANNEL)
+    _add_repeated(parser, "--sync", "C", "the channel of the mains voltage, which gives the phases")
     _add_cutting(parser, "auto")
     _add_judging(parser)
 
@@ -70,6 +95,7 @@ def _detect(commands: Any) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
     _add_reading(parser, "may be repeated, or C,C for two loops; default: the model's")
     _add_judging(parser)
+    _add_results(parser)
 
 
 def _recalibrate(commands: Any) -> None:
@@ -234,7 +260,6 @@ def _add_cutting(parser: ArgumentParser, trigger: str | None) -> None:
 
 
 def _add_judging(parser: ArgumentParser) -> None:
-    _add_phases(parser)
     for name, metavar, kind, purpose in (
         ("--mains", "HZ", float, "with no sync, fold the pulses' times at this frequency"),
         ("--calibrator", "FILE", str, "a recording of calibrator pulses, to give sizes in pC"),
@@ -249,14 +274,22 @@ def _add_judging(parser: ArgumentParser) -> None:
         ("--divider", "RATIO", float, "the test voltage over the sync's"),
         ("--phase-offset", "DEG,...", _numbers, "how far each channel's voltage lags the sync"),
         ("--kinds", "MODEL", str, "name the kinds of discharge with a model from train --patterns"),
-        ("--report", "HTML", str, "write a report on one self-contained page"),
-        ("--json", "FILE", str, "write the verdicts, sources and magnitudes for other programs"),
-        ("--scheduler", "ADDRESS", str, "run on the Dask cluster at this address"),
     ):
         parser.add_argument(name, metavar=metavar, type=kind, help=purpose)
     parser.add_argument("--asset", metavar="TEXT", default="", help="the equipment, for the report")
-    parser.add_argument("-o", "--output", metavar="CSV", help="write the events: one row a pulse")
     _add_overwrite(parser)
+
+
+def _add_results(parser: ArgumentParser) -> None:
+    """For the commands that are given their files."""
+    _add_phases(parser)
+    for name, metavar, purpose in (
+        ("--report", "HTML", "write a report on one self-contained page"),
+        ("--json", "FILE", "write the verdicts, sources and magnitudes for other programs"),
+        ("--scheduler", "ADDRESS", "run on the Dask cluster at this address"),
+    ):
+        parser.add_argument(name, metavar=metavar, help=purpose)
+    parser.add_argument("-o", "--output", metavar="CSV", help="write the events: one row a pulse")
     parser.add_argument(
         "--jobs", metavar="N", type=int, default=-1, help="files at once (default: one a core)"
     )

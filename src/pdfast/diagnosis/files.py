@@ -79,7 +79,7 @@ def diagnose_each(
     if jobs == 0:
         raise ValueError("jobs must be a number of files at once, or -1 for one a core, not 0")
     if len(names) == 1 and progress is not unwatched:
-        return [_diagnose_file(0, names[0], names[0], {**options[0], "progress": progress}, 1)[1]]
+        return [diagnose_file(names[0], {**options[0], "progress": progress})]
     size = sum(os.path.getsize(name) for name in names if os.path.isfile(name))
     prefer = "processes" if size > _PROCESS_WORTHY_BYTES and len(names) > 1 else "threads"
     tasks = {
@@ -104,6 +104,11 @@ def diagnose_each(
             if not survives([index]):
                 results[index] = FileResult(names[index], error=_KILLED)
     return [results[index] for index in tasks]
+
+
+def diagnose_file(name: str, options: Options) -> FileResult:
+    """One file, in this thread."""
+    return _diagnose_file(0, name, name, options, 1)[1]
 
 
 def _anchored(options: Options) -> Options:

@@ -14,15 +14,12 @@ from pdfast.io.units import in_volts
 from pdfast.verdict.source import Source
 from pdfast.verdict.verdict import Outcome
 
-FIGURES = {"q95": "95th percentile", "largest": "Largest", "qm": "Qm", "rate_hz": "Rate"}
-
 
 @dataclass(frozen=True, eq=False)
 class Reading:
     """The discharges of one channel of one file."""
 
     index: int  # of the file
-    line: str  # the name of the trend that it belongs to
     diagnosis: Diagnosis
 
     @property
@@ -35,10 +32,6 @@ class Reading:
         sources = self.diagnosis.sources if self.diagnosis.verdict.pd_present else ()
         discharges = [source for source in sources if source.nature == "pd"]
         return discharges or [source for source in sources if source.nature == "unclear"]
-
-    @property
-    def is_unclear(self) -> bool:
-        return any(source.nature == "unclear" for source in self.sources)
 
     def value(self, figure: str) -> float:
         """The sum of the sources' rates, or the greatest of their sizes. NaN if there is none."""
@@ -73,9 +66,8 @@ def outcome_of(result: FileResult) -> Outcome:
 
 
 def readings_of(results: Sequence[FileResult]) -> list[Reading]:
-    """A line joins only channels of one name: another name may be another sensor."""
     return [
-        Reading(index, channel.channel or "unnamed", channel)
+        Reading(index, channel)
         for index, result in enumerate(results)
         if result.diagnosis
         for channel in result.diagnosis.channels

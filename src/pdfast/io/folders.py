@@ -35,14 +35,15 @@ def recordings_in(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
             continue
         names = {entry.name for entry in os.scandir(path) if entry.is_file()}
         folded = {name.casefold() for name in names}
-        kept = [name for name in names if _is_recording(Path(path, name), folded)]
+        kept = [name for name in names if is_recording(Path(path, name), folded)]
         if not kept:
             raise ValueError(f"{path}: the folder holds no recording ({FORMATS})")
-        found += [os.path.join(path, name) for name in sorted(kept, key=_natural_order)]
+        found += [os.path.join(path, name) for name in sorted(kept, key=natural_order)]
     return found
 
 
-def _is_recording(file: Path, neighbours: set[str]) -> bool:
+def is_recording(file: Path, neighbours: set[str]) -> bool:
+    """`neighbours` are the names in its folder, in lower case."""
     name, suffix = file.name.casefold(), file.suffix.casefold()
     # Excel locks a workbook with "~$name", and R&S writes the settings of "a.Wfm.csv" to "a.csv".
     is_companion = suffix == ".ph" or f"{name.removesuffix(suffix)}.wfm{suffix}" in neighbours
@@ -59,6 +60,6 @@ def _is_recording(file: Path, neighbours: set[str]) -> bool:
     return not (is_note or start.startswith(_OWN_OUTPUT))
 
 
-def _natural_order(name: str) -> tuple[list[str | int], str]:
+def natural_order(name: str) -> tuple[list[str | int], str]:
     parts = re.split(r"([0-9]+)", name.casefold())
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], name

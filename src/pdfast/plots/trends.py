@@ -1,9 +1,10 @@
-"""How the discharges change from one capture to the next."""
+"""How each source changes from one capture to the next."""
 
 import math
 from collections.abc import Sequence
 from datetime import UTC
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -14,15 +15,27 @@ from matplotlib.ticker import MaxNLocator
 
 from pdfast.data.pulses import Floats
 from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.series import FIGURES, Reading, dates_of, readings_of, voltages_of
+from pdfast.diagnosis.series import dates_of, voltages_of
+from pdfast.history.history import History
+from pdfast.history.trend import FIGURES, Line, Point, lines_of, lines_of_files
 from pdfast.plots import style
 
 _MARKERS = {"discharge": "o", "at least (clipped)": "^", "unclear source": "D", "none found": "s"}
 _HOLLOW = ("unclear source", "none found")
+_CROWDED = 60  # points, beyond which the markers are small
+
+
+class Against(NamedTuple):
+    """What a trend is drawn against."""
+
+    name: str  # "date", "order" or "voltage"
+    places: Floats | None = None  # of each file; None for the dates of a history's captures
+    unit: str = ""
+    failed: Sequence[int] = ()  # the files with no result
 
 
 def trend(
-    results: Sequence[FileResult],
+    results: Sequence[FileResult] | History,
     figure: str = "q95",
     *,
     against: str | None = None,
@@ -30,115 +43,132 @@ def trend(
     ax: Axes | None = None,
     name_channels: bool = True,
 ) -> Axes:
-    """One figure of each capture's discharges, with a line for each channel.
+    """One figure of each capture, with a line for each source that is or may be a discharge.
 
-    A size is that of the channel's largest source of discharges, and a rate is the sum over those
-    sources. Where there are none, unclear sources stand in. A clear capture lies at zero, and one
-    with no figure is a dotted line.
+    Sources are matched from file to file as in a `History`, and never across channels or sample
+    rates. A source that is not there lies at zero, and a capture with no figure is a dotted line.
 
     Args:
-        results: what `diagnose_files` or `scan_files` gave.
+        results: what `diagnose_files` or `scan_files` gave, or a `History`.
         figure: "q95", "largest" or "qm", in the magnitudes' unit; or "rate_hz".
         against: "date", "order", or "voltage" for the sync's RMS. The default is "date" if every
-            capture has one and they differ, and otherwise "order".
+            capture has one and they differ, and otherwise "order". A history has only dates.
         unit: draw only the sizes that are in this unit. It is needed if the files' units differ.
         ax: the axes to draw on; by default those of a new figure.
-        name_channels: whether the legend names the channels, if there are several.
+        name_channels: whether the legend names the lines, if there are several.
 
     Returns:
         The axes.
     """
     if figure not in FIGURES:
         raise ValueError(f"figure must be one of {', '.join(FIGURES)}, not {figure!r}")
-    readings = readings_of(results)
-    colours = channel_colours(readings)
-    if figure != "rate_hz":
-        unit = _only_unit(readings) if unit is None else unit
-        readings = [reading for reading in readings if reading.unit == unit]
-    against = against or ("date" if dates_of(results) else "order")
-    places = _places(results, against)
-    ax = style.axes_or_new(ax)
+    if isinstance(results, History):
+        if against not in (None, "date"):
+            raise ValueError(f"a history is plotted against 'date', not {against!r}")
+        lines, axis = lines_of(results.database), Against("date")
+    else:
+        lines, axis = lines_of_files(results), against_of(results, against)
+    return draw_lines(line_colours(lines), figure, axis, unit=unit, ax=ax, names=name_channels)
 
-    entries: dict[str, Artist] = {}
-    for name, colour in colours.items():
-        own = [reading for reading in readings if reading.line == name]
-        if against == "date":
-            own.sort(key=lambda reading: places[reading.index])
-        x, y = places[[r.index for r in own]], np.array([r.value(figure) for r in own])
-        # The line keeps the files' order against voltage, so that the way down shows apart.
-        [line] = ax.plot(x, y, color=colour, linewidth=1)
-        if name_channels and len(colours) > 1:
-            entries[name] = line
-        marks = np.array([_mark(reading, figure) for reading in own], str)
-        for mark, marker in _MARKERS.items():
+
+def draw_lines(
+    colours: dict[Line, str],
+    figure: str,
+    against: Against,
+    *,
+    unit: str | None = None,
+    ax: Axes | None = None,
+    names: bool = False,
+) -> Axes:
+    if figure != "rate_hz" and unit is None:
+        unit = _only_unit([point for line in colours for point in line.points])
+    ax, entries = style.axes_or_new(ax), dict[str, Artist]()
+    missing = set() if against.places is None else set(against.places[list(against.failed)])
+    for line, colour in colours.items():
+        points = [point for point in line.points if figure == "rate_hz" or point.unit == unit]
+        x, y = _places(points, against), np.array([point.value(figure) for point in points])
+        # The line keeps the order of time against voltage, so that the way down shows apart.
+        [drawn] = ax.plot(x, y, color=colour, linewidth=1)
+        if names and len(colours) > 1:
+            entries[line.name] = drawn
+        marks, size = np.array([_mark(p, figure) for p in points], str), 5 - 3 * (len(x) > _CROWDED)
+        for mark in _MARKERS:
             if (chosen := (marks == mark) & np.isfinite(x + y)).any():
-                ax.add_line(_points(x[chosen], y[chosen], marker, colour, mark in _HOLLOW))
-                entries[mark] = _points([], [], marker, "0.3", mark in _HOLLOW)
-
-    missing = {r.index for r in readings if math.isnan(r.value(figure))}
-    missing |= {index for index, result in enumerate(results) if result.diagnosis is None}
-    for place in places[sorted(missing)]:
-        if math.isfinite(place):
-            entries["no figure"] = ax.axvline(place, color="0.6", linewidth=1, linestyle=":")
-    _label(ax, results, against, figure, unit or "")
+                ax.add_line(_points(x[chosen], y[chosen], mark, colour, size))
+                entries[mark] = _points([], [], mark, "0.3", 5)
+        missing |= set(x[np.isnan(y)])
+    if places := sorted(filter(math.isfinite, missing)):
+        on_axes = ax.get_xaxis_transform()
+        entries["no figure"] = ax.vlines(places, 0, 1, "0.6", ":", linewidth=1, transform=on_axes)
+    _label(ax, against, figure, unit or "")
     style.add_legend(ax, entries)
     return ax
 
 
-def channel_colours(readings: Sequence[Reading]) -> dict[str, str]:
-    names = dict.fromkeys(reading.line for reading in readings)
-    return dict(zip(names, cycle(style.CLASS_COLOURS), strict=False))
+def line_colours(lines: Sequence[Line]) -> dict[Line, str]:
+    colours = cycle(style.CLASS_COLOURS)
+    return {line: next(colours) if line.source else style.NOISE_COLOUR for line in lines}
 
 
-def _only_unit(readings: Sequence[Reading]) -> str:
-    units = sorted({reading.unit for reading in readings}) or [""]
+def against_of(results: Sequence[FileResult], name: str | None) -> Against:
+    dates, voltages = dates_of(results), voltages_of(results)
+    name = name or ("date" if dates else "order")
+    failed = [index for index, result in enumerate(results) if result.diagnosis is None]
+    if name == "order":
+        return Against(name, np.arange(1.0, len(results) + 1), "", failed)
+    if name == "date" and dates:
+        days = [date2num(date) if date else math.nan for date in dates]  # type: ignore[no-untyped-call]
+        return Against(name, np.array(days), "", failed)
+    if name == "voltage" and voltages:
+        return Against(name, np.array(voltages.rms), voltages.unit, failed)
+    raise ValueError(
+        f"cannot plot against {name!r}: give 'order', or 'date' for files with different dates, "
+        "or 'voltage' for files whose syncs are in one unit"
+    )
+
+
+def _places(points: Sequence[Point], against: Against) -> Floats:
+    if against.places is None:
+        return np.array(date2num([point.time for point in points]))  # type: ignore[no-untyped-call]
+    return against.places[[point.number for point in points]]
+
+
+def _only_unit(points: Sequence[Point]) -> str:
+    units = sorted({point.unit for point in points}) or [""]
     if len(units) > 1:
         raise ValueError(f"the files' sizes are in different units, {units}: give one as unit=")
     return units[0]
 
 
-def _places(results: Sequence[FileResult], against: str) -> Floats:
-    """Each file's place on the axis, or NaN."""
-    if against == "order":
-        return np.arange(1.0, len(results) + 1)
-    if against == "date" and (dates := dates_of(results)):
-        return np.array([date2num(date) if date else math.nan for date in dates])  # type: ignore[no-untyped-call]
-    if against == "voltage" and (voltages := voltages_of(results)):
-        return np.array(voltages.rms)
-    raise ValueError(
-        f"cannot plot against {against!r}: give 'order', or 'date' for files with different dates, "
-        "or 'voltage' for files whose syncs are in one unit"
-    )
-
-
-def _mark(reading: Reading, figure: str) -> str:
-    if reading.diagnosis.verdict.outcome == "clear":
+def _mark(point: Point, figure: str) -> str:
+    if point.sighting is None:
         return "none found"
-    if reading.is_unclear:
+    if point.sighting.nature != "pd":
         return "unclear source"
-    return "at least (clipped)" if reading.is_lower_bound(figure) else "discharge"
+    return "at least (clipped)" if figure in point.sighting.lower_bounds else "discharge"
 
 
 def _points(
-    x: Floats | list[float], y: Floats | list[float], marker: str, colour: str, hollow: bool
+    x: Floats | list[float], y: Floats | list[float], mark: str, colour: str, size: float
 ) -> Line2D:
-    face = "white" if hollow else colour
+    face, marker = "white" if mark in _HOLLOW else colour, _MARKERS[mark]
     return Line2D(
-        x, y, linestyle="", marker=marker, markersize=5, color=colour, markerfacecolor=face
+        x, y, linestyle="", marker=marker, markersize=size, color=colour, markerfacecolor=face
     )
 
 
-def _label(ax: Axes, results: Sequence[FileResult], against: str, figure: str, unit: str) -> None:
-    top = 1.1 * ax.dataLim.y1 if ax.dataLim.y1 > 0 else 1
+def _label(ax: Axes, against: Against, figure: str, unit: str) -> None:
+    tops = [np.fmax.reduce(np.asarray(line.get_ydata()), initial=0) for line in ax.lines]
+    top = 1.1 * max(tops, default=0) or 1
     ax.set_ylim(-0.04 * top, top)  # From zero, so that a small change does not look large.
     style.label_size(ax.yaxis, FIGURES[figure], "pulses a second" if figure == "rate_hz" else unit)
-    if against == "date":
+    if against.name == "date":
         locator = AutoDateLocator(UTC, minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, UTC))  # type: ignore[no-untyped-call]
         ax.set_xlabel("Date")
-    elif against == "voltage" and (voltages := voltages_of(results)):
-        style.label_size(ax.xaxis, "Test voltage, RMS", voltages.unit)
+    elif against.name == "voltage":
+        style.label_size(ax.xaxis, "Test voltage, RMS", against.unit)
     else:
         ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
         ax.set_xlabel("File (number in order)")

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pdfast import __version__
 from pdfast._atomic import FilePath, replacing
 from pdfast.diagnosis.files import FileResult
 from pdfast.diagnosis.result import Diagnosis, Events
 from pdfast.diagnosis.series import outcome_of
+from pdfast.history.history import History
 from pdfast.models.protocol import PulseModel
-from pdfast.report import overview, wording
+from pdfast.report import overview
 from pdfast.report.capture_part import capture_parts
+from pdfast.report.history_page import render_history
 from pdfast.report.model_part import model_part
+from pdfast.report.rendering import rendered
 from pdfast.report.series_part import series_part
 
-Results: TypeAlias = Events | Diagnosis | FileResult | Sequence[FileResult]
+Results: TypeAlias = Events | Diagnosis | FileResult | Sequence[FileResult] | History
 
-_TAKES = "a report takes what diagnose, scan, diagnose_files or scan_files returned"
+_TAKES = "a report takes a History, or what diagnose, scan, diagnose_files or scan_files returned"
 
 
 def write_report(
@@ -39,7 +40,7 @@ def write_report(
         path: the file to write. It is replaced only when the page is complete.
         model: the fitted model that gave the results, or None.
         results: a Diagnosis; the events of `scan`, of which a slice stands for its whole capture;
-            or the list from `diagnose_files` or `scan_files`.
+            the list from `diagnose_files` or `scan_files`; or a History.
         model_name: the model's file, to show.
         asset: the equipment that was measured, to show.
     """
@@ -48,7 +49,10 @@ def write_report(
         used, results = None, used
     if used is not None and not hasattr(used, "description"):
         raise ValueError(f"the model comes before the results, and {type(used).__name__} is none")
-    page = render_report(_as_files(results), model=used, model_name=model_name, asset=asset)
+    if isinstance(results, History):
+        page = render_history(results, asset=asset)
+    else:
+        page = render_report(_as_files(results), model=used, model_name=model_name, asset=asset)
     with replacing(path) as file:
         file.write(page)
 
@@ -64,15 +68,8 @@ def render_report(
     if not any(result.diagnosis for result in results):
         raise ValueError("a report takes the result of at least one capture that was judged")
     captures, outcome = capture_parts(results), overview.gravest_outcome(results)
-    environment = Environment(
-        loader=PackageLoader("pdfast.report", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals["wording"] = wording
-    return environment.get_template("page.html").render(
+    return rendered(
+        "page.html",
         asset=asset,
         outcome=outcome,
         headline=overview.headline(results),
@@ -83,7 +80,6 @@ def render_report(
         captures=captures,
         seen=model_part(captures[0].channels[0].diagnosis, model),
         settings={"File": model_name} | (model.description() if model else {}),
-        version=__version__,
     )
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from pdfast import plots
+from pdfast._units import date_text
 from pdfast.diagnosis.files import FileResult
 from pdfast.diagnosis.series import Reading, dates_of, readings_of, voltage_of, voltages_of
-from pdfast.plots.trends import channel_colours
+from pdfast.history.trend import Line, lines_of_files
+from pdfast.plots.trends import against_of, draw_lines, line_colours
 from pdfast.report import wording
 from pdfast.report.figures import Picture, picture
 from pdfast.verdict.acceptance import OUTCOMES
@@ -34,7 +34,7 @@ class SeriesPart:
     rows: list[Row]
     folded_rows: list[Row]
     pictures: list[Picture]
-    colours: dict[str, str]  # by the channels' names
+    colours: list[tuple[str, str]]  # by the names of the trends' lines
     test_outcome: str  # the gravest against a limit, or ""
 
 
@@ -49,13 +49,14 @@ def series_part(results: Sequence[FileResult]) -> SeriesPart:
     rows.sort(key=lambda row: row.number)
     titles = max((row.cells for row in rows), key=len)
     tests = [r.diagnosis.acceptance for r in readings if r.diagnosis.acceptance]
+    colours = line_colours(lines_of_files(results))
     folds = len(rows) > _MOST_OPEN_ROWS
     return SeriesPart(
         [title for title in titles if any(row.cells.get(title) for row in rows)],
         [row for row in rows if not (folds and row.outcome == "clear")],
         [row for row in rows if folds and row.outcome == "clear"],
-        list(_trends(results, readings)),
-        channel_colours(readings),
+        list(_trends(results, colours)),
+        [(line.name, colour) for line, colour in colours.items()],
         min((test.outcome for test in tests), key=OUTCOMES.index, default=""),
     )
 
@@ -72,7 +73,7 @@ def _row(reading: Reading, result: FileResult) -> Row:
     is_clear = verdict.outcome == "clear"
     cells = {
         "Channel": diagnosis.channel,
-        "Recorded": wording.date(diagnosis.pulses.acquisition.date),
+        "Recorded": date_text(diagnosis.pulses.acquisition.date),
         "Test voltage": wording.figure(*voltage) if voltage else "",
         "Test": test.outcome if test else "",
         "Reading": wording.figure(test.charge_pc, "pC") if test else "",
@@ -88,18 +89,18 @@ def _row(reading: Reading, result: FileResult) -> Row:
     return Row(reading.index + 1, result.path, verdict.outcome, note, cells)
 
 
-def _trends(results: Sequence[FileResult], readings: Sequence[Reading]) -> Iterator[Picture]:
+def _trends(results: Sequence[FileResult], colours: dict[Line, str]) -> Iterator[Picture]:
     """Sizes in different units get a picture each. A figure that no capture has gets none."""
-    voltages = voltages_of(results)
-    axes = ["voltage"] if voltages and voltages.differ else []
-    axes.append("date" if dates_of(results) else "order")
-    units = list(dict.fromkeys(r.unit for r in readings if r.value("q95") > 0))[:_MOST_UNITS]
-    mixed = len({reading.unit for reading in readings}) > 1
-    for against in axes:
-        options: dict[str, Any] = {"against": against, "name_channels": False}
+    voltages, points = voltages_of(results), [point for line in colours for point in line.points]
+    names = ["voltage"] if voltages and voltages.differ else []
+    names.append("date" if dates_of(results) else "order")
+    units = list(dict.fromkeys(p.unit for p in points if p.value("q95") > 0))[:_MOST_UNITS]
+    mixed = len({point.unit for point in points}) > 1
+    for name in names:
+        against = against_of(results, name)
         for unit in units:
             only = f", only for the files in {unit or 'no known unit'}" * mixed
-            caption = f"Magnitude {_AGAINST[against]}{only}"
-            yield picture(caption, plots.trend, results, "q95", unit=unit, **options)
-        if any(reading.value("rate_hz") > 0 for reading in readings):
-            yield picture(f"Rate {_AGAINST[against]}", plots.trend, results, "rate_hz", **options)
+            caption = f"Magnitude {_AGAINST[name]}{only}"
+            yield picture(caption, draw_lines, colours, "q95", against, unit=unit)
+        if any(point.value("rate_hz") > 0 for point in points):
+            yield picture(f"Rate {_AGAINST[name]}", draw_lines, colours, "rate_hz", against)

@@ -1,16 +1,16 @@
 """A capture's values in words, for the page."""
 
 import math
-from datetime import datetime, time
 
 import numpy as np
 
-from pdfast._units import quantity
+from pdfast._units import date_text, quantity
 from pdfast.charge.meter import band_text
 from pdfast.data.pulses import Acquisition
 from pdfast.diagnosis.result import Diagnosis
 from pdfast.evidence.inception import SAME_VOLTAGE
 from pdfast.evidence.magnitudes import Magnitudes
+from pdfast.history.records import KnownSource
 from pdfast.verdict.source import Source
 
 NO_FIGURE = "\N{EN DASH}"
@@ -82,15 +82,8 @@ def magnitude_rows(source: Source) -> dict[str, list[str]]:
     }
 
 
-def nature(source: Source) -> str:
+def nature(source: Source | KnownSource) -> str:
     return _NATURES[source.nature] + (f" ({source.kind})" if source.kind else "")
-
-
-def date(when: datetime | None) -> str:
-    """A file that gives only the day has its date at midnight."""
-    if when is None:
-        return ""
-    return when.strftime("%Y-%m-%d" if when.time() == time() else "%Y-%m-%d %H:%M:%S %Z").strip()
 
 
 def phase_origin(acquisition: Acquisition) -> str:
@@ -111,7 +104,7 @@ def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
     facts = {
         "File": path,
         f"Channel{'s' * (len(acquisition.channels) > 1)}": ", ".join(acquisition.channels),
-        "Recorded": date(acquisition.date),
+        "Recorded": date_text(acquisition.date),
         "Length": first.duration_s and quantity(first.duration_s, "s"),
         "Sample rate": pulses.fs and quantity(pulses.fs, "S/s"),
         "Sync, as recorded": acquisition.sync_rms

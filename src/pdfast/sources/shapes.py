@@ -40,7 +40,7 @@ def shapes(pulses: Pulses) -> Shapes:
         if len(taps) > 1:
             block = sliding_window_view(block, len(taps), axis=1) @ taps.astype(block.dtype)
         if gaps is not None:
-            _fade_neighbours(block, *gaps[:, start : start + step], len(taps) - 1)
+            _fade_neighbours(block, gaps[:, start : start + step], len(taps) - 1)
         points[start : start + step] = np.sqrt(np.add.reduceat(psd(block)[:, 1:], starts, axis=1))
     return points
 
@@ -51,14 +51,14 @@ def _gaps(pulses: Pulses) -> Floats | None:
         return None
     steps = np.where(np.diff(pulses.frame) == 0, np.diff(pulses.sample), 0)
     steps = np.concatenate([[np.inf], np.where(steps > 0, steps, np.inf), [np.inf]])
-    return np.array([np.minimum(pulses.sample, pulses.cutting.peak_place), steps[:-1], steps[1:]])
+    return np.array(
+        [np.minimum(pulses.sample, pulses.cutting.peak_place or 0), steps[:-1], steps[1:]]
+    )
 
 
-def _fade_neighbours(
-    block: NDArray[np.floating[Any]], place: Floats, before: Floats, after: Floats, first: int
-) -> None:
+def _fade_neighbours(block: NDArray[np.floating[Any]], gaps: Floats, first: int) -> None:
     """Windows that hold two pulses would pass for a source with the pattern of either."""
-    samples = first + np.arange(block.shape[1])
+    (place, before, after), samples = gaps, first + np.arange(block.shape[1])
     rows = np.flatnonzero((_OWN * before < place) | (_OWN * after < samples[-1] - place))
     offsets = samples - place[rows, None]
     way = np.maximum(-offsets / before[rows, None], offsets / after[rows, None])

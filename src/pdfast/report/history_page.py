@@ -1,0 +1,98 @@
+"""The page of a history: its alarms, and a trend and a pattern for each source."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pdfast import plots
+from pdfast._units import date_text
+from pdfast.data.pulses import Pulses
+from pdfast.history import records
+from pdfast.history.history import History
+from pdfast.history.sighting import Sighting
+from pdfast.history.trend import Line, lines_of
+from pdfast.plots.trends import Against, draw_lines, line_colours
+from pdfast.report import wording
+from pdfast.report.figures import Picture, pattern_plot, picture
+from pdfast.report.rendering import rendered
+from pdfast.verdict.kinds import gravity_of_kind
+from pdfast.verdict.nature import NATURES
+from pdfast.verdict.verdict import HEADLINES, Outcome
+
+_MOST_PICTURED, _POOLED_CAPTURES = 12, 5
+_FAULTS = {"dead": "is flat", "clipped": "clips", "quiet": "has lost its background"}
+
+
+@dataclass(frozen=True, eq=False)
+class SourcePart:
+    line: Line
+    colour: str
+    facts: dict[str, str]
+    pictures: list[Picture]
+
+
+def render_history(history: History, *, asset: str = "") -> str:
+    """The text of the page."""
+    lines, latest = lines_of(history.database), records.latest_readings(history.database)
+    colours = line_colours(lines)
+    lines = sorted((line for line in lines if line.source), key=_gravity)
+    shown = {line.source.id for line in lines if line.source}
+    # A channel that was last recorded at another rate, or long ago, is not the asset's state.
+    now = [reading for reading in latest if reading.capture == latest[0].capture]
+    outcome: Outcome = next((o for o in HEADLINES if o in [r.outcome for r in now]), "unknown")
+    return rendered(
+        "history.html",
+        asset=asset,
+        outcome=outcome,
+        headline=f"{HEADLINES[outcome]} in the latest capture" if now else "No capture yet",
+        latest=now[0].time if now else None,
+        faults=[(r.channel, _FAULTS[r.fault]) for r in now if r.fault],
+        count=len(history),
+        alarms=history.alarms[::-1],
+        sources=[_part(line, colours[line], i < _MOST_PICTURED) for i, line in enumerate(lines)],
+        others=[source for source in history.sources if source.id not in shown],
+    )
+
+
+def _gravity(line: Line) -> tuple[bool, int, float]:
+    """Those that are still active come first."""
+    assert line.source
+    nature, kind = NATURES.index(line.source.nature), gravity_of_kind(line.source.kind)
+    return line.points[-1].sighting is None, nature, kind
+
+
+def _part(line: Line, colour: str, is_pictured: bool) -> SourcePart:
+    source, seen = line.source, [point.sighting for point in line.points if point.sighting]
+    assert source
+    last = seen[-1]
+    facts = {
+        "First seen": date_text(source.first_seen),
+        "Last seen": date_text(source.last_seen),
+        "Captures that show it": f"{len(seen):,} of {len(line.points):,}",
+        "95th percentile, last": wording.figure(last.q95, last.unit, "q95" in last.lower_bounds),
+        "Pulses a second, last": wording.figure(last.rate_hz, ""),
+    }
+    if not is_pictured:
+        return SourcePart(line, colour, facts, [])
+    pictures = [
+        picture(caption, draw_lines, {line: colour}, figure, Against("date"), unit=last.unit)
+        for caption, figure in (("Magnitude over time", "q95"), ("Rate over time", "rate_hz"))
+        if getattr(last, figure) > 0
+    ]
+    return SourcePart(line, colour, facts, [*pictures, _pattern(seen)])
+
+
+def _pattern(seen: list[Sighting]) -> Picture:
+    """Captures whose phase 0 is arbitrary cannot lie on top of each other."""
+    last = seen[-1]
+    pooled = [s for s in seen[-_POOLED_CAPTURES:] if s.has_true_phases and s.unit == last.unit]
+    pooled = pooled if last.has_true_phases else [last]
+    sizes, phases = (
+        np.concatenate([getattr(s, n) for s in pooled]) for n in ("sizes", "phase_deg")
+    )
+    pulses = Pulses(amplitude=sizes, phase_deg=phases, unit=last.unit)
+    title, plot = pattern_plot(phases)
+    options: dict[str, Any] = {"sine": last.has_true_phases} if plot is plots.prpd else {}
+    captures = wording.counted(len(pooled), "capture") if len(pooled) > 1 else "capture"
+    return picture(f"{title}: a sample from its last {captures}", plot, pulses, **options)

@@ -73,7 +73,7 @@ def test_each_layer_imports_only_those_before_it():
         "evidence",
         "verdict",
     ]
-    layers += ["diagnosis", "history", "plots", "report", "cli"]
+    layers += ["review", "diagnosis", "history", "plots", "report", "cli"]
     for index, layer in enumerate(layers):
         for path in Path(pdfast.__path__[0], layer).rglob("*.py"):
             imported = re.findall(r"(?m)^\s*from pdfast\.(\w+)", path.read_text())

@@ -16,6 +16,8 @@ EXPECTED = {
     "info bay4": "CH2",
     "--report bay4.html": "bay4.npz: Partial discharge found",
     "--json bay4.json": "Source 2: interference",
+    "--explore": "Wrote explore.html",
+    "--review": "After the review by Your name",
     "detect site.model": "bay4.npz: Partial discharge found",
     "recalibrate": "Wrote moved.model",
     "detect pulses.model": "bay4.npz: Partial discharge found",
@@ -33,6 +35,7 @@ EXPECTED = {
 
 def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    Path("review.toml").write_text(re.search(r"```toml\n(.*?)```", GUIDE.read_text(), re.DOTALL)[1])
     said = {}
     for block in re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL):
         if program := PROGRAM.fullmatch(block):

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pdfast.models.pattern_classifier import PatternClassifier
     from pdfast.models.spectrum_classifier import SpectrumClassifier
     from pdfast.models.storage.file import load, save
+    from pdfast.report.explorer import write_explorer
     from pdfast.report.page import write_report
 
 __version__ = "0.3.0"
@@ -61,6 +62,7 @@ __all__ = [
     "scan",
     "scan_files",
     "simulate",
+    "write_explorer",
     "write_report",
     "xwt",
 ]
@@ -81,6 +83,7 @@ _LAZY_NAMES = {
     "models.pattern_classifier": ("PatternClassifier",),
     "models.spectrum_classifier": ("SpectrumClassifier",),
     "models.storage.file": ("load", "save"),
+    "report.explorer": ("write_explorer",),
     "report.page": ("write_report",),
 }
 

@@ -32,5 +32,5 @@ def reading_options(arguments: Namespace, files: Sequence[str]) -> list[dict[str
 def companions(arguments: Namespace) -> list[str | None]:
     """The files that a command reads beside its recordings."""
     given = vars(arguments)
-    single = [given.get(name) for name in ("calibrator", "kinds")]
+    single = [given.get(name) for name in ("calibrator", "kinds", "review")]
     return [*given.get("sync", []), *given.get("phases", []), *single]

@@ -16,12 +16,13 @@ from pdfast.cli.arguments import channels, companions, reading_options
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, progress_bar, say
 from pdfast.data.recording import Recording
-from pdfast.diagnosis.files import FileResult, diagnose_each
+from pdfast.diagnosis.files import FileResult, diagnose_each, diagnose_file
 from pdfast.diagnosis.result import Diagnosis
 from pdfast.finding.channels import is_named, sensors_and_sync
 from pdfast.finding.inputs import opened
 from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel
+from pdfast.review.edits import review_of
 from pdfast.verdict.source import Source
 
 _PHASE_WORDS = {
@@ -45,6 +46,7 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
         "events file": arguments.output,
         "report": arguments.report,
         "JSON file": arguments.json,
+        "page to explore": arguments.explore,
     }
     beside = companions(arguments)
     files = [
@@ -53,13 +55,22 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
         if file in arguments.files or not _among(file, beside)
     ]
     require_writable(outputs, [model_path, *files, *beside], arguments.overwrite)
+    if arguments.explore:
+        from pdfast.report.explorer import require_bokeh
+
+        require_bokeh()
+        if len(files) > 1:
+            raise ValueError(f"--explore takes one capture, and there are {len(files):,}")
     model: Any = model_path and pdfast.load(model_path)
     if model_path and not hasattr(model, "cutting_"):
         raise ValueError(f"{model_path} names kinds of discharge: give it to diagnose as --kinds")
-    options = judging_options(arguments, model)
+    options = judging_options(arguments, model, for_many=len(files) > 1)
     each = [options | reading for reading in reading_options(arguments, files)]
     with _backend(arguments.scheduler), progress_bar("Working") as progress:
-        results = diagnose_each(files, each, arguments.jobs, progress)
+        if arguments.explore:
+            results = [diagnose_file(files[0], each[0] | {"progress": progress}, waveforms=True)]
+        else:
+            results = diagnose_each(files, each, arguments.jobs, progress)
 
     for result in results:
         if result.diagnosis is None:
@@ -80,10 +91,14 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
     return 3 if "fail" in tests else 1 if failures else 4 if "invalid" in tests else 0
 
 
-def judging_options(arguments: Namespace, model: PulseModel | None) -> dict[str, Any]:
+def judging_options(
+    arguments: Namespace, model: PulseModel | None, *, for_many: bool
+) -> dict[str, Any]:
     """The options of `diagnose` that are the same for every file."""
     cutting = {} if model else {"trigger": arguments.trigger, "window": arguments.window}
+    review = None if arguments.review is None else review_of(arguments.review)
     return cutting | {
+        "review": review.for_many() if review and for_many else review,
         "model": model,
         "kinds": arguments.kinds and pdfast.load(arguments.kinds),
         "mains": arguments.mains,
@@ -141,6 +156,9 @@ def say_diagnosis(name: str, diagnosis: Diagnosis) -> None:
     ):
         if math.isfinite(volts):
             say(f"  {title}: {quantity(volts, acquisition.voltage_unit)} RMS")
+    for edit in diagnosis.review.edits if diagnosis.review else ():
+        before = f" pdfast alone had {edit.before}." * bool(edit.before)
+        say(f"  Review: {edit.action} ({edit.pulses:,} pulses): {edit.reason}.{before}")
     if diagnosis.no_charge:
         say(f"  No charge: {diagnosis.no_charge}")
     for source in diagnosis.sources:
@@ -186,6 +204,10 @@ def write_outputs(
 
             page = render_report(results, model=model, model_name=model_name, asset=asset)
             files["report"].write(page)
+        if "page to explore" in files and (diagnosis := results[0].diagnosis):
+            from pdfast.report.explorer import render_explorer
+
+            files["page to explore"].write(render_explorer(diagnosis, asset or results[0].path))
     for path in paths.values():
         if not is_stream(path):
             say(f"Wrote {path}")

@@ -11,6 +11,7 @@ _SIGNATURES = {
     "model": rb"pdfast-model \d",
     "events file": rb"time_s,phase_deg,amplitude,score,label,baseline,frame,sample,file\b",
     "report": rb"(?s)<!DOCTYPE html>.*pdfast report</title>",
+    "page to explore": rb"(?s)<!DOCTYPE html>.*pdfast explorer</title>",
     "JSON file": rb'\{\s*"schema": "pdfast-diagnosis"',
     "file of alarms": rb'\{"schema": "pdfast-alarm"',
 }

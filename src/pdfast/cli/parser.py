@@ -273,6 +273,7 @@ def _add_judging(parser: ArgumentParser) -> None:
         ),
         ("--divider", "RATIO", float, "the test voltage over the sync's"),
         ("--phase-offset", "DEG,...", _numbers, "how far each channel's voltage lags the sync"),
+        ("--review", "TOML", str, "apply an engineer's edits, and put them in the report"),
         ("--kinds", "MODEL", str, "name the kinds of discharge with a model from train --patterns"),
     ):
         parser.add_argument(name, metavar=metavar, type=kind, help=purpose)
@@ -286,6 +287,7 @@ def _add_results(parser: ArgumentParser) -> None:
     for name, metavar, purpose in (
         ("--report", "HTML", "write a report on one self-contained page"),
         ("--json", "FILE", "write the verdicts, sources and magnitudes for other programs"),
+        ("--explore", "HTML", "write a page of linked plots on one capture, to select pulses in"),
         ("--scheduler", "ADDRESS", "run on the Dask cluster at this address"),
     ):
         parser.add_argument(name, metavar=metavar, help=purpose)

@@ -35,7 +35,7 @@ def watch(arguments: Namespace) -> int:
     outputs = {"report": arguments.report, "file of alarms": arguments.json}
     inputs = [arguments.history, *companions(arguments)]
     require_writable(outputs, inputs, arguments.overwrite)
-    options = judging_options(arguments, None) | reading_options(arguments, [""])[0]
+    options = judging_options(arguments, None, for_many=True) | reading_options(arguments, [""])[0]
     others = [path for path in (*inputs, *outputs.values()) if path]
     with History(arguments.history) as history:
         watcher = _Watcher(arguments, history, options)

@@ -22,6 +22,7 @@ from pdfast.finding.folding import checked_mains
 from pdfast.finding.inputs import Input, opened
 from pdfast.finding.voltage import Sync
 from pdfast.models.protocol import PulseModel, require_fitted
+from pdfast.review.edits import ReviewSource, review_of
 
 if TYPE_CHECKING:
     from pdfast.models.pattern_classifier import PatternClassifier
@@ -37,6 +38,7 @@ def diagnose(
     limit_pc: float | None = None,
     divider: float = 1.0,
     phase_offset: float | Sequence[float] = 0,
+    review: ReviewSource | None = None,
     fs: float | None = None,
     channel: Channels | None = None,
     window: int | Literal["auto"] | None = "auto",
@@ -61,6 +63,8 @@ def diagnose(
         limit_pc: the most that may be read in a test, whose outcome is then in `.acceptance`.
         divider: the test voltage over the sync's.
         phase_offset: the degrees by which a channel's voltage lags the sync, or one for each.
+        review: an engineer's edits and notes, as a dict or a TOML file. The result is then that
+            of the edited sources, and its `.review` has what pdfast alone had said.
         channel: a name or an index from 0, or several. The default is every channel that is not
             a mains voltage or, with a model, the channel that it was trained on.
         window: samples a pulse. With "auto" the first pulses that the automatic trigger finds
@@ -86,7 +90,8 @@ def diagnose(
         scale = ChargeScale(number(scale, "pc_per_unit"))
     limit = None if limit_pc is None else number(limit_pc, "limit_pc")
     offsets = [number(one, "phase_offset", -721, 721) for one in np.ravel(phase_offset).tolist()]
-    settings = Settings(mains, kinds, limit, number(divider, "divider"), offsets)
+    checked = None if review is None else review_of(review)
+    settings = Settings(mains, kinds, limit, number(divider, "divider"), offsets, checked)
     if model and model.channel_count == 2 and isinstance(source, np.ndarray) and source.ndim == 2:
         source = source[None]
     progress = progress or unwatched

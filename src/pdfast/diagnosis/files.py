@@ -13,6 +13,7 @@ from pdfast.diagnosis.diagnose import diagnose
 from pdfast.diagnosis.result import Diagnosis, Events
 from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel, require_fitted
+from pdfast.review.edits import review_of
 
 Options = Mapping[str, Any]
 
@@ -61,6 +62,9 @@ def diagnose_files(
         For each file in order, its `.path`, and its `.diagnosis` and `.events` or its `.error`.
     """
     names = recordings_in([paths] if isinstance(paths, str | os.PathLike) else list(paths))
+    if options.get("review") is not None:
+        review = review_of(options["review"])
+        options["review"] = review.for_many() if len(names) > 1 else review
     return diagnose_each(names, [options] * len(names), jobs, progress or unwatched)
 
 
@@ -106,9 +110,9 @@ def diagnose_each(
     return [results[index] for index in tasks]
 
 
-def diagnose_file(name: str, options: Options) -> FileResult:
-    """One file, in this thread."""
-    return _diagnose_file(0, name, name, options, 1)[1]
+def diagnose_file(name: str, options: Options, *, waveforms: bool = False) -> FileResult:
+    """One file, in this thread. With `waveforms`, its pulses keep theirs."""
+    return _diagnose_file(0, name, name, options, 1, waveforms)[1]
 
 
 def _anchored(options: Options) -> Options:
@@ -137,11 +141,12 @@ def _in_parallel(
 
 
 def _diagnose_file(
-    index: int, name: str, path: str, options: Options, at_once: int
+    index: int, name: str, path: str, options: Options, at_once: int, waveforms: bool = False
 ) -> tuple[int, FileResult]:
     try:
         with sharing_cores(at_once):
-            return index, FileResult(name, diagnose(path, **options).without_waveforms())
+            diagnosis = diagnose(path, **options)
+        return index, FileResult(name, diagnosis if waveforms else diagnosis.without_waveforms())
     except OSError as error:
         other = f"{error.filename}: " if error.filename and str(error.filename) != path else ""
         return index, FileResult(name, error=other + (error.strerror or str(error)))

@@ -16,7 +16,7 @@ from pdfast.sources.crosstalk import Share
 from pdfast.sources.grouping import Group
 from pdfast.sources.separation import Indices
 from pdfast.verdict.kinds import kind_of
-from pdfast.verdict.nature import NATURES, judgement_of
+from pdfast.verdict.nature import NATURES, Judgement, judgement_of
 from pdfast.verdict.source import Source
 
 if TYPE_CHECKING:
@@ -34,31 +34,40 @@ def judged(
     kinds: "PatternClassifier | None",
     first_number: int,
 ) -> tuple[Source, ...]:
-    pulses, charges, sources = capture.pulses, capture.charges, []
-    has_excess = bool(model and model.has_excess)
+    sources, has_excess = [], bool(model and model.has_excess)
     for group, shown in zip(groups, evidence, strict=True):
         rows = capture.with_copies(group.points.rows)
-        nature, reasons, doubt = judgement_of(shown, capture.watch, has_excess)
-        no_charge = charges.fault_of(pulses, rows) if isinstance(charges, Charges) else ""
-        source = Source(
-            number=0,
-            rows=rows,
-            nature=nature,
-            kind=kind_for(pulses, rows, shown, kinds) if nature == "pd" else None,
-            reasons=reasons,
-            magnitudes=_magnitudes(capture, rows, has_charge=not no_charge),
-            channel=", ".join(pulses.acquisition.channels),
-            also_on=share.also_on(group.points.rows),
-            is_new=shown.is_new,
-            examples=pulses[rows[:: -(-len(rows) // _EXAMPLES)]],
-            echo_delay_s=group.echo_delay_s,
-            evidence=shown,
-            doubt=doubt,
-            no_charge=no_charge,
-        )
-        sources.append(source)
+        judgement = judgement_of(shown, capture.watch, has_excess)
+        kind = kind_for(capture.pulses, rows, shown, kinds) if judgement.nature == "pd" else None
+        source = described(capture, rows, shown, judgement, kind)
+        also_on = share.also_on(group.points.rows)
+        sources.append(replace(source, also_on=also_on, echo_delay_s=group.echo_delay_s))
     sources.sort(key=lambda source: (NATURES.index(source.nature), -len(source.rows)))
     return tuple(replace(source, number=n) for n, source in enumerate(sources, first_number))
+
+
+def described(
+    capture: Capture, rows: Indices, evidence: Evidence, judgement: Judgement, kind: str | None
+) -> Source:
+    """With its magnitudes and examples, and no number yet."""
+    pulses, charges = capture.pulses, capture.charges
+    no_charge = charges.fault_of(pulses, rows) if isinstance(charges, Charges) else ""
+    return Source(
+        number=0,
+        rows=rows,
+        nature=judgement.nature,
+        kind=kind,
+        reasons=judgement.reasons,
+        magnitudes=_magnitudes(capture, rows, has_charge=not no_charge),
+        channel=", ".join(pulses.acquisition.channels),
+        also_on=(),
+        is_new=evidence.is_new,
+        examples=pulses[rows[:: -(-len(rows) // _EXAMPLES)]],
+        echo_delay_s=None,
+        evidence=evidence,
+        doubt=judgement.doubt,
+        no_charge=no_charge,
+    )
 
 
 def kind_for(

@@ -1,15 +1,17 @@
 """From captures to a diagnosis. Each stage decides its own thing once, and passes plain values on.
 
 samples -> intake -> Capture -> phases -> sources -> evidence -> verdict -> Diagnosis
+                                                    \\-- a review --/
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pdfast.charge.scale import Charges
 from pdfast.data.pulses import Pulses
@@ -17,11 +19,13 @@ from pdfast.diagnosis import events
 from pdfast.diagnosis.capture import UNCALIBRATED, Capture, on_own_voltage, with_phases
 from pdfast.diagnosis.judging import judged
 from pdfast.diagnosis.result import Diagnosis, combined
+from pdfast.diagnosis.reviewing import editors_for, judged_again, with_review, without_ignored_time
 from pdfast.evidence.inception import inception_and_extinction
 from pdfast.evidence.model import ModelEvidence, model_evidence, with_scores
 from pdfast.evidence.source import Evidence, evidence_of
 from pdfast.finding.folding import common_rhythm, with_frequency
 from pdfast.pattern.points import Points
+from pdfast.review.edits import Review
 from pdfast.sources import crosstalk
 from pdfast.sources.grouping import Group, rejoined, split, with_flagged_apart, without_echoes
 from pdfast.sources.repeats import originals_of
@@ -47,6 +51,18 @@ class Settings:
     limit_pc: float | None = None
     divider: float = 1
     phase_offsets: Sequence[float] = (0,)  # one for all the channels, or one for each
+    review: Review | None = None
+
+
+class _Judged(NamedTuple):
+    """One channel, up to its verdict."""
+
+    capture: Capture
+    share: crosstalk.Share
+    echoes: Indices
+    sources: tuple[Source, ...]
+    model: ModelEvidence | None
+    is_ignored: NDArray[np.bool_]
 
 
 def diagnosis_of(captures: Sequence[Capture], settings: Settings) -> Diagnosis:
@@ -57,14 +73,16 @@ def diagnosis_of(captures: Sequence[Capture], settings: Settings) -> Diagnosis:
     by_shape = [own.groups(c.pulses) for own, c in zip(clusters, captures, strict=True)]
     shares = crosstalk.shares_of([capture.pulses for capture in captures], by_shape)
 
-    parts: list[Diagnosis] = []
+    channels: list[_Judged] = []
     for capture, share in zip(captures, shares, strict=True):
         groups, echoes = _groups(capture, share.groups)
         evidence, model = _evidence(capture, groups, share.is_alone)
-        first_number = 1 + sum(len(part.sources) for part in parts)
+        first_number = 1 + sum(len(channel.sources) for channel in channels)
         sources = judged(capture, groups, evidence, model, share, settings.kinds, first_number)
-        parts.append(_concluded(capture, sources, echoes, model, share.elsewhere, settings))
-    return combined(parts)
+        none = np.zeros(len(capture.pulses), bool)
+        channels.append(_Judged(capture, share, echoes, sources, model, none))
+    alone = combined([_concluded(channel, settings) for channel in channels])
+    return _reviewed(channels, alone, settings.review, settings) if settings.review else alone
 
 
 def _prepared(captures: Sequence[Capture], settings: Settings) -> list[Capture]:
@@ -120,27 +138,53 @@ def _evidence(
         return evidence, None
     rows = [group.points.rows for group in groups]
     evidence = with_scores(evidence, rows, scored, pulses)
-    open_ = [its for its, e in zip(rows, evidence, strict=True) if not (e.is_new and machine_in(e))]
+    return evidence, _model_evidence(capture, rows, evidence, is_alone)
+
+
+def _model_evidence(
+    capture: Capture, sources: Sequence[Indices], evidence: Sequence[Evidence], is_all: bool
+) -> ModelEvidence:
+    """Of what neither a machine nor a copy explains. `is_all` if no pulse is in another source."""
+    pulses, scored = capture.pulses, capture.scored
+    assert scored
+    open_ = [
+        its for its, e in zip(sources, evidence, strict=True) if not (e.is_new and machine_in(e))
+    ]
     has_copies = capture.windows is None and np.any(capture.originals != np.arange(len(pulses)))
-    if len(open_) == len(rows) and is_alone and not has_copies:
-        return evidence, model_evidence(scored, pulses, None, capture.originals)
+    if len(open_) == len(sources) and is_all and not has_copies:
+        return model_evidence(scored, pulses, None, capture.originals)
     unexplained = np.concatenate([np.flatnonzero(pulses.height == 0), *open_])
-    return evidence, model_evidence(scored, pulses, _even(capture, unexplained), capture.originals)
+    return model_evidence(scored, pulses, _even(capture, unexplained), capture.originals)
+
+
+def _reviewed(
+    channels: Sequence[_Judged], alone: Diagnosis, review: Review, settings: Settings
+) -> Diagnosis:
+    """Each channel is concluded again from its edited sources."""
+    parts, editors = [], editors_for(review, alone, settings.kinds)
+    for channel, editor, before in zip(channels, editors, alone.channels, strict=True):
+        capture, model = (
+            without_ignored_time(channel.capture, review, before.channel),
+            channel.model,
+        )
+        sources = judged_again(capture, editor, bool(model and model.has_excess), settings.kinds)
+        open_ = [s for s in sources if not (s.ruled and s.nature == "interference")]
+        if model and (editor.is_ignored.any() or len(open_) < len(sources)):
+            rows = [s.rows[capture.originals[s.rows] == s.rows] for s in open_]
+            model = _model_evidence(capture, rows, [s.evidence for s in open_], False)
+        edited = _Judged(capture, channel.share, channel.echoes, sources, model, editor.is_ignored)
+        parts.append(with_review(_concluded(edited, settings), review, editor.applied, before))
+    edits = [edit for editor in editors for edit in editor.applied]
+    return with_review(combined(parts), review, edits, alone) if len(parts) > 1 else parts[0]
 
 
 def _even(capture: Capture, rows: Indices) -> Indices:
     return rows if capture.is_even is None else rows[capture.is_even[rows]]
 
 
-def _concluded(
-    capture: Capture,
-    sources: tuple[Source, ...],
-    echoes: Indices,
-    model: ModelEvidence | None,
-    elsewhere: Sequence[str],
-    settings: Settings,
-) -> Diagnosis:
+def _concluded(channel: _Judged, settings: Settings) -> Diagnosis:
     """The verdict on one channel, the outcome of any test, and the voltages of any ramp."""
+    capture, share, _, sources, model, is_ignored = channel
     pulses, watch, limit = capture.pulses, capture.watch, settings.limit_pc
     charges = capture.charges
     for source in sources[:1]:
@@ -151,7 +195,13 @@ def _concluded(
         sizes, unit, scale = charges.pc, "pC", float(charges.scale or 1)
         least = _OVER_BACKGROUND * charges.background[1].max(initial=0)
     level = pulses.cutting.level if pulses.cutting and not model else None
-    facts = sources, watch, pulses.acquisition, model, level, elsewhere, scale, unit, least
+    facts = sources, watch, pulses.acquisition, model, level, share.elsewhere, scale, unit, least
+    is_excused = is_ignored.copy()
+    for source in sources:
+        is_excused[source.rows] = bool(source.ruled) and source.nature == "interference"
+    test = (
+        acceptance_of(limit, pulses, sources, watch, capture.charges, is_excused) if limit else None
+    )
     rows = np.concatenate([np.empty(0, np.intp), *(s.rows for s in sources if s.nature == "pd")])
     hertz = pulses.acquisition.mains_hz or math.nan
     voltages = inception_and_extinction(
@@ -160,8 +210,8 @@ def _concluded(
     return Diagnosis(
         pulses=pulses,
         sources=sources,
-        verdict=verdict_on(Channel(*facts)),
-        acceptance=acceptance_of(limit, pulses, sources, watch, capture.charges) if limit else None,
+        verdict=verdict_on(Channel(*facts, int(is_ignored.sum()))),
+        acceptance=test,
         inception_v=voltages[0],
         extinction_v=voltages[1],
         watch=watch,
@@ -171,20 +221,20 @@ def _concluded(
         calibration=charges.scale if isinstance(charges, Charges) else None,
         no_charge="" if isinstance(charges, Charges) or charges == UNCALIBRATED else charges,
         strongest_flagged=_strongest_flagged(capture),
-        table=_events(capture, sources, echoes, settings),
+        table=_events(channel, settings),
     )
 
 
-def _events(
-    capture: Capture, sources: Sequence[Source], echoes: Indices, settings: Settings
-) -> events.Table:
+def _events(channel: _Judged, settings: Settings) -> events.Table:
+    capture, _, echoes, sources, _, is_ignored = channel
     pulses, scored, table, rhythm = capture.pulses, capture.scored, capture.windows, capture.rhythm
     # A model's events promise phases from a zero crossing, unless folding was asked for.
     hides_fold = rhythm is not None and scored is not None and settings.mains is None
     numbers = np.zeros(len(pulses), np.int64)
-    names = [*NATURES, "crosstalk", "echo", events.FLAT]
+    names = [*NATURES, "crosstalk", "echo", "ignored", events.FLAT]
     labels = np.where(pulses.height == 0, names.index(events.FLAT), names.index("crosstalk"))
     labels[echoes] = names.index("echo")
+    labels[is_ignored] = names.index("ignored")
     for source in sources:
         numbers[source.rows], labels[source.rows] = source.number, names.index(source.nature)
     if scored and table is not None:

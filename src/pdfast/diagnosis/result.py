@@ -1,5 +1,6 @@
 """What `diagnose` gives: plain values, and the events as an array."""
 
+import hashlib
 import math
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,6 +14,7 @@ from pdfast.diagnosis.events import joined_by_channel
 from pdfast.evidence.model import ModelEvidence
 from pdfast.finding.health import Health
 from pdfast.finding.watch import Watch
+from pdfast.review.record import Reviewed
 from pdfast.verdict.acceptance import OUTCOMES, Acceptance
 from pdfast.verdict.kinds import gravity_of_kind
 from pdfast.verdict.nature import NATURES
@@ -36,6 +38,7 @@ class Diagnosis:
         calibration: what gave the charges, or None.
         no_charge: why a calibration gave none, or "".
         strongest_flagged: up to four of the largest pulses or windows that a model flagged.
+        review: what a review did, and what pdfast alone had said; or None.
     """
 
     pulses: Pulses
@@ -53,6 +56,18 @@ class Diagnosis:
     strongest_flagged: Pulses | None = field(repr=False)
     table: NDArray[Any] = field(repr=False)  # the events, as a plain array
     parts: tuple["Diagnosis", ...] = field(default=(), repr=False)
+    review: Reviewed | None = field(default=None, repr=False)
+    _reviewed_id: str = field(default="", repr=False)
+
+    @property
+    def capture_id(self) -> str:
+        """Eight characters for these pulses in pdfast's own sources, to tie a review to them."""
+        if self._reviewed_id:
+            return self._reviewed_id
+        digest = hashlib.sha256(self.pulses.amplitude.astype("<f8").tobytes())
+        for source in sorted(self.sources, key=lambda source: source.number):
+            digest.update(source.rows.astype("<i8").tobytes())
+        return digest.hexdigest()[:8]
 
     @property
     def health(self) -> Health:

@@ -21,7 +21,8 @@ def add_capture(
     when, key = stated or guessed, _key(diagnosis, stated, guessed)
     if database.rows("SELECT 1 FROM captures WHERE key = ?", key):
         return None, []
-    capture = database.insert("captures", None, key, when.isoformat(), records.text(name))
+    review = records.review_text(diagnosis.review)
+    capture = database.insert("captures", None, key, when.isoformat(), records.text(name), review)
     place, raised = Place(seconds_of(when), capture), list[Alarm]()
     for channel, sightings in zip(diagnosis.channels, sightings_of(diagnosis), strict=True):
         raised += _Adding(database, channel, place, when).alarms(sightings)

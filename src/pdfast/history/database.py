@@ -15,7 +15,7 @@ _APPLICATION_ID = int.from_bytes(b"pdfa")
 _WAIT_S = 60  # for another process that is writing
 
 _TABLES = """
-CREATE TABLE captures (id INTEGER PRIMARY KEY, key BLOB UNIQUE, time TEXT, name TEXT);
+CREATE TABLE captures (id INTEGER PRIMARY KEY, key BLOB UNIQUE, time TEXT, name TEXT, review TEXT);
 CREATE TABLE files (
     name BLOB PRIMARY KEY, size INTEGER, changed_ns INTEGER, digest BLOB, capture INTEGER);
 CREATE TABLE channels (id INTEGER PRIMARY KEY, name TEXT, fs REAL, unit TEXT);

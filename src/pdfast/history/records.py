@@ -1,6 +1,7 @@
 """Sightings, sources and alarms as rows of the database. No query here grows with the history."""
 
 import json
+from collections import Counter
 from dataclasses import astuple, dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -11,12 +12,14 @@ from pdfast.history.alarms import Alarm
 from pdfast.history.database import Database
 from pdfast.history.matching import Known
 from pdfast.history.sighting import Sighting
+from pdfast.review.record import AppliedEdit, Reviewed
 from pdfast.sources.signature import Signature
 from pdfast.verdict.nature import Nature
 from pdfast.verdict.verdict import Outcome
 
 _POINT = np.dtype([("phase_deg", "<f2"), ("sizes", "<f4")])
 _SAME_RATE = 1e-3
+_MOST_EDITS, _WORDS = 10, 200  # of a capture's review: edits, and characters of each text
 # A capture is compared with this many sightings of each source; and with the latest of those
 # that have raised an alarm, and of the others.
 _COMPARED, _ANNOUNCED, _OTHERS = 3, 64, 16
@@ -160,6 +163,25 @@ def known_sources(database: Database, only: int | None = None) -> list[KnownSour
         for id_, nature, kind, first, last, channel in rows
         if first
     ]
+
+
+def review_text(review: Reviewed | None) -> str | None:
+    """The engineer, and each edit that touched a pulse. What would be too long is cut short."""
+    edits = [edit for edit in review.edits if edit.pulses] if review else []
+    if not (review and edits):
+        return None
+    kept = [[e.action[:_WORDS], e.reason[:_WORDS], e.pulses] for e in edits[:_MOST_EDITS]]
+    return text(json.dumps([review.engineer[:_WORDS], kept], ensure_ascii=False))
+
+
+def reviews(database: Database) -> list[tuple[str, AppliedEdit]]:
+    """Each engineer's edits, with the pulses that they touched in all the captures."""
+    touched = Counter[tuple[str, str, str]]()
+    for [review] in database.rows("SELECT review FROM captures WHERE review IS NOT NULL"):
+        engineer, edits = json.loads(review)
+        for action, reason, pulses in edits:
+            touched[engineer, action, reason] += pulses
+    return [(who, AppliedEdit(what, why, "", n, "")) for (who, what, why), n in touched.items()]
 
 
 def add_alarm(database: Database, alarm: Alarm, *, is_sent: bool) -> None:

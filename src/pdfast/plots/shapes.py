@@ -8,9 +8,10 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.diagnosis.result import Diagnosis
 from pdfast.plots import style
+from pdfast.sources.shapes import lengths_and_bandwidths
 from pdfast.spectrum import psd
 
 _DEEPEST_SHARE = 1e-7  # of the power; a spectrum's axis goes no lower
@@ -109,7 +110,10 @@ def shape_map(diagnosis: Diagnosis, *, ax: Axes | None = None, legend: bool = Tr
         The axes.
     """
     colours, fs = style.source_colours(diagnosis.sources), diagnosis.pulses.fs
-    points = {s.number: _time_and_bandwidth(s.examples) for s in reversed(diagnosis.sources)}
+    points = {
+        s.number: lengths_and_bandwidths(np.asarray(s.examples))
+        for s in reversed(diagnosis.sources)
+    }
     ax, entries = style.axes_or_new(ax), {}
     for number, (time, bandwidth) in points.items():
         [entries[f"source {number}"]] = ax.plot(
@@ -126,16 +130,6 @@ def _first_loop(pulses: Pulses) -> NDArray[Any]:
     """Levelled, because the slope of any hum would count as part of the pulse."""
     waveforms = np.asarray(pulses, float)
     return levelled(waveforms if waveforms.ndim == 2 else waveforms[:, 0])
-
-
-def _time_and_bandwidth(pulses: Pulses) -> tuple[Floats, Floats]:
-    """In samples, and in cycles a sample. A flat pulse has neither."""
-    waveforms = _first_loop(pulses)
-    waveforms = waveforms[waveforms.any(axis=1)]
-    shares = waveforms**2 / np.sum(waveforms**2, axis=1, keepdims=True)
-    samples = np.arange(waveforms.shape[1])
-    spread = np.sum(shares * (samples - (shares @ samples)[:, None]) ** 2, axis=1)
-    return np.sqrt(spread), np.sqrt(psd(waveforms) @ np.fft.rfftfreq(len(samples)) ** 2)
 
 
 def _draw_spectrum(ax: Axes, waveforms: NDArray[Any], fs: float | None, colour: str) -> Line2D:

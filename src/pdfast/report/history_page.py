@@ -50,6 +50,7 @@ def render_history(history: History, *, asset: str = "") -> str:
         faults=[(r.channel, _FAULTS[r.fault]) for r in now if r.fault],
         count=len(history),
         alarms=history.alarms[::-1],
+        reviews=records.reviews(history.database),
         sources=[_part(line, colours[line], i < _MOST_PICTURED) for i, line in enumerate(lines)],
         others=[source for source in history.sources if source.id not in shown],
     )

@@ -13,6 +13,7 @@ from pdfast.diagnosis.result import Diagnosis
 from pdfast.diagnosis.series import steps_of, voltages_of
 from pdfast.evidence.magnitudes import Magnitudes
 from pdfast.report.overview import verdict_counts
+from pdfast.review.record import Reviewed
 from pdfast.verdict.source import Source
 
 SCHEMA_VERSION = 1
@@ -23,7 +24,9 @@ _WATCH = "lost_s unwatched_deg swell"
 _HEALTH = "noise_rms hum_rms low high flat_share clipped_share is_slow_wave"
 _ACQUISITION = "phase_from mains_hz sync_name sync_rms sync_unit divider phase_offset"
 _ACCEPTANCE = "outcome reason limit_pc charge_pc with_interference_pc background_pc"
-_SOURCE = "number nature kind reasons also_on is_new echo_delay_s no_charge"
+_SOURCE = "number nature kind reasons also_on is_new echo_delay_s no_charge ruled"
+_REVIEW = "engineer test_voltage sensor comment"
+_EDIT = "action reason channel pulses before"
 _MAGNITUDES = (
     "unit count clipped overlapped overlaps_matter "
     "largest q95 qm lower_bounds rate_hz per_cycle current_a quadratic_rate"
@@ -56,7 +59,17 @@ def _file(result: FileResult) -> Object:
         "path": str(result.path),
         "error": result.error,
         "verdict": _fields(diagnosis.verdict, _VERDICT) if diagnosis else None,
+        "capture_id": diagnosis and diagnosis.capture_id,
+        "review": _review(diagnosis.review) if diagnosis and diagnosis.review else None,
         "channels": [_channel(part) for part in diagnosis.channels] if diagnosis else [],
+    }
+
+
+def _review(review: Reviewed) -> Object:
+    return _fields(review, _REVIEW) | {
+        "edits": [_fields(edit, _EDIT) for edit in review.edits],
+        "verdict": _fields(review.verdict, _VERDICT),
+        "acceptance": review.acceptance and _fields(review.acceptance, _ACCEPTANCE),
     }
 
 

@@ -1,5 +1,6 @@
 """The table and the trends of a report on many files."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from pdfast.history.trend import Line, lines_of_files
 from pdfast.plots.trends import against_of, draw_lines, line_colours
 from pdfast.report import wording
 from pdfast.report.figures import Picture, picture
+from pdfast.review.record import AppliedEdit, Reviewed
 from pdfast.verdict.acceptance import OUTCOMES
 
 _MOST_OPEN_ROWS = 40  # In a longer table, the clear captures are folded away.
@@ -36,6 +38,7 @@ class SeriesPart:
     pictures: list[Picture]
     colours: list[tuple[str, str]]  # by the names of the trends' lines
     test_outcome: str  # the gravest against a limit, or ""
+    edits: list[AppliedEdit]  # of any review, with their pulses in all the files
 
 
 def series_part(results: Sequence[FileResult]) -> SeriesPart:
@@ -58,7 +61,16 @@ def series_part(results: Sequence[FileResult]) -> SeriesPart:
         list(_trends(results, colours)),
         [(line.name, colour) for line, colour in colours.items()],
         min((test.outcome for test in tests), key=OUTCOMES.index, default=""),
+        _edits(readings),
     )
+
+
+def _edits(readings: Sequence[Reading]) -> list[AppliedEdit]:
+    touched = Counter[tuple[str, str]]()
+    for reading in readings:
+        for edit in reading.diagnosis.review.edits if reading.diagnosis.review else ():
+            touched[edit.action, edit.reason] += edit.pulses
+    return [AppliedEdit(*edit, "", pulses, "") for edit, pulses in touched.items()]
 
 
 def _row(reading: Reading, result: FileResult) -> Row:
@@ -73,6 +85,7 @@ def _row(reading: Reading, result: FileResult) -> Row:
     is_clear = verdict.outcome == "clear"
     cells = {
         "Channel": diagnosis.channel,
+        "pdfast alone": _alone(diagnosis.review) if diagnosis.review else "",
         "Recorded": date_text(diagnosis.pulses.acquisition.date),
         "Test voltage": wording.figure(*voltage) if voltage else "",
         "Test": test.outcome if test else "",
@@ -87,6 +100,11 @@ def _row(reading: Reading, result: FileResult) -> Row:
     note = f"{wording.sentence(verdict.reason)} {verdict.advice}" if in_doubt else ""
     note += f" Invalid test: {test.reason}." if test and test.outcome == "invalid" else ""
     return Row(reading.index + 1, result.path, verdict.outcome, note, cells)
+
+
+def _alone(review: Reviewed) -> str:
+    test = f", {review.acceptance.outcome}" if review.acceptance else ""
+    return wording.OUTCOMES[review.verdict.outcome] + test
 
 
 def _trends(results: Sequence[FileResult], colours: dict[Line, str]) -> Iterator[Picture]:

@@ -86,6 +86,18 @@ def nature(source: Source | KnownSource) -> str:
     return _NATURES[source.nature] + (f" ({source.kind})" if source.kind else "")
 
 
+def left_out(diagnosis: Diagnosis, has_others: object) -> list[str]:
+    """What the pulses that are in no source may be."""
+    edits = diagnosis.review.edits if diagnosis.review else ()
+    kinds = {
+        "ignored by the review": any(edit.action.startswith("Ignored") for edit in edits),
+        "echoes": any(source.echo_delay_s for source in diagnosis.sources),
+        "flat": (diagnosis.pulses.height == 0).any(),
+        "larger on another channel": has_others,
+    }
+    return [words for words, is_there in kinds.items() if is_there] or ["echoes"]
+
+
 def phase_origin(acquisition: Acquisition) -> str:
     name = acquisition.sync_name
     lag = (
@@ -111,6 +123,7 @@ def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
         and f"{quantity(acquisition.sync_rms, acquisition.sync_unit)} RMS",
         "Divider": acquisition.divider != 1 and f"{acquisition.divider:,g} to 1",
         "Calibration": calibration(diagnosis),
+        "Capture id": diagnosis.capture_id,
     }
     return {name: str(value) for name, value in facts.items() if value}
 

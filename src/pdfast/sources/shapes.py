@@ -45,6 +45,24 @@ def shapes(pulses: Pulses) -> Shapes:
     return points
 
 
+def lengths_and_bandwidths(waveforms: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The RMS spread of each pulse's energy in samples, and its RMS frequency in cycles a sample.
+
+    Both are NaN for a flat pulse.
+    """
+    waveforms = waveforms if waveforms.ndim == 2 else waveforms[:, 0]
+    length, step = waveforms.shape[1], _BLOCK_SAMPLES // waveforms.shape[1] + 1
+    powers = (np.arange(length) - length / 4)[:, None] ** np.arange(3)
+    moments, squares = np.empty((len(waveforms), 3)), np.empty(len(waveforms))
+    for start in range(0, len(waveforms), step):
+        block = levelled(waveforms[start : start + step])
+        moments[start : start + step] = np.square(block, dtype=float) @ powers
+        squares[start : start + step] = psd(block) @ np.fft.rfftfreq(length) ** 2
+    energy = np.where(moments[:, 0] > 0, moments[:, 0], np.nan)
+    spread = np.maximum(moments[:, 2] / energy - (moments[:, 1] / energy) ** 2, 0)
+    return np.sqrt(spread), np.sqrt(squares) + 0 * energy
+
+
 def _gaps(pulses: Pulses) -> Floats | None:
     """Each peak's place in its window, and the samples to the pulses before and after it."""
     if not (pulses.acquisition.searched and pulses.cutting and pulses.cutting.trigger):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pdfast._units import quantity
 from pdfast.charge.scale import Charges
@@ -53,9 +54,14 @@ class Acceptance:
 
 
 def acceptance_of(
-    limit: float, pulses: Pulses, sources: Sequence[Source], watch: Watch, charges: Charges | str
+    limit: float,
+    pulses: Pulses,
+    sources: Sequence[Source],
+    watch: Watch,
+    charges: Charges | str,
+    is_excused: NDArray[np.bool_],
 ) -> Acceptance:
-    """`charges` may say why there are none."""
+    """`charges` may say why there are none. A review has vouched for the excused pulses."""
     if isinstance(charges, str):
         return Acceptance("invalid", charges, limit)
     times, (between_s, between) = pulses.time_s, charges.background
@@ -65,7 +71,7 @@ def acceptance_of(
     start = float(everything.min()) if len(everything) else 0
     seconds = max(pulses.duration_s, float(np.ptp(everything)) if len(everything) else 0)
 
-    is_interference = np.zeros(len(pulses), bool)
+    is_interference = is_excused.copy()
     for source in sources:
         is_interference[source.rows] = source.nature == "interference"
     # Interference lends its charge to a pulse that it overlaps in the filter.
@@ -76,11 +82,20 @@ def acceptance_of(
     if charges.readings is None:
         background = float(charges.scale or 1) * _NOISE_PEAKS * watch.health.noise_rms
 
+    unexcused = total
+    if is_excused.any():
+        counts = ~is_excused & ~charges.overlapped(times, times[is_excused])
+        counts = np.append(counts, np.ones(len(between), bool))
+        unexcused = weighted(
+            everything[counts], np.append(charges.pc, between)[counts], start, seconds
+        )
+
     readings = float(own.max()), float(total.max()), background
+    judged = float(own.max()), float(unexcused.max()), background
     least = float(charges.scale or 1) * watch.sensitivity if charges.readings is None else 0
     fault = _fault_of_record(pulses, watch)
     outcome: Outcome
-    outcome, reason = ("invalid", fault) if fault else _outcome(limit, *readings, least, sources)
+    outcome, reason = ("invalid", fault) if fault else _outcome(limit, *judged, least, sources)
     some = slice(None, None, len(own) // _TRACE_POINTS + 1)
     steps = start + (np.arange(len(own)) + 1) * seconds / len(own)
     return Acceptance(

@@ -42,10 +42,15 @@ class Channel:
     scale: float
     unit: str
     least: float  # in that unit: no smaller sensitivity can be stated
+    ignored: int = 0  # pulses that a review ignores
 
     @property
     def faint_events(self) -> int:
         return sum(source.evidence.events for source in self.sources if source.doubt == "faint")
+
+    @property
+    def is_overruled(self) -> bool:
+        return bool(self.ignored) or any(source.ruled for source in self.sources)
 
     def in_doubt(self, *doubts: str) -> Source | None:
         return next((source for source in self.sources if source.doubt in doubts), None)
@@ -77,8 +82,10 @@ def verdict_on(channel: Channel) -> Verdict:
 def _found(channel: Channel) -> Ruling | None:
     if discharges := [source for source in channel.sources if source.nature == "pd"]:
         first, *others = sorted(discharges, key=lambda source: gravity_of_kind(source.kind))
-        reason = f"source {first.number} has a discharge's pattern ({'; '.join(first.reasons)})"
-        reason += f", and looks like {first.kind} discharge" if first.kind else ""
+        what = "is a discharge" if "nature" in first.ruled else "has a discharge's pattern"
+        reason = f"source {first.number} {what} ({'; '.join(first.reasons)})"
+        like = "the review names it" if "kind" in first.ruled else "looks like"
+        reason += f", and {like} {first.kind} discharge" if first.kind else ""
         if numbers := ", ".join(str(source.number) for source in others):
             are = "Sources {} are discharges" if len(others) > 1 else "Source {} is a discharge"
             reason += f". {are.format(numbers)} too"
@@ -100,7 +107,7 @@ def _misleading(channel: Channel) -> Ruling | None:
     if (
         health.is_slow_wave
         and health.flat_share <= MOST_FLAT
-        and not (channel.sources or channel.elsewhere)
+        and not (channel.sources or channel.elsewhere or channel.ignored)
     ):
         reason = "the signal is a slow wave with no pulse on it, like the mains voltage"
         return "unknown", Cause(reason, "Check that this is the sensor's channel.")
@@ -160,6 +167,8 @@ def _unwatched(channel: Channel) -> Cause | None:
         return Cause(reason, "Give the sample rate (--fs).")
     if not gap > UNWATCHED_DEGREES:
         return None
+    if channel.ignored and gap == 360:
+        return Cause("what the review leaves is less than a cycle", "Ignore less, or record more.")
     if channel.watch.is_continuous and seconds and not channel.watch.lost_s > seconds / 10:
         length = quantity(seconds, "s")
         reason = f"{length} is less than a mains cycle, so discharges could lie in the rest of it"
@@ -178,7 +187,7 @@ def _unexplained(channel: Channel) -> Cause | None:
         return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
     # Under direct voltage, discharges come at random times or as evenly as a machine's pulses.
     unknown = [s for s in channel.sources if s.is_new is not False and s.doubt != "faint"]
-    unphased = [s for s in unknown if not is_faint(s.evidence, channel.watch)]
+    unphased = [s for s in unknown if not (s.ruled or is_faint(s.evidence, channel.watch))]
     source = channel.in_doubt("no phase")
     if not channel.acquisition.phase_from and not channel.model:
         source = source or next(iter(unphased), None)
@@ -203,7 +212,7 @@ def _clear(channel: Channel, slow: float, fast: float) -> Ruling:
             f"a new source of interference has appeared: {', '.join(new)}"
             if new
             else f"the model flags {model.flagged:,} of {model.scored:,} pulses, "
-            "which false alarms explain"
+            f"which false alarms{' and the review' * channel.is_overruled} explain"
         )
     elif sources:
         patterns = dict.fromkeys(source.reasons[0] for source in sources)
@@ -215,8 +224,11 @@ def _clear(channel: Channel, slow: float, fast: float) -> Ruling:
         clauses.append(
             f"pulses that are larger on channel {', '.join(channel.elsewhere)} count there"
         )
-    reason = "; ".join(clauses) or "no pulse stands out from the background"
-    return "clear", Cause(reason, _what_would_show(slow, fast, channel.unit))
+    seen = _what_would_show(slow, fast, channel.unit)
+    if channel.ignored:
+        clauses.append(f"the review ignores {channel.ignored:,} pulse{'s' * (channel.ignored > 1)}")
+        seen += " That does not hold for what the review ignores."
+    return "clear", Cause("; ".join(clauses) or "no pulse stands out from the background", seen)
 
 
 def _what_would_show(slow: float, fast: float, unit: str) -> str:

@@ -30,6 +30,7 @@ class Source:
         evidence: what its nature rests on.
         doubt: for an unclear source, a word for what it leaves open.
         no_charge: why its magnitudes are not in pC although the capture is calibrated, or "".
+        ruled: which of "nature" and "kind" a review has set.
     """
 
     number: int
@@ -46,3 +47,4 @@ class Source:
     evidence: Evidence = field(repr=False)
     doubt: Doubt = field(repr=False)
     no_charge: str = field(default="", repr=False)
+    ruled: tuple[str, ...] = field(default=(), repr=False)

@@ -1,0 +1,1 @@
+"""An engineer's review of a capture: what it may say, and what it did."""

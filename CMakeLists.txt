@@ -56,9 +56,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
 endif()
 
 if(PDFAST_PYTHON)
-  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-  find_package(pybind11 CONFIG REQUIRED)
-  pybind11_add_module(_core NO_EXTRAS
+  set(bindings
     src/cpp/bindings/arrays.cpp
     src/cpp/bindings/charge.cpp
     src/cpp/bindings/finding.cpp
@@ -66,8 +64,22 @@ if(PDFAST_PYTHON)
     src/cpp/bindings/spectrum.cpp
     src/cpp/bindings/text.cpp
     src/cpp/bindings/wavelet.cpp)
+  if(PDFAST_WINDOWS_PYTHON)  # the folder of a Python that cannot run here
+    set(PYBIND11_NOPYTHON ON)
+    find_package(pybind11 CONFIG REQUIRED)
+    file(GLOB python_library "${PDFAST_WINDOWS_PYTHON}/libs/python3?*.lib")
+    add_library(_core MODULE ${bindings})
+    set_target_properties(_core PROPERTIES PREFIX "" SUFFIX .pyd)
+    target_include_directories(_core SYSTEM PRIVATE "${PDFAST_WINDOWS_PYTHON}/include")
+    target_link_libraries(_core PRIVATE pybind11::headers "${python_library}")
+  else()
+    find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+    find_package(pybind11 CONFIG REQUIRED)
+    pybind11_add_module(_core NO_EXTRAS ${bindings})
+  endif()
   target_link_libraries(_core PRIVATE pdfast_kernels)
   install(TARGETS _core DESTINATION pdfast)
+  include(cmake/licences.cmake)
 endif()
 
 if(PDFAST_NATIVE_TESTS)

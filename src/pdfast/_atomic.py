@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -56,8 +56,29 @@ def replacing_together(paths: Sequence[FilePath]) -> Iterator[list[TextIO]]:
         for path, draft in drafts.items():
             if os.path.exists(path):
                 shutil.copymode(path, draft)
-        for path, draft in drafts.items():
-            os.replace(draft, os.path.realpath(path))
+        _replace_all(drafts)
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def _replace_all(drafts: Mapping[FilePath, Path]) -> None:
+    """If one cannot be replaced, those before it are put back."""
+    with ExitStack() as spares, ExitStack() as undoing:
+        for number, (path, draft) in enumerate(drafts.items(), 1):
+            target, spare = Path(os.path.realpath(path)), draft_for(path)
+            spares.callback(spare.unlink, missing_ok=True)
+            try:
+                if target.exists() and number < len(drafts):
+                    shutil.copy2(target, spare)
+                os.replace(draft, target)
+            except OSError as error:
+                raise OSError(error.errno, why_not(error), os.fspath(path)) from error
+            undoing.callback(*((os.replace, spare, target) if spare.exists() else (target.unlink,)))
+        undoing.pop_all()
+
+
+def why_not(error: OSError) -> str:
+    """Windows gives no other sign that a file is open in another program."""
+    may_be_open = isinstance(error, PermissionError) and os.name == "nt"
+    return f"{error.strerror}{' (close it, if another program has it open)' * may_be_open}"

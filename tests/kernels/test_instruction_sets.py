@@ -54,6 +54,20 @@ def test_instruction_sets_agree_within_rounding(name, python, detector, tmp_path
             assert_allclose(other[key], usual[key], rtol=0, atol=tolerance, err_msg=key)
 
 
+def test_dispatch_finds_every_instruction_set_that_numpy_does(python):
+    program = """
+        from numpy._core._multiarray_umath import __cpu_features__ as features
+        print(*(name for name, is_there in features.items() if is_there))
+    """
+    features = set(python(program, NPY_DISABLE_CPU_FEATURES="").split())
+    needs = {
+        "baseline": set(),
+        "avx2": {"AVX2", "FMA3"},
+        "avx512": {"AVX512F", "AVX512DQ", "AVX512BW", "AVX512VL"},
+    }
+    assert list(pdfast.instruction_sets()) == [name for name in needs if needs[name] <= features]
+
+
 def test_an_unknown_instruction_set_is_refused(python):
     program = """
         import pdfast

@@ -3,7 +3,9 @@
 
 #include <charconv>
 
-#ifdef _LIBCPP_VERSION
+// libc++ has std::from_chars for doubles only from version 20, and Apple's only on a recent macOS.
+#if defined(_LIBCPP_VERSION) && (_LIBCPP_VERSION < 200000 || defined(__APPLE__))
+#define PDFAST_STRTOD
 #include <locale.h>
 #include <stdlib.h>
 #if __has_include(<xlocale.h>)
@@ -21,8 +23,7 @@ namespace pdfast {
 // Gives the end of the number at `begin`, or null if there is none that a double can hold.
 inline const char* read_number(const char* begin, const char* end, double& value) {
   if (end - begin > 1 && *begin == '+' && begin[1] != '-' && begin[1] != '+') ++begin;
-#ifdef _LIBCPP_VERSION
-  // libc++ has std::from_chars for doubles only from version 20, so it takes the slower call.
+#ifdef PDFAST_STRTOD
   static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
   constexpr std::string_view letters = "0123456789.+-eEinfatyINFATY";
   const std::string number(

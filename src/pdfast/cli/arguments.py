@@ -11,6 +11,11 @@ def channels(arguments: Namespace) -> list[str] | None:
     return [name.strip() for text in arguments.channel for name in text.split(",")] or None
 
 
+def file_options(arguments: Namespace) -> dict[str, Any]:
+    """Those of `read`."""
+    return {name: getattr(arguments, name) for name in ("fs", "layout", "columns")}
+
+
 def reading_options(arguments: Namespace, files: Sequence[str]) -> list[dict[str, Any]]:
     """For each file, the options that say how to read it and where its phases are."""
     syncs, phases = getattr(arguments, "sync", []), getattr(arguments, "phases", [])
@@ -22,7 +27,7 @@ def reading_options(arguments: Namespace, files: Sequence[str]) -> list[dict[str
                 f"there are {len(files)} recordings and {len(given)} of {option}: "
                 f"give one {option} for each recording, in the same order"
             )
-    shared = {"fs": arguments.fs, "layout": arguments.layout, "channel": channels(arguments)}
+    shared = file_options(arguments) | {"channel": channels(arguments)}
     return [
         shared | {"sync": syncs[i] if syncs else None, "phases": phases[i] if phases else None}
         for i in range(len(files))

@@ -7,6 +7,7 @@ import numpy as np
 
 import pdfast
 from pdfast._units import quantity
+from pdfast.cli.arguments import file_options
 from pdfast.cli.terminal import complain, message_of, say
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
@@ -38,7 +39,7 @@ def _lines(path: str, arguments: Namespace) -> Iterator[tuple[str, str]]:
     if is_model:
         yield from pdfast.load(path).description().items()
         return
-    content = read(path, fs=arguments.fs, layout=arguments.layout)
+    content = read(path, **file_options(arguments))
     yield from _of_pulses(content) if isinstance(content, Pulses) else _of_recording(content)
 
 
@@ -62,7 +63,8 @@ def _of_pulses(pulses: Pulses) -> Iterator[tuple[str, str]]:
 
 def _of_recording(recording: Recording) -> Iterator[tuple[str, str]]:
     frames, count, length = recording.samples.shape
-    yield _rate(recording.fs)
+    name, rate = _rate(recording.fs)
+    yield name, rate + ", if its times are in seconds" * recording.fs_is_assumed
     seconds = f" ({quantity(length / recording.fs, 's')})" if recording.fs else ""
     what = "pulses" if holds_pulses(recording) else "frames"
     yield "Length", f"{frames:,} {what} of " * (frames > 1) + f"{length:,} samples{seconds}"
@@ -84,7 +86,8 @@ def _channel_facts(recording: Recording, index: int) -> Iterator[str]:
     if low == high:
         yield "flat"
         return
-    clipped = clipped_samples(samples)
+    marked = 0 if recording.over_range is None else int(recording.over_range[:, index].sum())
+    clipped = max(clipped_samples(samples), marked)
     yield f"clipped, in {clipped:,} samples" if clipped else "not clipped"
     if mains_share(recording, index):
         assert recording.fs

@@ -12,7 +12,7 @@ from pdfast._arguments import number
 from pdfast._atomic import is_stream, replacing_together
 from pdfast._units import quantity
 from pdfast.charge.scale import ChargeScale
-from pdfast.cli.arguments import channels, companions, reading_options
+from pdfast.cli.arguments import channels, companions, file_options, reading_options
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, progress_bar, say
 from pdfast.data.recording import Recording
@@ -124,7 +124,7 @@ def _charge_scale(
             raise ValueError("--band is that of a calibration: give --calibrator and --charge too")
         return None
     named = channels(arguments) or (model and list(filter(is_named, model.cutting_.channels)))
-    with opened(arguments.calibrator, arguments.fs, arguments.layout) as content:
+    with opened(arguments.calibrator, **file_options(arguments)) as content:
         channel = None
         if isinstance(content, Recording) and len(content.channels) > 1:
             channel = named or sensors_and_sync(content, range(len(content.channels)))[0]

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
-from pdfast._atomic import draft_for, is_stream
+from pdfast._atomic import draft_for, is_stream, why_not
 
 # How each kind of file that pdfast writes begins.
 _SIGNATURES = {
@@ -33,12 +33,12 @@ def require_writable(
         if _identity(path) in taken:
             raise ValueError(f"cannot write {path}: it is also an input, or another output")
         taken.add(_identity(path))
+        _try_writing(path)
         if os.path.exists(path) and not overwrite and not _is_ours(path, kind):
             raise ValueError(
                 f"will not replace {path}, which is no {kind} that pdfast wrote: "
                 "give the output another name, or add --overwrite"
             )
-        _try_writing(path)
 
 
 def _identity(path: str) -> object:
@@ -60,9 +60,11 @@ def _try_writing(path: str) -> None:
         raise ValueError(f"cannot write {path}: it is read-only")
     draft = draft_for(path)
     try:
+        if os.path.exists(path):
+            open(path, "r+b").close()  # On Windows this fails while a spreadsheet has it open.
         draft.touch()
     except OSError as error:
-        raise ValueError(f"cannot write {path}: {error.strerror}") from error
+        raise ValueError(f"cannot write {path}: {why_not(error)}") from error
     finally:
         if draft.exists():
             draft.unlink()

@@ -206,6 +206,11 @@ def _add_reading(parser: ArgumentParser, channel_help: str | None) -> None:
         choices=("channels", "pulses"),
         help="whether a table holds channels, or one pulse a row",
     )
+    parser.add_argument(
+        "--columns",
+        metavar="NAME,...",
+        help="name a table's columns, such as phase,amplitude or time_us,CH1; - leaves one out",
+    )
 
 
 def _add_phases(parser: ArgumentParser) -> None:

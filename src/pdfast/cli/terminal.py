@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 
 def _one_line(text: str) -> str:
@@ -10,12 +11,20 @@ def _one_line(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def _encodable(text: str, stream: TextIO) -> str:
+    """What a console or a pipe cannot encode becomes an escape, and a micro sign a "u"."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    if not "\N{MICRO SIGN}".encode(encoding, "ignore"):
+        text = text.replace("\N{MICRO SIGN}", "u")
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
 def say(text: str = "") -> None:
-    print(_one_line(text))
+    print(_encodable(_one_line(text), sys.stdout))
 
 
 def complain(text: str) -> None:
-    print(f"pdfast: error: {_one_line(text)}", file=sys.stderr)
+    print(f"pdfast: error: {_encodable(_one_line(text), sys.stderr)}", file=sys.stderr)
 
 
 def message_of(error: Exception) -> str:

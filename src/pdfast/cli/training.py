@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pdfast.cli.arguments import channels, companions, reading_options
+from pdfast.cli.arguments import channels, companions, file_options, reading_options
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import progress_bar, say
 from pdfast.data.cutting import common_cutting
@@ -76,7 +76,7 @@ def recalibrate(arguments: Namespace) -> None:
 def train(arguments: Namespace) -> None:
     names, files = _classes(arguments.classes)
     _checked_files(arguments, files)
-    with opened(files[0], arguments.fs, arguments.layout) as first:
+    with opened(files[0], **file_options(arguments)) as first:
         has_no_waveforms = isinstance(first, Pulses) and first.waveforms is None
     trainer = _train_on_patterns if arguments.patterns or has_no_waveforms else _train_on_pulses
     _finish(trainer(arguments, names, files), arguments.output)
@@ -156,9 +156,8 @@ def _pulses(files: Sequence[str], arguments: Namespace, cut_file: Cutter) -> lis
     parts: list[Pulses] = []
     with progress_bar("Reading") as progress:
         for path, options in zip(files, reading_options(arguments, files), strict=True):
-            with opened(
-                path, options.pop("fs"), options.pop("layout"), options.pop("phases")
-            ) as content:
+            reading = {name: options.pop(name) for name in (*file_options(arguments), "phases")}
+            with opened(path, **reading) as content:
                 parts.append(cut_file(content, options))
                 require_live(np.asarray(parts[-1]))
                 _require_alike(parts[0], parts[-1], files[0], chosen=options["channel"] is not None)

@@ -41,6 +41,7 @@ class Acquisition:
         divider: the test voltage over the sync's.
         voltage_unit: of the test voltage: "V", or the sync's own unit if that is no voltage.
         phase_offset: the degrees by which this channel's voltage lags the sync.
+        is_counted: whether they come from a pattern's cells, so that equal pulses are no copies.
     """
 
     channels: tuple[str, ...] = ()
@@ -57,6 +58,7 @@ class Acquisition:
     divider: float = 1
     voltage_unit: str = ""
     phase_offset: float = 0
+    is_counted: bool = False
 
 
 class Pulses(NDArrayOperatorsMixin):

@@ -1,7 +1,8 @@
 """The traces of one acquisition, as a plain value."""
 
+import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from numbers import Integral
 from typing import Any
@@ -28,6 +29,9 @@ class Recording:
         frame_times: seconds since the first frame; None if several frames have unknown times.
         units: for each channel "V", "counts" (unscaled integers), another unit, or "" if unknown.
         date: when it was recorded, by the instrument's clock; None if the file does not say.
+        fs_is_assumed: whether the rate comes from times with no unit, which were taken as seconds.
+        over_range: which samples the instrument marked as beyond its range, or None.
+        doubt: why its file may hold something other than samples, or "".
     """
 
     samples: NDArray[Any]
@@ -36,6 +40,9 @@ class Recording:
     frame_times: NDArray[np.float64] | None = None
     units: tuple[str, ...] = ()
     date: datetime | None = None
+    fs_is_assumed: bool = field(default=False, repr=False)
+    over_range: NDArray[np.bool_] | None = field(default=None, repr=False)
+    doubt: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         samples = _as_frames(self.samples)
@@ -92,8 +99,16 @@ def with_rate(recording: Recording, fs: float | None) -> Recording:
     """The recording at the rate that the caller gives, which its own must not contradict."""
     if fs is None:
         return recording
-    require_same_rate(recording.fs, fs)
-    return replace(recording, fs=fs)
+    own = recording.fs
+    if own and recording.fs_is_assumed:
+        own = in_unit_nearest(own, number(fs, "the sample rate fs"))
+    require_same_rate(own, fs)
+    return replace(recording, fs=fs, fs_is_assumed=False)
+
+
+def in_unit_nearest(assumed: float, fs: float) -> float:
+    """The rate of times with no unit, as s, ms, us or ns: whichever is nearest to `fs`."""
+    return assumed * 1000 ** max(round(math.log(fs / assumed, 1000)), 0)
 
 
 def require_same_rate(own: float | None, fs: float | None) -> None:
@@ -157,10 +172,10 @@ def _as_frames(values: NDArray[Any]) -> NDArray[Any]:
     return samples[:, None, :] if samples.ndim == 2 else samples
 
 
-def _one_a_channel(field: str, given: tuple[str, ...], default: list[str]) -> tuple[str, ...]:
+def _one_a_channel(name: str, given: tuple[str, ...], default: list[str]) -> tuple[str, ...]:
     texts = (given,) if isinstance(given, str) else tuple(given)
     if texts and (len(texts) != len(default) or not all(isinstance(t, str) for t in texts)):
-        raise ValueError(f"{field} must hold one str for each of {len(default)} channels")
+        raise ValueError(f"{name} must hold one str for each of {len(default)} channels")
     return texts or tuple(default)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arguments import number
+from pdfast._releasing import releasing_on_error
 from pdfast.charge.meter import Band, Readings, band_text, checked_band
 from pdfast.charge.scale import ChargeScale, fault_of_pulses, readings_of, tilt_of
 from pdfast.data.measures import measure
@@ -22,6 +23,7 @@ _MOST_ERROR = 0.04  # the standard error that noise may give the calibration
 _ANOTHER_WAY = "Choose another band (--band), or scale heights by a plain number (pc_per_unit)"
 
 
+@releasing_on_error
 def charge_scale(
     source: Input, *, charge_pc: float, band: Sequence[float] | None = None, **options: Any
 ) -> ChargeScale:
@@ -46,7 +48,7 @@ def charge_scale(
     2000.0
     """
     charge, band = number(charge_pc, "charge_pc"), checked_band(band)
-    reading = [options.pop(name, None) for name in ("fs", "layout", "phases")]
+    reading = [options.pop(name, None) for name in ("fs", "layout", "phases", "columns")]
     with opened(source, *reading) as content:
         pulses = cut(content, trigger=options.pop("trigger", "auto"), **options)
         pulses = pulses[_are_equal(pulses)]

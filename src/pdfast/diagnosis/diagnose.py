@@ -1,5 +1,6 @@
 """Diagnose a whole capture, with or without a model."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -8,6 +9,7 @@ import numpy as np
 from pdfast._arguments import number
 from pdfast._atomic import FilePath
 from pdfast._progress import Progress, unwatched
+from pdfast._releasing import releasing_on_error
 from pdfast.charge.scale import ChargeScale
 from pdfast.data.cutting import Trigger
 from pdfast.data.pulses import Pulses
@@ -19,7 +21,7 @@ from pdfast.diagnosis.result import Diagnosis, Events
 from pdfast.finding.channels import Channels, trained_indices
 from pdfast.finding.cut import as_given
 from pdfast.finding.folding import checked_mains
-from pdfast.finding.inputs import Input, opened
+from pdfast.finding.inputs import Input, Names, opened
 from pdfast.finding.voltage import Sync
 from pdfast.models.protocol import PulseModel, require_fitted
 from pdfast.review.edits import ReviewSource, review_of
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from pdfast.models.pattern_classifier import PatternClassifier
 
 
+@releasing_on_error
 def diagnose(
     source: Input,
     *,
@@ -46,6 +49,7 @@ def diagnose(
     mains: float | None = None,
     layout: str | None = None,
     phases: FilePath | None = None,
+    columns: Names | None = None,
     progress: Progress | None = None,
 ) -> Diagnosis:
     """Separate a capture's pulses into sources, judge each by its pattern, and give a verdict.
@@ -69,7 +73,7 @@ def diagnose(
             a mains voltage or, with a model, the channel that it was trained on.
         window: samples a pulse. With "auto" the first pulses that the automatic trigger finds
             choose it, from 64 to 4096; otherwise it is as for `cut`.
-        fs, sync, mains, layout, phases: as for `cut`.
+        fs, sync, mains, layout, phases, columns: as for `cut`.
         progress: called now and then with the share of the work that is done.
 
     Returns:
@@ -95,7 +99,7 @@ def diagnose(
     if model and model.channel_count == 2 and isinstance(source, np.ndarray) and source.ndim == 2:
         source = source[None]
     progress = progress or unwatched
-    with opened(source, fs, layout, phases) as content:
+    with opened(source, fs, layout, phases, columns) as content:
         if isinstance(content, Pulses):
             pulses = as_given(content, channel, window, trigger, sync)
             capture = capture_of(_suited(pulses, model, channel), model, progress)
@@ -105,7 +109,7 @@ def diagnose(
             captures = captures_of(content, options, progress)
         diagnosis = diagnosis_of(captures, settings)
     progress(1)
-    return diagnosis
+    return diagnosis.in_memory() if isinstance(source, str | os.PathLike) else diagnosis
 
 
 def scan(model: PulseModel, source: Input, **options: Any) -> Events:

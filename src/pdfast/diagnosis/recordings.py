@@ -1,10 +1,12 @@
 """A recording's signals, each fed through an intake as a stream that ends."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pdfast._progress import Progress, part_of
+from pdfast._units import quantity
 from pdfast.charge.scale import ChargeScale
 from pdfast.data.cutting import Cutting, Trigger, common_peak_place
 from pdfast.data.measures import Columns
@@ -22,12 +24,24 @@ from pdfast.finding.channels import (
     trained_indices,
 )
 from pdfast.finding.cut import cutting_for, cutting_like, frame_starts, pulses_of
-from pdfast.finding.inputs import duration
+from pdfast.finding.folding import USUAL_MAINS_HZ
+from pdfast.finding.inputs import duration, with_over_range
 from pdfast.finding.voltage import Sync, Voltage, voltage_for
 from pdfast.finding.windows import pieces
 from pdfast.models.protocol import PulseModel
 
 _PHASED_AT_ONCE = 2**15
+# The slowest sensors are microphones. Times in ms or us that are taken as seconds give far less.
+_SLOWEST_ASSUMED_HZ = 20e3
+_FEWEST_A_CYCLE = 100  # samples; with fewer, one of them is a whole event
+_OVER_RANGE = (
+    "some samples are over range, and no pulse accounts for them",
+    "Record on a wider range.",
+)
+_NAME_COLUMNS = (
+    "If it lists pulses, name its columns, as in --columns phase,amplitude. "
+    "If it holds samples, give --layout channels."
+)
 
 
 @dataclass(frozen=True)
@@ -55,10 +69,36 @@ def captures_of(recording: Recording, options: Options, progress: Progress) -> l
     for done, indices in enumerate(signals):
         part = part_of(progress, done, len(signals))
         capture = _capture(recording, indices, None if is_direct else voltage, options, part)
+        capture = _with_files_doubts(capture, recording, indices)
         frames_of_it = recording.samples[:, indices[0]]
         capture = with_charges(capture, options.scale, frames_of_it, frame_starts(recording))
         captures.append(replace(capture, watch=replace(capture.watch, is_direct=is_direct)))
     return captures
+
+
+def _with_files_doubts(capture: Capture, recording: Recording, indices: tuple[int, ...]) -> Capture:
+    """What the file says, or leaves open, and the samples cannot show."""
+    pulses, watch = with_over_range(capture.pulses, recording, indices), capture.watch
+    if recording.over_range is not None:
+        share = float(recording.over_range[:, list(indices)].mean())
+        health = replace(
+            watch.health, clipped_share=float(np.fmax(watch.health.clipped_share, share))
+        )
+        # Cut down to the largest sample within the range, a pulse may not stand out any more.
+        is_lost = share > 0 and not pulses.clipped.any()
+        watch = replace(watch, health=health, doubt=_OVER_RANGE if is_lost else None)
+    fs, is_synchronised = recording.fs or math.inf, pulses.acquisition.phase_from == "sync"
+    rate = quantity(fs, "S/s")
+    if recording.fs_is_assumed and fs < _SLOWEST_ASSUMED_HZ and not is_synchronised:
+        reason = f"its times have no unit, and as seconds they give only {rate}"
+        watch = replace(watch, doubt=(reason, "Give the sample rate (--fs)."))
+    elif fs / (pulses.acquisition.mains_hz or min(USUAL_MAINS_HZ)) < _FEWEST_A_CYCLE:
+        reason = f"{rate} is too slow to show discharges"
+        watch = replace(watch, doubt=(reason, "Check the sample rate, or record faster."))
+    if recording.doubt and not is_synchronised:
+        reason = f"the table may be no waveform: {recording.doubt}"
+        watch = replace(watch, doubt=(reason, _NAME_COLUMNS))
+    return replace(capture, pulses=pulses, watch=watch)
 
 
 def _capture(
@@ -86,7 +126,8 @@ def _capture(
 
     capture = _searched(recording, indices, cutting, voltage, options, progress)
     if frames.follow_pulses(recording, capture.pulses):
-        capture = replace(capture, pulses=capture.pulses.acquired(duration_s=duration(recording)))
+        seconds = None if recording.frame_times is None else duration(recording)
+        capture = replace(capture, pulses=capture.pulses.acquired(duration_s=seconds))
         if not follow_mains and recording.frame_times is not None:
             return replace(capture, ticks=None)
     return replace(capture, watch=replace(capture.watch, is_continuous=len(recording.samples) == 1))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._releasing import unmapped
 from pdfast.charge.scale import ChargeScale
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.diagnosis.events import joined_by_channel
@@ -90,6 +91,12 @@ class Diagnosis:
         events = self.table.view(Events)
         events.diagnosis = self
         return events
+
+    def in_memory(self) -> "Diagnosis":
+        """The same, with no view of a mapped file, which would keep that file locked on Windows."""
+        waveforms, parts = self.pulses.waveforms, tuple(part.in_memory() for part in self.parts)
+        pulses = self.pulses.with_(waveforms=None if waveforms is None else unmapped(waveforms))
+        return replace(self, pulses=pulses, parts=parts)
 
     def without_waveforms(self) -> "Diagnosis":
         """A much smaller one, which keeps the sources' examples and so can still be reported."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from pdfast._arguments import MAX_PULSE_SAMPLES, thread_count, whole_number
 from pdfast._atomic import FilePath
+from pdfast._releasing import releasing_on_error
 from pdfast.data.cutting import MIN_PULSE_SAMPLES, Cutting, Trigger, check_trigger
 from pdfast.data.measures import at_range_ends
 from pdfast.data.pulses import Floats, Pulses
@@ -19,7 +20,7 @@ from pdfast.finding.channels import (
     other_indices,
 )
 from pdfast.finding.folding import folded
-from pdfast.finding.inputs import Input, duration, frames_as_pulses, opened
+from pdfast.finding.inputs import Input, Names, duration, frames_as_pulses, opened, with_over_range
 from pdfast.finding.search import Search
 from pdfast.finding.voltage import Sync, Voltage, voltage_for
 from pdfast.finding.windows import (
@@ -37,6 +38,7 @@ DEFAULT_WINDOW = 200
 _FEWEST_WINDOWS_A_FRAME = 5  # Shorter frames are pulses of the wrong length, not records.
 
 
+@releasing_on_error
 def cut(
     source: Input,
     *,
@@ -48,6 +50,7 @@ def cut(
     mains: float | None = None,
     layout: str | None = None,
     phases: FilePath | None = None,
+    columns: Names | None = None,
 ) -> Pulses:
     """Cut a recording into pulses, each with its time, phase and height.
 
@@ -63,7 +66,7 @@ def cut(
             the windows are consecutive.
         sync: the mains voltage: a channel, an array, or another file of the same acquisition.
         mains: the mains frequency in hertz, at which to fold the times if there is no sync.
-        layout: as for `read`.
+        layout, columns: as for `read`.
         phases: a file with the phase of each row of a table of waveforms.
 
     Returns:
@@ -74,7 +77,7 @@ def cut(
     >>> cut(record.signal, fs=record.fs, trigger="auto", sync=record.sync)
     <Pulses: 30 waveforms of 200 samples>
     """
-    with opened(source, fs, layout, phases) as content:
+    with opened(source, fs, layout, phases, columns) as content:
         if isinstance(content, Pulses):
             pulses = as_given(content, channel, window, trigger, sync)
         else:
@@ -85,7 +88,9 @@ def cut(
             if len(indices) > 2:
                 raise ValueError(f"give one channel, or two for two loops, not {channel!r}")
             cutting = cutting_for(content, indices, window, trigger)
-            pulses = pulses_of(content, indices, cutting, voltage)
+            pulses = with_over_range(
+                pulses_of(content, indices, cutting, voltage), content, indices
+            )
         return pulses if mains is None else folded(pulses, mains)
 
 

@@ -31,12 +31,15 @@ def follow_mains(recording: Recording, mains: float | None) -> bool:
 
 
 def follow_pulses(recording: Recording, pulses: Pulses) -> bool:
-    """Whether most of these short frames have a pulse at one place, as its trigger would put it.
+    """Whether most frames have a pulse at one place, as its trigger would put it.
 
-    The instrument then watched the time between them too.
+    The instrument then watched the time between them too. Long frames with their times are
+    taken to have watched only themselves.
     """
     frames, _, length = recording.samples.shape
-    if frames < 2 or not recording.fs or length / recording.fs >= _LONGEST_TRIGGERED_S:
+    if frames < 2 or not recording.fs:
+        return False
+    if length / recording.fs >= _LONGEST_TRIGGERED_S and recording.frame_times is not None:
         return False
     by_size = np.argsort(-abs(pulses.height), kind="stable")
     largest = by_size[np.unique(pulses.frame[by_size], return_index=True)[1]]

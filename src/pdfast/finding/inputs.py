@@ -1,7 +1,7 @@
 """What `cut`, `scan` and `diagnose` take: a path, a Recording, Pulses or an array."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -16,19 +16,26 @@ from pdfast.finding.channels import channel_samples, holds_pulses
 from pdfast.io import read, read_phases
 
 Input = FilePath | Recording | Pulses | ArrayLike
+Names = str | Sequence[str]
 
 _LONGEST_TRIGGERED_S = 0.005  # A frame this short is taken for a pulse, and not to watch a cycle.
 
 
 @contextmanager
 def opened(
-    source: Input, fs: float | None, layout: str | None, phases: FilePath | None = None
+    source: Input,
+    fs: float | None,
+    layout: str | None,
+    phases: FilePath | None = None,
+    columns: Names | None = None,
 ) -> Iterator[Recording | Pulses]:
     """The source as a plain value. A ValueError in the block gains the name of its file."""
     if not isinstance(source, str | os.PathLike):
+        if columns is not None:
+            raise ValueError("columns names those of a file, and the source is none")
         yield _with_phases(_in_memory(source, fs, layout), phases)
         return
-    content = read(source, fs=fs, layout=layout)
+    content = read(source, fs=fs, layout=layout, columns=columns)
     try:
         yield _with_phases(content, phases)
     except ValueError as error:
@@ -63,14 +70,29 @@ def frames_as_pulses(recording: Recording, channels: tuple[int, ...]) -> Pulses:
 
 
 def duration(recording: Recording) -> float | None:
-    """Short frames were triggered, so the instrument also watched the time between them."""
+    """Short frames were triggered, so the instrument also watched the time between them.
+
+    Without their times, that time is unknown.
+    """
     frames, _, length = recording.samples.shape
     if not recording.fs:
         return None
     frame_s, times = length / recording.fs, recording.frame_times
-    if times is not None and frame_s < _LONGEST_TRIGGERED_S:
-        return float(np.ptp(times)) + frame_s
+    if frame_s < _LONGEST_TRIGGERED_S:
+        return None if times is None else float(np.ptp(times)) + frame_s
     return None if times is None and holds_pulses(recording) else frames * frame_s
+
+
+def with_over_range(pulses: Pulses, recording: Recording, indices: tuple[int, ...]) -> Pulses:
+    """A pulse is clipped if it lies within a window of a sample that is marked as over range."""
+    if recording.over_range is None or pulses.cutting is None:
+        return pulses
+    frame, sample = np.nonzero(recording.over_range[:, list(indices)].any(axis=1))
+    marks, places = (frame << 40) + sample, (pulses.frame << 40) + pulses.sample
+    before, after = (
+        np.searchsorted(marks, places + way * pulses.cutting.window) for way in (-1, 1)
+    )
+    return pulses.with_(clipped=pulses.clipped | (after > before))
 
 
 def _with_phases(content: Recording | Pulses, path: FilePath | None) -> Recording | Pulses:

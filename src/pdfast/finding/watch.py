@@ -51,6 +51,7 @@ class Watch:
         level_by_phase: the background's level in each 5 degrees, over its mean.
         swell: how far that level swings with the mains, as a share of its mean.
         voltage: some times through the capture, and the RMS of the test voltage at each.
+        doubt: why the file's samples cannot be taken at their word, and what to do; or None.
     """
 
     health: Health
@@ -64,6 +65,7 @@ class Watch:
     watched_by_phase: Floats = field(default_factory=lambda: np.full(PHASE_BINS, np.nan))
     level_by_phase: Floats = field(default_factory=lambda: np.full(PHASE_BINS, np.nan))
     swell: float = math.nan
+    doubt: tuple[str, str] | None = None
     voltage: tuple[Floats, Floats] = field(default=(np.empty(0), np.empty(0)), repr=False)
     # The mean of exp(i k phase) over the watched time: what pulses at any phase would give.
     harmonics: NDArray[np.complex128] = field(

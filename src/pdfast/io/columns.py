@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pdfast.data.recording import Recording
 from pdfast.io.labels import Column, key
 from pdfast.io.settings import MIN_MAX_PAIRS, Settings
-from pdfast.io.timebase import agreed_rate, count_frames, is_ramp, rate_of_column, rises_evenly
+from pdfast.io.timebase import count_frames, is_ramp, rate_from, rises_evenly
 from pdfast.io.units import converted
 
 _PROBE = 10_000  # rows that show what kind a column is
@@ -21,13 +21,12 @@ def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -
     _refuse_min_max_pairs(columns)
     index, time, channels = _sort_columns(columns, by_shape)
     frames = _frame_count(len(columns[0][1]), time[1] if time else index, settings)
-    rates = list(settings.rates)
     frame_times = np.array(settings.frame_times) if settings.frame_times else None
     if index is not None and (skips := np.argwhere(np.diff(index.reshape(frames, -1)) != 1)).size:
         row = skips[0, 0] * (len(index) // frames) + skips[0, 1] + 2
         raise ValueError(f"uneven sampling: the sample number jumps at data row {row}")
-    if time:
-        rates += rate_of_column(time[0], time[1].reshape(frames, -1), settings.time_unit)
+    axes = [(time[0], time[1].reshape(frames, -1))] if time else []
+    fs, is_assumed = rate_from(settings.rates, axes, settings.time_unit)
     values, units = zip(
         *(
             converted(column, label.unit or settings.unit_of(i, len(channels)))
@@ -44,7 +43,7 @@ def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -
         sources[i] if sources and _NO_NAME.fullmatch(key(label.name)) else label.name or str(i)
         for i, (label, _) in enumerate(channels)
     )
-    return Recording(samples, agreed_rate(rates), names, frame_times, units, settings.date)
+    return Recording(samples, fs, names, frame_times, units, settings.date, is_assumed)
 
 
 def _refuse_min_max_pairs(columns: list[Column]) -> None:

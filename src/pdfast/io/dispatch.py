@@ -6,7 +6,7 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,12 +14,13 @@ from types import ModuleType
 
 import numpy as np
 
+from pdfast._releasing import releasing_on_error
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording, check_layout, checked_rate, with_rate
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.traces import in_native_order
 
-_TEXT = "text.reader"
+_TEXT, _ROHDE_SCHWARZ = "text.reader", "binary.rohde_schwarz"
 READERS = {
     ".npy": "binary.npy",
     ".npz": "binary.npz",
@@ -34,21 +35,25 @@ READERS = {
     ".pd": "binary.omicron",
     ".ph": "binary.omicron",
     ".xlsx": "text.spreadsheet",
+    ".parquet": "binary.parquet",
 }
 # Several makers share these extensions, so the first bytes decide.
 _SIGNATURES = [
+    (".bin", rb"(\xef\xbb\xbf)?<\?xml", _ROHDE_SCHWARZ),
     (".bin", rb"(AG|RG)\d\d", "binary.keysight_bin"),
     (".bin", rb"[\x00-\x06]\x00\x00\x00", "binary.siglent"),
     (".wfm", rb"\x02\x00\x00\x00|[\xa1\xa5]\xa5|\x01\xff\xff\xff", "binary.rigol_wfm"),
 ]
 FORMATS = (
-    "CSV or other text, .xlsx, .npy, .npz, .mat, .wav, .wfm, .isf, .trc, .bin, .h5, .tdms, .PD"
+    "CSV or other text, .xlsx, .parquet, .npy, .npz, .mat, .wav, .wfm, .isf, .trc, .bin, .h5, "
+    ".tdms, .PD"
 )
 # Imported module: (extra, package on PyPI)
 _EXTRAS = {
     "h5py": ("hdf5", "h5py"),
     "lecroyscope": ("lecroy", "lecroyscope"),
     "nptdms": ("tdms", "nptdms"),
+    "pyarrow": ("parquet", "pyarrow"),
     "python_calamine": ("excel", "python-calamine"),
     "RigolWFM": ("siglent", "RigolWFM"),
     "tm_data_types": ("tektronix", "tm-data-types"),
@@ -58,16 +63,23 @@ _EXTRAS = {
 WARNING_FILTERS = threading.Lock()
 
 
+@releasing_on_error
 def read(
-    path: str | os.PathLike[str], *, fs: float | None = None, layout: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    fs: float | None = None,
+    layout: str | None = None,
+    columns: str | Sequence[str] | None = None,
 ) -> Recording | Pulses:
     """Read a recording, or a file of pulses.
 
     Args:
         path: the file. Its extension chooses the reader, and an unknown one stands for text.
-        fs: the sample rate in hertz. If the file gives one too, they must agree within 0.1%.
+        fs: the sample rate in hertz. If the file states one too, they must agree within 0.1%.
         layout: how to take a 2-D table or array: "channels" (one a column) or "pulses" (one a
             row). By default .npy holds pulses, as does a table of more than 12 columns.
+        columns: a name for each of a table's columns of numbers, in place of its header's, such
+            as "phase,amplitude" or ["time_us", "CH1"]. A column named "-" is left out.
 
     Returns:
         Pulses if the file lists pulses with their phases, or with their times and sizes, and
@@ -81,7 +93,13 @@ def read(
     with reading(Path(path)) as reader:
         fs = checked_rate(fs)
         check_layout(layout)
-        content = reader.read(Path(path), layout)
+        if columns is None:
+            content = reader.read(Path(path), layout)
+        elif hasattr(reader, "read_table"):
+            names = columns.split(",") if isinstance(columns, str) else list(map(str, columns))
+            content = reader.content_of(reader.read_table(Path(path)).named(names), layout)
+        else:
+            raise ValueError("columns can be named only in a table: text, .xlsx or .parquet")
         if isinstance(content, PulseList):
             return content.pulses(fs)
         return with_rate(replace(content, samples=in_native_order(content.samples)), fs)
@@ -91,6 +109,8 @@ def _reader_name(file: Path) -> str:
     with file.open("rb") as stream:
         start = stream.read(64)
     suffix = file.suffix.lower()
+    if file.name.casefold().endswith(".wfm.bin"):
+        return _ROHDE_SCHWARZ
     for shared, signature, name in _SIGNATURES:
         if suffix == shared and re.match(signature, start):
             return name
@@ -104,11 +124,25 @@ def reading(file: Path) -> Iterator[ModuleType]:
     try:
         if file.stat().st_size == 0:
             raise ValueError("the file is empty")
+        _refuse_comtrade(file)
         # Infinity and NaN are refused by their value, not by a warning.
         with _library_errors(name, file.suffix), np.errstate(all="ignore"):
             yield _load_reader(name)
     except ValueError as error:
         raise ValueError(f"{file}: {' '.join(str(error).split())}") from error
+
+
+def _refuse_comtrade(file: Path) -> None:
+    """Its .dat alone would pass for a table. The .cfg counts its analogue and digital channels."""
+    if file.suffix.lower() not in (".dat", ".cfg", ".cff"):
+        return
+    for settings in filter(Path.is_file, map(file.with_suffix, (".cfg", ".CFG", ".cff", ".CFF"))):
+        with settings.open("rb") as stream:
+            if re.search(rb"(?im)^ *\d+ *, *\d+A *, *\d+D", stream.read(1024)):
+                raise ValueError(
+                    "a COMTRADE record from a relay or a fault recorder, which is sampled far too "
+                    "slowly to show discharges: record with an oscilloscope or a PD instrument"
+                )
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """A folder stands for the recordings in it."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable
@@ -19,17 +20,24 @@ def recordings_in(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Replace each folder by the recordings and files of pulses in it.
 
     Args:
-        paths: files, which are kept as they are, and folders. Folders within them are not searched.
+        paths: files, which are kept as they are, folders, and patterns such as "*.csv". Folders
+            within a folder are not searched.
 
     Returns:
         The paths. Those from a folder are in natural order, with "run2" before "run10". Hidden
         files, notes, a recording's companion files and pdfast's own output are left out.
 
     Raises:
-        ValueError: a folder holds no recording.
+        ValueError: a folder holds no recording, or a pattern matches nothing.
     """
     found: list[str] = []
     for path in (os.fspath(given) for given in paths):
+        if not os.path.lexists(path) and re.search(r"[*?]", path):
+            # Windows' shells leave patterns to the program. A bracket is a part of a name there.
+            if not (matches := sorted(glob.glob(path.replace("[", "[[]")), key=natural_order)):
+                raise ValueError(f"{path}: no file has such a name")
+            found += recordings_in(matches)
+            continue
         if not os.path.isdir(path):
             found.append(path)
             continue

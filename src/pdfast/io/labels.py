@@ -21,6 +21,7 @@ _CHARGE = re.compile(r"(pd|pulse|apparent|peak)?(charge|q|ladung)(iec|peak|appar
 _AMPLITUDE = re.compile(
     r"(pd|pulse|peak|signed)?(amplitude|ampl?|mag(nitude)?|height|peak(value|voltage)?)"
 )
+_COUNT = re.compile(r"n|(pd|pulse)?counts?|(n|num(ber)?(of)?)?pulses")
 _CAPTURE = re.compile(
     r"(record(ing)?|capture|file|measurement|run|ch|channel|sensor|phase)(id|n[or]|number|name)?"
 )
@@ -60,8 +61,16 @@ class Label(NamedTuple):
 
     @property
     def is_phase(self) -> bool:
-        """A column "Phase (kV)" is a conductor's voltage."""
-        return bool(_PHASE.fullmatch(key(self.name))) and not in_volts(self.unit)
+        """An angle in any language. A column "Phase (kV)" is a conductor's voltage."""
+        return bool(in_degrees(self.unit)) or (self.is_named_phase and not in_volts(self.unit))
+
+    @property
+    def is_named_phase(self) -> bool:
+        return bool(_PHASE.fullmatch(key(self.name)))
+
+    @property
+    def is_count(self) -> bool:
+        return bool(_COUNT.fullmatch(key(self.name)))
 
     @property
     def is_charge(self) -> bool:
@@ -122,8 +131,11 @@ def _is_unit_of(name: str, joint: str, unit: str) -> bool:
         if joint in ("", " ") and name[-1].isdigit():  # "CH1V" has a unit, and "Test 10 kV" none.
             return bool(_CHANNEL.match(key(name)) or (joint and re.fullmatch(r"[^\W\d]+\d", name)))
         return len(unit) > 1 or joint != " "  # "Phase V" is a conductor.
+    # These signs mean the same in any language, unless they follow a value as in "Test 10 pC".
+    if re.fullmatch("\u00b0|deg|[pn]C", unit) and not name[-1].isdigit():
+        return True
     if in_seconds(unit):
-        return label.is_time or key(name) in ("t", "x", "dt")
+        return label.is_time or key(name) in ("t", "x", "dt") or "/" in joint
     if in_degrees(unit):
         return label.is_phase
     is_size = label.is_charge or label.is_amplitude

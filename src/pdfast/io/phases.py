@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._releasing import releasing_on_error
 from pdfast.data.recording import Recording
 from pdfast.io.dispatch import reading
 from pdfast.io.labels import Column, Label
@@ -19,6 +20,7 @@ from pdfast.io.timebase import counts, is_ramp
 _ASK_HEADER = "add a header that names the columns, such as amplitude,phase_deg"
 
 
+@releasing_on_error
 def read_phases(path: str | os.PathLike[str]) -> dict[str, NDArray[np.float64]]:
     """Read one phase for each pulse, with its amplitude and time where the file has them.
 

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from pdfast.data.cutting import MIN_PULSE_SAMPLES
 from pdfast.data.recording import MAX_CHANNELS
+from pdfast.io.cells import counts_among
 from pdfast.io.labels import Column, Label, key, sample_order
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
-from pdfast.io.timebase import agreed_rate, is_even, seconds_in
+from pdfast.io.timebase import agreed_rate, is_even, is_ramp, seconds_in
 from pdfast.io.units import converted, in_degrees, in_picocoulombs, in_volts, unknown_unit
 
 _PROBE = 10_000  # rows that show whether times are even
@@ -25,12 +26,17 @@ def pulse_list_of(
     named = [column for column in columns if _is_quantity(column[0])]
     if columns[0][0].is_frequency or not (waveforms or any(not c[0].is_named_time for c in named)):
         return None
-    others = [c for c in columns if not (_is_quantity(c[0]) or c[0].is_index or c[0].names_capture)]
+    rest = [c for c in columns if not (_is_quantity(c[0]) or c[0].names_capture)]
+    others = [column for column in rest if not column[0].is_index]
     samples = _sample_columns(others)
     phases = [column for column in named if column[0].is_phase]
     # Beside an angle with its unit, a plain "Phase" is the conductor.
     phases = [column for column in phases if column[0].unit] or phases
+    phases = [column for column in phases if column[0].is_named_phase] or phases
     times = [column for column in named if column[0].is_named_time]
+    if not times:  # In any language, a time that only rises is that of the pulses.
+        times = [c for c in others if c[0].is_time and not samples and is_ramp(c[1])]
+        others = [column for column in others if not any(column is time for time in times)]
     sizes = _size_columns(named, beside_samples=bool(waveforms or samples))
     if samples:  # Beside an even time, and with no phase, they are a recording's channels.
         if not phases and times and layout is None and is_even(times[0][1]):
@@ -57,6 +63,9 @@ def pulse_list_of(
         )
     if phase := _only(phases, "phase"):
         pulses.columns["phase_deg"] = degrees_of(*phase)
+    if not waveforms and (repeats := counts_among(rest, pulses.columns)) is not None:
+        pulses.columns = {name: v.repeat(repeats) for name, v in pulses.columns.items()}
+        pulses.is_counted = True
     return pulses
 
 
@@ -153,7 +162,7 @@ def _refuse_pooled(columns: list[Column]) -> None:
 def _only(columns: list[Column], quantity: str) -> Column | None:
     if len(columns) > 1:
         names = " and ".join(repr(label.name) for label, _ in columns[:2])
-        raise ValueError(f"both {names} may be the pulses' {quantity}: keep one, or rename one")
+        raise ValueError(f"both {names} may be the pulses' {quantity}: say which with --columns")
     return columns[0] if columns else None
 
 

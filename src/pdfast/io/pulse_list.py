@@ -21,12 +21,14 @@ class PulseList:
     unit: str = ""
     channels: tuple[str, ...] = ()
     date: datetime | None = None
+    is_counted: bool = False
 
     def pulses(self, fs: float | None) -> Pulses:
         if self.waveforms is None and "amplitude" not in self.columns:
             raise ValueError(
-                "it names a phase, but no amplitude, charge or samples: name that column, give the "
-                "file as --phases beside a table of waveforms, or set the layout to 'channels'"
+                "it names a phase, but no amplitude, charge or samples: name that column, as in "
+                "--columns phase,amplitude, give the file as --phases beside a table of waveforms, "
+                "or set the layout to 'channels'"
             )
         require_same_rate(self.fs, fs)
         return Pulses(
@@ -36,5 +38,7 @@ class PulseList:
             phase_deg=self.columns.get("phase_deg"),
             amplitude=self.columns.get("amplitude"),
             unit=self.unit,
-            acquisition=Acquisition(channels=self.channels, date=self.date),
+            acquisition=Acquisition(
+                channels=self.channels, date=self.date, is_counted=self.is_counted
+            ),
         )

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.io.labels import Label
+from pdfast.data.recording import in_unit_nearest
+from pdfast.io.labels import Column, Label
 from pdfast.io.units import in_seconds, unknown_unit
 
 _JITTER = 0.02  # of a step: what a time may be off by, beyond its rounding
@@ -56,18 +57,32 @@ def counts(values: NDArray[Any]) -> bool:
     return len(values) > 2 and values[0] % 1 == 0 and bool((np.diff(values) == 1).all())
 
 
-def rate_of_column(label: Label, times: NDArray[Any], default_unit: str) -> list[float]:
-    """The rate of a column of (frames, samples) times, or nothing if their unit is in doubt."""
-    unit = label.unit or default_unit
-    seconds = seconds_in(Label(label.name, unit))
-    try:
-        rate = even_rate(times, seconds)
-    except ValueError as error:
-        if label.is_time:
-            raise
-        raise ValueError(f"{error} (if that rising column is a signal, name it CH1)") from error
-    # Steps of 1 or more with no unit are sample numbers or nanoseconds, not seconds.
-    return [rate] if unit or rate > 1 else []
+class Rate(NamedTuple):
+    fs: float | None
+    is_assumed: bool = False
+
+
+def rate_from(stated: list[float], axes: list[Column], default_unit: str) -> Rate:
+    """From a file's settings and its (frames, samples) times, which have to agree.
+
+    Times with no unit are taken as seconds, unless a stated rate shows them to be ms, us or ns.
+    """
+    known, assumed = list(stated), list[float]()
+    for label, times in axes:
+        unit = label.unit or default_unit
+        seconds = seconds_in(Label(label.name, unit))
+        try:
+            rate = even_rate(times, seconds)
+        except ValueError as error:
+            if label.is_time:
+                raise
+            raise ValueError(f"{error} (if that rising column is a signal, name it CH1)") from error
+        # Steps of 1 or more with no unit are sample numbers or nanoseconds, not seconds.
+        if unit or rate > 1:
+            (known if unit else assumed).append(rate)
+    if known:
+        assumed = [in_unit_nearest(rate, known[0]) for rate in assumed]
+    return Rate(agreed_rate(known + assumed), bool(assumed and not known))
 
 
 def seconds_in(label: Label) -> float:

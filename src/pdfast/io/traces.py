@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pdfast.data.recording import Recording
+from pdfast.io.settings import MIN_MAX_PAIRS
 from pdfast.io.timebase import agreed_rate
 from pdfast.io.units import in_volts
 
 BLOCK = 2**16  # Samples scaled at a time.
+_PROBE, _FEWEST_PAIRS = 2**14, 64  # Some makers' files do not say that they hold min/max pairs.
 
 
 @dataclass
@@ -77,6 +79,8 @@ def from_traces(
             raise ValueError(
                 f"damaged: the vertical gain is {trace.gain} and the offset {trace.offset}"
             )
+        if _zigzags(np.asarray(trace.frames[0][:_PROBE])):
+            raise ValueError(MIN_MAX_PAIRS)
     dtype = np.result_type(*(float_type(t.frames[0].dtype, t.gain, t.offset) for t in traces))
     samples = np.empty((len(traces[0].frames), len(traces), lengths.pop()), dtype)
     for channel, trace in enumerate(traces):
@@ -89,6 +93,15 @@ def from_traces(
         times if np.ptp(times) else None,
         tuple("V" if in_volts(trace.unit) else trace.unit for trace in traces),
         date,
+    )
+
+
+def _zigzags(codes: NDArray[Any]) -> bool:
+    """Whether every pair of samples goes one way, and most steps between pairs the other."""
+    steps = np.sign(np.diff(codes.astype(np.float64)))
+    within, between = steps[::2], steps[1::2]
+    return len(within) >= _FEWEST_PAIRS and any(
+        (within * way >= 0).all() and np.mean(between * way < 0) > 0.5 for way in (1, -1)
     )
 
 

@@ -13,7 +13,7 @@ from pdfast.io.pulse_columns import pulse_list_of
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
 from pdfast.io.tables import Table, from_table
-from pdfast.io.timebase import agreed_rate, is_even, rate_of_column
+from pdfast.io.timebase import is_even, rate_from
 from pdfast.io.units import converted
 
 Variables = dict[str, NDArray[Any] | str]  # A struct's field is named "struct.field".
@@ -177,12 +177,12 @@ def _from_matrix(
 def _from_frames(
     name: str, array: NDArray[Any], axes: list[Column], settings: Settings
 ) -> Recording:
-    rates = list(settings.rates)
     for label, time in axes:
         if len(time) != array.shape[-1]:
             raise ValueError(f"{label.name!r} has {len(time)} times for {name!r} {array.shape}")
-        rates += rate_of_column(label, time[None], settings.time_unit)
+    times = [(label, time[None]) for label, time in axes]
+    fs, is_assumed = rate_from(settings.rates, times, settings.time_unit)
     samples, unit = converted(array, settings.unit_of(0, 1))
     channels = array.shape[1] if array.ndim == 3 else 1
     samples = np.ascontiguousarray(samples)
-    return Recording(samples, agreed_rate(rates), units=(unit,) * channels, date=settings.date)
+    return Recording(samples, fs, (), None, (unit,) * channels, settings.date, is_assumed)

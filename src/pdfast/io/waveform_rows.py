@@ -1,18 +1,18 @@
 """A table with one waveform a row, as a Recording of frames."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.recording import MAX_CHANNELS, Recording, refuse_ambiguous_rows
-from pdfast.io.labels import Label, sample_order
+from pdfast.io.labels import Column, Label, sample_order
 from pdfast.io.settings import Settings
 from pdfast.io.timebase import (
-    agreed_rate,
     counts,
     is_ramp,
-    rate_of_column,
+    rate_from,
     rises_evenly,
     seconds_in,
 )
@@ -30,7 +30,7 @@ def from_waveform_rows(
     first = labels[0] if labels else Label()
     if first.is_time and table.shape[1] <= MAX_CHANNELS:
         raise ValueError("time runs down its rows, so they are not pulses: transpose it")
-    rates, frame_times, skipped = list(settings.rates), None, 0
+    axes, frame_times, skipped = list[Column](), None, 0
     if table.shape[1] > 1:
         numbered = counts(table[:, 0]) and not counts(table[:, 1])
         if first.is_time:
@@ -39,14 +39,17 @@ def from_waveform_rows(
             table, labels, skipped = table[:, 1:], labels and labels[1:], 1
     wide = table.shape[1] > MAX_CHANNELS
     if wide and len(table) > 1 and rises_evenly(table[0]) and not is_ramp(table[1]):
-        rates += rate_of_column(Label(), table[:1], settings.time_unit)
+        axes.append((Label(), table[:1]))
         table, frame_times = table[1:], None if frame_times is None else frame_times[1:]
     kinds = {label.unnumbered for label in labels or []}
-    if len(kinds) > 1:
-        names = " and ".join(repr(kind.name) for kind in sorted(kinds)[:2])
+    if labels and len(kinds) > 1:
+        usual = Counter(label.unnumbered for label in labels).most_common(1)[0][0]
+        first_sample = next(label.name for label in labels if label.unnumbered == usual)
+        odd = [repr(label.name) for label in labels if label.unnumbered != usual]
         raise ValueError(
-            f"columns such as {names} are not the samples of one pulse: remove the others, "
-            "or set the layout to 'channels'"
+            f"the columns {', '.join(odd[:6])}{' and more' * (len(odd) > 6)} are not samples of "
+            f"the pulse that starts at {first_sample!r}: remove them, name them as a phase, a time "
+            "or an amplitude, or set the layout to 'channels'"
         )
     if labels and (order := sample_order(labels)) != sorted(order):
         table = table.take(order, axis=1)
@@ -56,7 +59,8 @@ def from_waveform_rows(
     values, unit = converted(table, (kinds.pop().unit if kinds else "") or settings.unit_of(0, 1))
     if settings.length and settings.length != table.shape[1]:
         raise ValueError(f"it declares {settings.length} samples, but rows have {table.shape[1]}")
-    return Recording(values, agreed_rate(rates), (), frame_times, (unit,), settings.date)
+    fs, is_assumed = rate_from(settings.rates, axes, settings.time_unit)
+    return Recording(values, fs, (), frame_times, (unit,), settings.date, is_assumed)
 
 
 def refuse_foreign_columns(table: NDArray[Any], layout: str | None, skipped: int = 0) -> None:

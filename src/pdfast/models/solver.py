@@ -4,12 +4,15 @@ Its Python constructors take a hundred times as long as the solve, so this fills
 """
 
 import ctypes
+import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
+import sklearn  # noqa: F401  # On Windows it loads the OpenMP library that LibSVM's wheel lacks.
 from libsvm import svm
 from numpy.typing import NDArray
 
@@ -23,7 +26,8 @@ if not hasattr(svm, "svm_forms"):
 
 MAX_TRAINING_PULSES = 8000  # The kernel takes 32 bytes a pair of pulses: 2 GB.
 _DISCARD_TEXT = svm.PRINT_STRING_FUN(_core.DISCARD_TEXT_ADDRESS)
-_THREAD = threading.local()
+_THREAD, _LIMITING = threading.local(), threading.Lock()
+_HOSTS_LIMITS: list[int] = []  # once for each fit that is under way
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -41,15 +45,34 @@ def on_solver_threads(
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(threads, "pdfast-solver", _start_solver_thread, (abandoned,))
     try:
-        futures = [pool.submit(job, item) for item in items]
-        while wait(futures, timeout=0.1).not_done:
-            pass
+        with _one_thread_on_windows():
+            futures = [pool.submit(job, item) for item in items]
+            while wait(futures, timeout=0.1).not_done:
+                pass
     except BaseException:
         abandoned.set()  # A job may hold hundreds of solves.
         pool.shutdown(wait=False, cancel_futures=True)
         raise
     pool.shutdown()
     return [future.result() for future in futures]
+
+
+@contextmanager
+def _one_thread_on_windows() -> Iterator[None]:
+    """Microsoft's OpenMP has one limit for the whole process, so the last fit restores it."""
+    if os.name != "nt":
+        yield
+        return
+    openmp = ctypes.CDLL("vcomp140")
+    with _LIMITING:
+        _HOSTS_LIMITS.append(_HOSTS_LIMITS[0] if _HOSTS_LIMITS else openmp.omp_get_max_threads())
+        openmp.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        with _LIMITING:
+            limit = _HOSTS_LIMITS.pop()
+            openmp.omp_set_num_threads(1 if _HOSTS_LIMITS else limit)
 
 
 def _start_solver_thread(abandoned: threading.Event) -> None:

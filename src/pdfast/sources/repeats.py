@@ -15,7 +15,7 @@ def originals_of(pulses: Pulses) -> NDArray[np.intp]:
     is_unique_by_nature = key is not None
     if key is None:
         place = np.where(np.isnan(pulses.phase_deg), pulses.time_s, pulses.phase_deg.round(6))
-        if len(pulses) == 0 or np.isnan(place).any():
+        if len(pulses) == 0 or np.isnan(place).any() or pulses.acquisition.is_counted:
             return rows
         key = place + 1j * pulses.height
     _, firsts, kind, counts = np.unique(key, True, True, True)

@@ -107,6 +107,8 @@ def _fault_of_record(pulses: Pulses, watch: Watch) -> str:
     seconds = pulses.duration_s or 0
     if pulses.clipped.any() or watch.health.clipped_share > MOST_CLIPPED:
         return "the record is clipped, so its charges are too low"
+    if watch.doubt:
+        return watch.doubt[0]
     if watch.health.flat_share > MOST_FLAT:
         return "the signal is flat"
     if round(seconds, 6) < _SHORTEST_S:

@@ -104,6 +104,8 @@ def _misleading(channel: Channel) -> Ruling | None:
     if health.clipped_share > MOST_CLIPPED:
         reason = f"{quantity(100 * health.clipped_share, '')}% of the samples are clipped"
         return "unknown", Cause(reason, "Record again on a wider range.")
+    if channel.watch.doubt:
+        return "unknown", Cause(*channel.watch.doubt)
     if (
         health.is_slow_wave
         and health.flat_share <= MOST_FLAT

@@ -41,12 +41,19 @@ def read(path: Path, layout: str | None) -> Recording:
     code = np.dtype(order + ("i1" if header["comm_type"] == 0 else "i2"))
     count, frames = header["wave_array_count"], max(header["subarray_count"], 1)
     codes = codes_at(content, start + sum(header[b] for b in _BLOCKS_BEFORE_SAMPLES), code, count)
-    if not count or count % frames or codes.nbytes != header["wave_array1"]:
-        raise ValueError(f"damaged: {count} samples do not fit its size and {frames} segments")
-    if frames == 1:  # The rest is padding.
-        codes = codes[max(header["first_valid_point"], 0) : header["last_valid_point"] + 1]
+    # A sequence that was stopped early keeps room for all the segments that it was to have.
+    valid, planned = header["last_valid_point"] + 1, header["nom_subarray_count"] % 2**16
+    slots = max(planned, frames) if valid < count else frames
+    if not count or count % slots or codes.nbytes != header["wave_array1"]:
+        raise ValueError(f"damaged: {count} samples do not fit its size and {slots} segments")
+    if slots == 1:  # The rest is padding.
+        codes = codes[max(header["first_valid_point"], 0) : valid]
+    elif (frames := min(header["subarray_count"], valid // (count // slots))) > 0:
+        codes = codes[: frames * (count // slots)]
+    else:
+        raise ValueError("its sequence was stopped before the first segment was complete")
     frame_times = None
-    if header["trig_time_array"] == 16 * frames:  # Each has a trigger time and an offset.
+    if header["trig_time_array"] >= 16 * frames:  # Each has a trigger time and an offset.
         offset = start + sum(header[block] for block in _BLOCKS_BEFORE_TIMES)
         frame_times = codes_at(content, offset, order + "f8", 2 * frames)[::2]
     source = header["wave_source"]

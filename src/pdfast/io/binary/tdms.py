@@ -82,7 +82,7 @@ def _channel(channel: Any, group: Any, file: Any) -> _Channel:
     if start is not None and isinstance(stamp, TdmsTimestamp):
         start += int(stamp.seconds) + Fraction(int(stamp.second_fractions), 2**64)
     column = Label(channel.name, unit or label.unit), values
-    return _Channel(column, None if step == 1 else rate_of(step), start or None)
+    return _Channel(column, None if step == 1 else rate_of(step), start)
 
 
 def _from_channels(channels: list[_Channel]) -> Recording:
@@ -98,7 +98,7 @@ def _from_channels(channels: list[_Channel]) -> Recording:
 
 def _common_start(channels: list[_Channel], fs: float | None) -> Fraction | None:
     """A digitiser that takes its channels in turn starts them all within one sample interval."""
-    starts = {channel.start: channel.column[0].name for channel in channels if channel.start}
+    starts = {c.start: c.column[0].name for c in channels if c.start is not None}
     if not starts:
         return None
     first, last = min(starts), max(starts)

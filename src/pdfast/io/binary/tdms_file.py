@@ -34,10 +34,13 @@ class _BoundedFile(io.BufferedReader):
 def load(path: Path) -> Any:
     _check_segments(path)
     # Given an open file, npTDMS trusts no stale index file.
-    with _BoundedFile(path) as stream, _silenced():
+    with _BoundedFile(path) as stream, _silenced() as warnings:
         file = TdmsFile.read(stream, raw_timestamps=True)
-    # The public file_status tells of the last segment only.
-    if any(segment.final_chunk_lengths_override is not None for segment in file._reader._segments):
+    # file_status tells of the last segment only, and a warning of any other.
+    statuses = (file.file_status.channel_statuses or {}).values()
+    if any(status.read_length < status.expected_length for status in statuses) or any(
+        "not a multiple of the chunk size" in warning for warning in warnings
+    ):
         raise ValueError("truncated: a segment ends inside its samples")
     return file
 
@@ -56,17 +59,21 @@ def _check_segments(path: Path) -> None:
 
 
 @contextmanager
-def _silenced() -> Iterator[None]:
-    """npTDMS prints its warnings. Those of the host's other threads still pass."""
+def _silenced() -> Iterator[list[str]]:
+    """Gives the warnings that npTDMS would print. Those of the host's other threads still pass."""
     thread, loggers = threading.get_ident(), list(log_manager.loggers.values())
 
+    warnings: list[str] = []
+
     def is_foreign(record: logging.LogRecord) -> bool:
-        return threading.get_ident() != thread
+        if is_ours := threading.get_ident() == thread:
+            warnings.append(record.getMessage())
+        return not is_ours
 
     for logger in loggers:
         logger.addFilter(is_foreign)
     try:
-        yield
+        yield warnings
     finally:
         for logger in loggers:
             logger.removeFilter(is_foreign)

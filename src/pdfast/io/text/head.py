@@ -21,6 +21,7 @@ _NUMBER_LATER = re.compile(r'[,;|\t] *+"?[-+]?\.?\d')
 _CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x19]")
 _QUANTITY = re.compile(r"\W{0,2}\d[-+\d.,:/eET ]*+\S{0,8}")  # "5 mV", "(0.5)" or "10:00:01"
 _DAMAGED_NUMBER = re.compile(r"[-+.,]*\d.*|#[A-Z/0]+[!?]?|n/?a|null|none|-+", re.IGNORECASE)
+OVER_RANGE = "Infinity"  # as PicoScope writes it, where it does not write the sign
 NOTES = re.compile(r"(comment|note|remark)s?")
 
 Row = list[str]
@@ -52,7 +53,7 @@ def open_text(path: Path) -> TextIO:
 
 def plain(text: str) -> str:
     """Spreadsheets write a true minus sign, and PicoScope marks overload with infinity's sign."""
-    return text.replace("\u2212", "-").replace("\u221e", "inf").replace("\xa0", " ")
+    return text.replace("\u2212", "-").replace("\u221e", OVER_RANGE).replace("\xa0", " ")
 
 
 def read_line(file: TextIO) -> str:

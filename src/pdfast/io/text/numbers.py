@@ -12,15 +12,15 @@ from pdfast import _core
 from pdfast.data.recording import MAX_CHANNELS
 from pdfast.io.labels import parse_label
 from pdfast.io.text.dialect import is_number, number_in, split
-from pdfast.io.text.head import Head, Row, plain, read_line
+from pdfast.io.text.head import OVER_RANGE, Head, Row, plain, read_line
 
 _BLOCK = 2**17  # characters parsed at a time
 
 
 def read_numbers(
     file: TextIO, size: int, head: Head, skips: Callable[[Row, int], bool]
-) -> NDArray[np.float64]:
-    """The table, from a file of about `size` characters whose head has been read.
+) -> tuple[NDArray[np.float64], bool]:
+    """The table in a file of about `size` characters, and whether it marks samples as over range.
 
     `skips` gets each row that does not fit, and the count of rows before it. It says whether the
     row is one that holds no samples.
@@ -29,9 +29,10 @@ def read_numbers(
     columns = [(i not in texts, texts.get(i)) for i in range(max(*head.columns, *texts, 0) + 1)]
     parser = _core.TextFormat(head.dialect.separator, head.dialect.decimal_comma, columns)
     table = np.empty((0, len(head.columns)))
-    rows, line = 0, head.first_line
+    rows, line, has_over_range = 0, head.first_line, False
     for block in itertools.chain([head.body], _blocks(file)):
         text, position = block.encode(), 0
+        has_over_range |= OVER_RANGE[0] in block and OVER_RANGE in block  # One letter is quicker.
         while position < len(text):
             if rows == len(table):
                 table = _enlarged(table, block, size)
@@ -48,7 +49,7 @@ def read_numbers(
         _check_last_cell(split(block.rpartition("\n")[2], head.dialect.separator), head, line - 1)
     if not rows:
         raise ValueError("it holds no rows of numbers")
-    return table[:rows]
+    return table[:rows], has_over_range
 
 
 def _expected_texts(head: Head) -> dict[int, str | None]:

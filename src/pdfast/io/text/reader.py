@@ -30,11 +30,26 @@ def table_in(file: TextIO, size: int) -> Table:
     """The table in a text of about `size` characters."""
     head = read_head(file)
     layout = layout_of(head)
-    table = layout.table(read_numbers(file, size, head, layout.skips))
-    return table._replace(has_decimals=any(re.search(r"[.,a-zA-Z]", c) for c in head.last_cells))
+    values, has_over_range = read_numbers(file, size, head, layout.skips)
+    has_decimals = any(re.search(r"[.,a-zA-Z]", cell) for cell in head.last_cells)
+    return layout.table(values)._replace(has_decimals=has_decimals, has_over_range=has_over_range)
 
 
 def content_of(table: Table, layout: str | None) -> Recording | PulseList:
+    content = _with_units(table, layout)
+    return _clipped(content) if table.has_over_range and isinstance(content, Recording) else content
+
+
+def _clipped(recording: Recording) -> Recording:
+    """The range's end is unknown. It is at least as far out as any sample within it."""
+    is_over = np.isinf(recording.samples)
+    ends = np.where(is_over, 0, abs(recording.samples)).max(axis=(0, 2))[:, None]
+    if np.isnan(ends).any():
+        return recording
+    return replace(recording, samples=recording.samples.clip(-ends, ends), over_range=is_over)
+
+
+def _with_units(table: Table, layout: str | None) -> Recording | PulseList:
     if table.has_decimals:
         return from_table(table, layout)
     # Whole numbers under a setting of volts are more often a converter's counts than volts.

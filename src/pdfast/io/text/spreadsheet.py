@@ -10,7 +10,8 @@ from python_calamine import CalamineWorkbook, CellError
 from pdfast.data.recording import Recording
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.tables import Table
-from pdfast.io.text.reader import content_of, table_in
+from pdfast.io.text.reader import content_of as content_of
+from pdfast.io.text.reader import table_in
 
 _FEW_NUMBERS = 0.01  # A sheet with this share of the largest one's numbers holds only settings.
 

@@ -1,0 +1,69 @@
+"""Parquet tables, with one signal a column or one pulse a row."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow
+from numpy.typing import NDArray
+from pyarrow import parquet
+
+from pdfast.data.recording import MAX_CHANNELS, Recording
+from pdfast.io.labels import Label, parse_label
+from pdfast.io.pulse_list import PulseList
+from pdfast.io.settings import Settings
+from pdfast.io.tables import Table, from_table
+
+_MOST_CELLS = 2**30
+
+
+def read(path: Path, layout: str | None) -> Recording | PulseList:
+    return content_of(read_table(path), layout)
+
+
+def content_of(table: Table, layout: str | None) -> Recording | PulseList:
+    """Unlike a text, it may well hold thousands of signals, so a wide one is not guessed at."""
+    is_numbered = all(label.name.isdecimal() for label, _ in table.columns)
+    if layout is None and is_numbered and table.values.shape[1] > MAX_CHANNELS:
+        raise ValueError(
+            "its numbered columns may be signals, or the samples of one pulse a row: "
+            "give --layout channels or --layout pulses"
+        )
+    return from_table(table, layout)
+
+
+def read_table(path: Path) -> Table:
+    with path.open("rb") as stream:
+        file = parquet.ParquetFile(stream)
+        if (cells := file.metadata.num_rows * file.metadata.num_columns) > _MOST_CELLS:
+            raise ValueError(
+                f"it holds {cells:,} values, and {_MOST_CELLS:,} is the most: "
+                "save the columns that you need to a file of their own"
+            )
+        table = file.read(use_threads=False)
+    named = zip(map(parse_label, table.column_names), table.columns, strict=True)
+    # pandas adds a column for its own index.
+    columns = [_numbers(*pair) for pair in named if not pair[0].name.startswith("__index_level")]
+    if not (kept := [column for column in columns if column]) or table.num_rows == 0:
+        raise ValueError("it holds no column of numbers (lists and structs are not read)")
+    labels, values = zip(*kept, strict=True)
+    return Table(np.stack(values).T, list(labels), Settings())
+
+
+def _numbers(label: Label, column: Any) -> tuple[Label, NDArray[Any]] | None:
+    """None for text, unless it says which capture each row belongs to."""
+    kind, types = column.type, pyarrow.types
+    is_time = types.is_timestamp(kind) or types.is_duration(kind)
+    if not (types.is_integer(kind) or types.is_floating(kind) or is_time):
+        if label.names_capture and len(column.unique()) > 1:
+            raise ValueError(
+                f"it pools several captures or channels, which its column {label.name!r} tells "
+                "apart: save each to a file of its own"
+            )
+        return None
+    if column.null_count:
+        raise ValueError(f"its column {label.name!r} has {column.null_count:,} empty cells")
+    values = column.to_numpy()
+    if is_time:
+        return Label("time", "s"), (values - values[:1]) / np.timedelta64(1, "s")
+    return label, values

@@ -34,6 +34,7 @@ add_library(pdfast_kernels STATIC
   src/cpp/search/events.cpp
   src/cpp/search/search.cpp
   src/cpp/simd/dispatch.cpp
+  src/cpp/sources/density.cpp
   src/cpp/text/rows.cpp)
 target_include_directories(pdfast_kernels PUBLIC src/cpp)
 target_link_libraries(pdfast_kernels PUBLIC Threads::Threads)
@@ -61,6 +62,7 @@ if(PDFAST_PYTHON)
     src/cpp/bindings/charge.cpp
     src/cpp/bindings/finding.cpp
     src/cpp/bindings/main.cpp
+    src/cpp/bindings/sources.cpp
     src/cpp/bindings/spectrum.cpp
     src/cpp/bindings/text.cpp
     src/cpp/bindings/wavelet.cpp)

@@ -22,6 +22,35 @@ def counts(count=40_000, seed=0):
     return np.round(volts(count, seed) * 1e5).astype(np.int16)
 
 
+def capture(samples, fs, seed=0):
+    """(signal, sync) in int16: a pulse every 10,000 samples, three in ten of them discharges."""
+    pulses = {"discharges": 3 * samples // 10**5, "interference": 7 * samples // 10**5}
+    record = simulate.record(samples, fs=fs, seed=seed, **pulses)
+    return np.array([record.signal * 1e5, record.sync * 1e4]).round().astype(np.int16)
+
+
+def many_pulses(count, fs=20e6):
+    """The arguments of Pulses: float32, a tenth of them discharges, at 30,000 a second.
+
+    Every ten thousand have the same shapes, at other times and sizes, and under other noise.
+    """
+    record = simulate.record(7_000_000, fs=fs, discharges=1000, interference=9000)
+    shapes = record.signal[record.peaks[:, None] + np.arange(-50, 150)].astype("f4")
+    rng = np.random.default_rng(0)
+    rows = rng.integers(len(shapes), size=count)
+    waveforms = shapes[rows] * rng.lognormal(0, 0.2, (count, 1)).astype("f4")
+    waveforms += rng.standard_normal(waveforms.shape, "f4") * np.float32(1e-3)
+    phases = (record.phases_deg[rows] + rng.normal(0, 5, count)) % 360
+    times = (np.arange(count) // 600 + phases / 360) / 50
+    order = np.argsort(times)
+    return {
+        "waveforms": waveforms[order],
+        "fs": fs,
+        "time_s": times[order],
+        "phase_deg": phases[order],
+    }
+
+
 @cache
 def spectra(seed):
     return pdfast.psd(volts(4000, seed))

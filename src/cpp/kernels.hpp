@@ -135,6 +135,21 @@ struct SearchKernels {
                    std::size_t reach, float* out);
 };
 
+// These work on whole vectors, so kTraceSlack values have to follow each array.
+struct SourceKernels {
+  // out[n] = sum_d (columns[d stride + n] - point[d])^2.
+  void (*squared_distances)(const float* columns, std::size_t stride, std::size_t dimensions,
+                            const float* point, std::size_t count, float* out);
+
+  // The first place from `from` on whose value is below the level, or `count`.
+  std::size_t (*first_below)(const float* values, std::size_t from, std::size_t count, float level);
+
+  // reaches[n] = min(reaches[n], max(distances[n], cores[n], core)). Gives the least of them. The
+  // cores and reaches after the last have to be infinite.
+  float (*lower_reaches)(const float* distances, const float* cores, float core, std::size_t count,
+                         float* reaches);
+};
+
 template <class T>
 struct Kernels {
   // (rows, length / 2 + 1). A flat pulse gives zeros, and one that is not finite NaN.
@@ -188,6 +203,7 @@ struct KernelSet {
 
   TraceKernels trace;
   SearchKernels search;
+  SourceKernels sources;
 };
 
 }  // namespace pdfast

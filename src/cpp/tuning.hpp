@@ -144,6 +144,10 @@ constexpr float kCrestErrors = 1.5f, kLobeErrors = 0.3f;
 // reach, an echo's, and a long pulse. The shortest span holds kSegments.
 constexpr std::size_t kSpan = 17 << 14, kSpanMargin = 6144, kShortestSpan = 1 << 16;
 
+// The search takes about this many operations a sample, and keeps the memory of this many threads.
+constexpr double kSearchOperations = 100;
+constexpr std::size_t kSpareWorkspaces = 8;
+
 // Differences under this share of the largest sample are float32's rounding.
 constexpr float kRounding = 4e-7f;
 
@@ -189,6 +193,11 @@ constexpr std::size_t kNotchFftReaches = 10,
 
 // The round pulse is a Gaussian of this standard deviation, in samples at half the rate.
 constexpr float kRoundPulseDeviation = 1.0f;
+
+// A filter has to leave this much less of the noise's power than a shorter one, to be worth its
+// time. That is 3% of a pulse's height. On white noise, 33 taps gain nothing.
+constexpr double kWorthwhileGain = 1.06;
+constexpr std::size_t kShortTaps = 7;
 
 // The ridge keeps a matched filter's gain within what float32 can carry.
 constexpr double kMatchingRidge = 1e-6;

@@ -70,7 +70,7 @@ def _replace_all(drafts: Mapping[FilePath, Path]) -> None:
             spares.callback(spare.unlink, missing_ok=True)
             try:
                 if target.exists() and number < len(drafts):
-                    shutil.copy2(target, spare)
+                    shutil.copy(target, spare)
                 os.replace(draft, target)
             except OSError as error:
                 raise OSError(error.errno, why_not(error), os.fspath(path)) from error

@@ -52,7 +52,11 @@ def mirror_features(
 def window_peaks(
     windows: _Reals, threads: int, /
 ) -> tuple[_Integers, _Doubles, NDArray[np.int8], NDArray[np.bool_]]: ...
-def row_means(rows: _Reals, /) -> _Doubles: ...
+def row_means(rows: _Reals, threads: int, /) -> _Doubles: ...
+def levelled(windows: _Reals, /) -> _Reals: ...
+
+# Gives the number of each point's cluster from 0, or -1.
+def dense_clusters(points: _Doubles, fewest: int, neighbours: int, /) -> _Integers: ...
 
 class Finder:
     needs_from: int
@@ -69,7 +73,7 @@ class Search:
     # Gives the pulses' crests, lengths, baselines and polarities; the ticks' watched samples,
     # whether they have noise, and three levels; and the sensitivities to a slow and a fast pulse.
     def advance(
-        self, held: _Reals, origin: int, end: int, /
+        self, held: _Reals, origin: int, end: int, threads: int, /
     ) -> tuple[tuple[_Reals, ...], tuple[_Reals, ...], tuple[float, float]]: ...
 
 # Gives the filtered rows at the halved rate, and their largest magnitude in each cell.

@@ -140,8 +140,12 @@ def test_keeping_only_flagged_events_changes_no_label_and_no_verdict(model, cont
     assert (scanners[1].scanned, scanners[1].flagged) == (len(every), len(flagged))
     assert scanners[0].verdict == scanners[1].verdict
     assert scanners[0].verdict.p_text == scanners[1].verdict.p_text
-    if synchronised or model.cutting_.trigger:
-        assert scanners[1].verdict.outcome == scan(model, record.signal, sync=sync).verdict.outcome
+    of_the_file = scan(model, record.signal, sync=sync).verdict.outcome
+    if model.cutting_.trigger:
+        assert scanners[1].verdict.outcome == of_the_file
+    elif synchronised:  # Fixed windows cut some of a machine's pulses in two, which leaves a doubt.
+        doubted = "switching" in contents
+        assert scanners[1].verdict.outcome == ("suspected" if doubted else of_the_file)
 
 
 def test_a_stream_with_no_model_takes_no_more_memory_as_it_goes_on():

@@ -36,7 +36,7 @@ def test_window_peaks_and_means_match_the_reference(shape, dtype, layouts):
         assert_array_equal(found[0], index)
         assert_allclose(found[1], baseline, rtol=1e-6)
         assert_array_equal(found[2], polarity)
-        assert_allclose(_core.row_means(other), x.mean(axis=1, dtype="f8"), rtol=1e-14)
+        assert_allclose(_core.row_means(other, 1), x.mean(axis=1, dtype="f8"), rtol=1e-14)
 
 
 @pytest.mark.parametrize("step", [0, 0.004, 0.05])

@@ -15,7 +15,7 @@ CARRIERS = (0.05, 0.21, 0.6)  # radians a sample
 
 def search(x):
     """The pulses' columns, the ticks' columns, and the two sensitivities."""
-    return _core.Search(TICK, 2048, 2000).advance(x[None], 0, len(x))
+    return _core.Search(TICK, 2048, 2000).advance(x[None], 0, len(x), 1)
 
 
 def spikes_on_hiss(seed, length=300_000, height=14):
@@ -112,10 +112,24 @@ def test_span_by_span_gives_what_one_call_does():
     searcher, parts = _core.Search(TICK, 2048, 2000), []
     for begin, end in zip(SPAN * np.arange(4), [*SPAN * np.arange(1, 4), len(x)], strict=True):
         origin = max(begin - MARGIN, 0)
-        parts.append(searcher.advance(x[None, origin : end + MARGIN], origin, end)[0])
+        parts.append(searcher.advance(x[None, origin : end + MARGIN], origin, end, 1)[0])
     for column, whole in zip(zip(*parts, strict=True), search(x)[0], strict=True):
         assert_array_equal(np.concatenate(column), whole)
     assert {SPAN - 1, 2 * SPAN} <= set(search(x)[0][0])
+
+
+def test_threads_change_nothing_even_where_noise_begins_and_ends():
+    x, _ = spikes_on_hiss(3, 7 * SPAN)
+    x[:SPAN] = x[3 * SPAN - MARGIN : 5 * SPAN + MARGIN] = 0
+    x[4 * SPAN] = 30
+    searcher, ends = _core.Search(TICK, 2048, 2000), SPAN * np.arange(1, 8)
+    parts = [searcher.advance(x[None], 0, end, 1) for end in ends]
+    for threads in (1, 2, 5):
+        whole = _core.Search(TICK, 2048, 2000).advance(x[None], 0, len(x), threads)
+        for kind in (0, 1):
+            columns = zip(*(part[kind] for part in parts), strict=True)
+            for column, own in zip(columns, whole[kind], strict=True):
+                assert_array_equal(np.concatenate(column), own)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -133,6 +147,6 @@ def test_any_short_or_broken_record_gives_crests_inside_it(seed):
 
 def test_samples_that_are_not_held_or_too_large_are_refused():
     with pytest.raises(ValueError, match="not held"):
-        _core.Search(TICK, 2048, 2000).advance(np.zeros((1, 100)), 0, 101)
+        _core.Search(TICK, 2048, 2000).advance(np.zeros((1, 100)), 0, 101, 1)
     with pytest.raises(ValueError, match="too large"):
         search(np.random.default_rng(0).normal(size=5000) * 1e200)

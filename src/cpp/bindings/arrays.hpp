@@ -16,6 +16,7 @@ void bind_spectrum(py::module_& module);
 void bind_wavelet(py::module_& module);
 void bind_finding(py::module_& module);
 void bind_charge(py::module_& module);
+void bind_sources(py::module_& module);
 void bind_text(py::module_& module);
 
 // A 2-D array of real numbers in native byte order, with at least one column.

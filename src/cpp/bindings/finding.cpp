@@ -55,13 +55,16 @@ Search make_search(size_t tick, size_t drift_spacing, size_t step_hold) {
   return {*active_instruction_set().kernels, tick, drift_spacing, step_hold};
 }
 
-py::tuple search(Search& searcher, const py::array& array, size_t origin, size_t end) {
+py::tuple search(Search& searcher, const py::array& array, size_t origin, size_t end,
+                 size_t threads) {
   const Samples held = view_samples(array);
   const size_t begin = searcher.searched_to();
   require(held.rows == 1 && begin % kSpan == 0 && origin <= before(begin, kSpanMargin) &&
               begin < end && end <= origin + held.length,
           "the search needs samples that are not held");
-  const Findings found = without_gil([&] { return searcher.advance(held, origin, end); });
+  const Execution execution = execution_on(threads);
+  const Findings found =
+      without_gil([&] { return searcher.advance(held, origin, end, execution); });
   return py::make_tuple(
       py::make_tuple(column(found.pulses, &Pulse::index), column(found.pulses, &Pulse::length),
                      column(found.pulses, &Pulse::baseline),
@@ -73,10 +76,10 @@ py::tuple search(Search& searcher, const py::array& array, size_t origin, size_t
       py::make_tuple(found.slow_sensitivity, found.fast_sensitivity));
 }
 
-Doubles means(const py::array& array) {
+Doubles means(const py::array& array, size_t threads) {
   const Samples rows = view_samples(array);
   Doubles result(rows.rows);
-  without_gil(row_means, rows, result.mutable_data());
+  without_gil(row_means, rows, result.mutable_data(), execution_on(threads));
   return result;
 }
 

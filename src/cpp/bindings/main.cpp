@@ -26,5 +26,6 @@ PYBIND11_MODULE(_core, module) {
   pdfast::bind_wavelet(module);
   pdfast::bind_finding(module);
   pdfast::bind_charge(module);
+  pdfast::bind_sources(module);
   pdfast::bind_text(module);
 }

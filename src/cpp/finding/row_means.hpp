@@ -2,9 +2,10 @@
 #pragma once
 
 #include "runtime/samples.hpp"
+#include "runtime/tasks.hpp"
 
 namespace pdfast {
 
-void row_means(const Samples& rows, double* means);
+void row_means(const Samples& rows, double* means, const Execution& execution);
 
 }  // namespace pdfast

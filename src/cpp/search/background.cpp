@@ -136,6 +136,20 @@ Taps matched_to(const Taps& pulse, const Values& lags) {
   return scaled;
 }
 
+// The power that these taps leave of noise with these lags.
+double power_through(const Taps& taps, const Values& lags) {
+  double power = 0;
+  for (size_t i = 0; i < taps.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) power += 2.0 * taps[i] * taps[j] * lags[i - j];
+    power += double(taps[i]) * taps[i] * lags[0];
+  }
+  return power;
+}
+
+bool is_worthwhile(const Taps& longer, const Taps& shorter, const Values& lags) {
+  return !(power_through(shorter, lags) < kWorthwhileGain * power_through(longer, lags));
+}
+
 Taps sharp_filter(const Values& lags) {
   Taps pulse(kMostTaps);
   pulse[kMostTaps / 2] = 1;
@@ -157,7 +171,10 @@ Taps round_filter(const Values& lags) {
     const float from_middle = (float(i) - float(round.size() / 2)) / kRoundPulseDeviation;
     round[i] = std::exp(-std::min(from_middle * from_middle / 2, 50.0f));
   }
-  return matched_to(round, halved);
+  const auto middle = round.begin() + (kMostTaps - kShortTaps) / 2;
+  const Taps longer = matched_to(round, halved);
+  const Taps shorter = matched_to(Taps(middle, middle + kShortTaps), halved);
+  return is_worthwhile(longer, shorter, halved) ? longer : shorter;
 }
 
 void apply_notch(Toolkit& tools, const Values& notch, float* x, size_t length, float* out) {
@@ -214,7 +231,9 @@ Background fit_background(Toolkit& tools, float* x, size_t length, const float* 
   const Values power = spectrum(tools, x, starts, size, unit);
   const Values lags = by_lag(tools, power);
   const Taps sharp = sharp_filter(lags);
-  const auto unnotched = [&] { return Background{sharp, round_filter(lags), {}}; };
+  const auto unnotched = [&] {
+    return Background{is_worthwhile(sharp, {1}, lags) ? sharp : Taps{}, round_filter(lags), {}};
+  };
   if (starts.size() < kFewestSegments) return unnotched();
   const Values gain = notch_gain(power);
   Values rest(power.size());

@@ -46,6 +46,7 @@ class Bands {
 
   size_t cells() const { return cells_.size(); }
   bool is_watched(size_t cell) const { return cells_[cell] == Cell::watched; }
+  const float* peaks(size_t band) const { return peaks_[band]; }
   float peak(size_t band, size_t cell) const { return peaks_[band][cell]; }
   float threshold(size_t band, size_t cell) const { return thresholds_[band][cell / kGroupCells]; }
 

@@ -1,10 +1,11 @@
 // The automatic trigger. A stream is searched in spans at fixed places, each on its own and with a
-// margin on both sides for its filters to settle. So its chunks change nothing.
+// margin on both sides for its filters to settle. So neither chunks nor threads change anything.
 //
 //   samples -> lost buffers -> without drift -> without lines -> bands -> events -> pulses
 #pragma once
 
 #include "search/crest.hpp"
+#include "search/workspace.hpp"
 
 namespace pdfast {
 
@@ -33,13 +34,20 @@ class Search {
 
   // Searches up to `end`, which is a multiple of kSpan unless the stream ends there. `held` is one
   // row, from sample `origin` on, and has the margins. A short last span joins the one before.
-  Findings advance(const Samples& held, size_t origin, size_t end);
+  Findings advance(const Samples& held, size_t origin, size_t end, const Execution& execution);
 
   size_t searched_to() const { return searched_to_; }
 
  private:
-  // `core` is the part of the span without its margins. The span starts at sample `first`.
-  void search_span(const Samples& span, size_t first, Run core, Findings& findings);
+  // What one span shows on its own.
+  struct SpanFindings : Findings {
+    std::vector<size_t> ends;  // of each pulse
+    bool has_noise = false;
+  };
+
+  // `own` is the span without its margins.
+  SpanFindings search_span(Workspace& workspace, const Samples& held, size_t origin, Run own) const;
+  void join(const SpanFindings& span, Findings& findings);
 
   const KernelSet* kernels_;
   size_t tick_, drift_spacing_, step_hold_;

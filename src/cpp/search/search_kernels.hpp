@@ -12,6 +12,28 @@ struct EveryOther {
   static constexpr int source(size_t lane, size_t) { return int(2 * lane + Odd); }
 };
 
+// The same within each 16 bytes, which is the only cheap way with AVX2. `in_order` completes it.
+template <size_t Odd>
+struct EveryOtherByHalves {
+  static constexpr int source(size_t lane, size_t lanes) {
+    return int(lane / 4 * 4 + lane % 2 * 2 + Odd + (lane & 2 ? lanes : 0));
+  }
+};
+
+struct MiddlesExchanged {
+  static constexpr int source(size_t lane, size_t) { return int(lane % 2 * 2 + lane % 4 / 2); }
+};
+
+template <size_t Odd>
+PDFAST_INLINE Vec<float> every_other(Vec<float> a, Vec<float> b) {
+  return shuffle<std::conditional_t<kFloats == 8, EveryOtherByHalves<Odd>, EveryOther<Odd>>>(a, b);
+}
+
+PDFAST_INLINE Vec<float> in_order(Vec<float> v) {
+  if constexpr (kFloats != 8) return v;
+  return Vec<float>(shuffle<MiddlesExchanged>(Vec<double>(v), Vec<double>(v)));
+}
+
 // Lane i combines the values from i * Run on. `get` gives the vector of values at a place.
 template <size_t Run, class Get, class Combine>
 PDFAST_INLINE Vec<float> pooled(size_t at, const Get& get, const Combine& combine) {
@@ -29,7 +51,7 @@ PDFAST_INLINE Vec<float> pooled(size_t at, const Get& get, const Combine& combin
   } else {
     const Vec<float> a = pooled<Run / 2>(at, get, combine);
     const Vec<float> b = pooled<Run / 2>(at + Run / 2 * kFloats, get, combine);
-    return combine(shuffle<EveryOther<0>>(a, b), shuffle<EveryOther<1>>(a, b));
+    return in_order(combine(every_other<0>(a, b), every_other<1>(a, b)));
   }
 }
 
@@ -74,8 +96,8 @@ inline void halve(const float* x, size_t count, float* out) {
     for (size_t i = 0; i < size + 4; i += kFloats) {
       const float* from = x + 2 * (first + i) - 4;
       const Vec<float> a = load_once(from), b = load_once(from + kFloats);
-      store(even + i, shuffle<EveryOther<0>>(a, b));
-      store(odd + i, shuffle<EveryOther<1>>(a, b));
+      store(even + i, in_order(every_other<0>(a, b)));
+      store(odd + i, in_order(every_other<1>(a, b)));
     }
     for (size_t i = 0; i < size; i += kFloats) {
       const float *e = even + i, *o = odd + i;

@@ -4,6 +4,7 @@
 #include "finding/window_peaks.hpp"
 #include "kernels.hpp"
 #include "search/search_kernels.hpp"
+#include "sources/source_kernels.hpp"
 #include "spectrum/gram.hpp"
 #include "spectrum/psd.hpp"
 #include "spectrum/score.hpp"
@@ -32,6 +33,7 @@ namespace pdfast {
 
 extern const KernelSet PDFAST_KERNEL_SET{
     PDFAST_ISA::kKernels<float>,   PDFAST_ISA::kKernels<double>, PDFAST_ISA::view_pulses<double>,
-    PDFAST_ISA::coherence<double>, PDFAST_ISA::kTraceKernels,    PDFAST_ISA::kSearchKernels};
+    PDFAST_ISA::coherence<double>, PDFAST_ISA::kTraceKernels,    PDFAST_ISA::kSearchKernels,
+    PDFAST_ISA::kSourceKernels};
 
 }  // namespace pdfast

@@ -1,5 +1,7 @@
 """The command line. It is the only part of pdfast that prints."""
 
+import atexit
+import gc
 import signal
 import sys
 import threading
@@ -11,6 +13,7 @@ from typing import NoReturn
 from pdfast.cli.parser import build_parser
 from pdfast.cli.terminal import complain, message_of
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _MODULES = {
     "demo": "demo",
     "detect": "judging",
@@ -28,6 +31,9 @@ class _Terminated(KeyboardInterrupt):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # The process is ours. Looking for cycles would take a sixth of a short job.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     arguments = build_parser().parse_args(argv)
     try:
         with _unwinding_on_sigterm():

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,11 @@ def demo(arguments: Namespace) -> None:
         part(paths)
 
 
+def _write(*arguments: Any, **options: Any) -> None:
+    for path in write_outputs(*arguments, **options):
+        say(f"Wrote {path}")
+
+
 def _recording(record: simulate.Simulation) -> Recording:
     samples = np.array([[record.signal, record.sync]])
     return Recording(samples, record.fs, ("sensor", "sync"), units=("V", "V"))
@@ -61,7 +67,7 @@ def _diagnosis(outputs: Outputs) -> None:
     )
     diagnosis = pdfast.diagnose(_recording(record))
     say_diagnosis("simulated capture", diagnosis)
-    write_outputs([FileResult("simulated capture", diagnosis)], outputs, asset="Simulated cable")
+    _write([FileResult("simulated capture", diagnosis)], outputs, asset="Simulated cable")
 
 
 def _spectrum_method(outputs: Outputs) -> None:
@@ -78,7 +84,7 @@ def _spectrum_method(outputs: Outputs) -> None:
     say(diagnosis.verdict.summary)
     path = Path(outputs.pop("model") or "")
     pdfast.save(detector, path)
-    write_outputs([FileResult("simulated capture", diagnosis)], outputs, detector, path.name)
+    _write([FileResult("simulated capture", diagnosis)], outputs, detector, path.name)
 
 
 def _mirror_method(outputs: Outputs) -> None:
@@ -96,7 +102,7 @@ def _mirror_method(outputs: Outputs) -> None:
 
     _say_result(diagnosis.events["label"] == "pd", labels == "pd")
     say(diagnosis.verdict.summary)
-    write_outputs([FileResult("simulated pairs", diagnosis)], outputs, classifier)
+    _write([FileResult("simulated pairs", diagnosis)], outputs, classifier)
 
 
 def _say_result(flagged: np.ndarray, truth: np.ndarray) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import pdfast
 from pdfast._arguments import number
 from pdfast._atomic import is_stream, replacing_together
+from pdfast._progress import reporting_to, step
 from pdfast._units import quantity
 from pdfast.charge.scale import ChargeScale
 from pdfast.cli.arguments import channels, companions, file_options, reading_options
@@ -25,6 +26,7 @@ from pdfast.models.protocol import PulseModel
 from pdfast.review.edits import review_of
 from pdfast.verdict.source import Source
 
+_JUDGING_SHARE = 0.6  # of the job, where there are outputs to write
 _PHASE_WORDS = {
     "sync": "the voltage on {name}",
     "hum": "the hum on {name}, so their zero is arbitrary",
@@ -66,12 +68,30 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
         raise ValueError(f"{model_path} names kinds of discharge: give it to diagnose as --kinds")
     options = judging_options(arguments, model, for_many=len(files) > 1)
     each = [options | reading for reading in reading_options(arguments, files)]
-    with _backend(arguments.scheduler), progress_bar("Working") as progress:
-        if arguments.explore:
-            results = [diagnose_file(files[0], each[0] | {"progress": progress}, waveforms=True)]
-        else:
-            results = diagnose_each(files, each, arguments.jobs, progress)
+    results: list[FileResult] = []
+    judged = _JUDGING_SHARE if any(outputs.values()) else 1
+    try:
+        with progress_bar("Working") as progress, reporting_to(progress):
+            with _backend(arguments.scheduler), step(0, judged):
+                if arguments.explore:
+                    results = [diagnose_file(files[0], each[0], waveforms=True)]
+                else:
+                    results = diagnose_each(files, each, arguments.jobs)
+            failures = sum(result.diagnosis is None for result in results)
+            with step(judged, 1):
+                asked = outputs if failures < len(results) else {}
+                written = write_outputs(results, asked, model, model_path or "", arguments.asset)
+    finally:  # The verdicts are worth having even if an output fails.
+        _say_results(results)
+    for path in written:
+        say(f"Wrote {path}")
+    tests = {
+        r.diagnosis.acceptance.outcome for r in results if r.diagnosis and r.diagnosis.acceptance
+    }
+    return 3 if "fail" in tests else 1 if failures else 4 if "invalid" in tests else 0
 
+
+def _say_results(results: Sequence[FileResult]) -> None:
     for result in results:
         if result.diagnosis is None:
             complain(f"{result.path}: {result.error}")
@@ -82,13 +102,6 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
 
         for line in overview_lines(results):
             say(line)
-    failures = sum(result.diagnosis is None for result in results)
-    if failures < len(results):
-        write_outputs(results, outputs, model, model_path or "", arguments.asset)
-    tests = {
-        r.diagnosis.acceptance.outcome for r in results if r.diagnosis and r.diagnosis.acceptance
-    }
-    return 3 if "fail" in tests else 1 if failures else 4 if "invalid" in tests else 0
 
 
 def judging_options(
@@ -183,18 +196,17 @@ def write_outputs(
     model: PulseModel | None = None,
     model_name: str = "",
     asset: str = "",
-) -> None:
-    """No file takes its place until all are complete. Each writer loads only if it is needed."""
+) -> list[str]:
+    """Gives the files. None takes its place until all are complete. Writers load when needed."""
     paths = {kind: path for kind, path in outputs.items() if path}
-    with (
-        replacing_together(list(paths.values())) as opened_files,
-        progress_bar("Writing") as progress,
-    ):
+    with replacing_together(list(paths.values())) as opened_files:
         files = dict(zip(paths, opened_files, strict=True))
+        drawing_from = ("events file" in files) / len(files or [""])
         if "events file" in files:
             from pdfast.report.events_file import write_events
 
-            write_events(files["events file"], results, progress)
+            with step(0, drawing_from):
+                write_events(files["events file"], results)
         if "JSON file" in files:
             from pdfast.report.json_file import render_json
 
@@ -202,15 +214,14 @@ def write_outputs(
         if "report" in files:
             from pdfast.report.page import render_report
 
-            page = render_report(results, model=model, model_name=model_name, asset=asset)
+            with step(drawing_from, 1):
+                page = render_report(results, model=model, model_name=model_name, asset=asset)
             files["report"].write(page)
         if "page to explore" in files and (diagnosis := results[0].diagnosis):
             from pdfast.report.explorer import render_explorer
 
             files["page to explore"].write(render_explorer(diagnosis, asset or results[0].path))
-    for path in paths.values():
-        if not is_stream(path):
-            say(f"Wrote {path}")
+    return [path for path in paths.values() if not is_stream(path)]
 
 
 @contextmanager

@@ -53,14 +53,7 @@ def peak_columns(
 
 def levelled(waveforms: NDArray[Any]) -> NDArray[np.floating[Any]]:
     """Without the line from each one's start to its end. Hum would make shape depend on phase."""
-    values = waveforms.astype(np.result_type(waveforms.dtype, np.float32))
-    length = values.shape[-1]
-    edge = max(length // 10, 1)
-    head = values[..., :edge].mean(axis=-1, keepdims=True)
-    tail = values[..., -edge:].mean(axis=-1, keepdims=True)
-    ramp = (np.arange(length, dtype=values.dtype) - (edge - 1) / 2) / max(length - edge, 1)
-    values -= head + (tail - head) * ramp
-    return values
+    return _core.levelled(waveforms.reshape(-1, waveforms.shape[-1])).reshape(waveforms.shape)
 
 
 def converter_ends(values: NDArray[Any], samples: NDArray[Any]) -> list[float]:

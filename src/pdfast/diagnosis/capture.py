@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast._progress import Progress
 from pdfast.charge.scale import Charges, ChargeScale, readings_of
 from pdfast.data.pulses import TRUE_PHASES, Floats, Pulses
 from pdfast.diagnosis.events import Table
@@ -45,13 +44,13 @@ class Capture:
         return np.flatnonzero(np.isin(self.originals, rows, kind="table"))
 
 
-def capture_of(pulses: Pulses, model: PulseModel | None, progress: Progress) -> Capture:
+def capture_of(pulses: Pulses, model: PulseModel | None) -> Capture:
     """For pulses that are already cut. The smallest of them show what their trigger takes."""
     sizes = abs(pulses.height[pulses.height != 0])
     least = pulses.acquisition.floor or (
         float(np.quantile(sizes, 0.01)) if len(sizes) else math.nan
     )
-    scored = scored_pulses(model, pulses, *assess(model, pulses, progress)) if model else None
+    scored = scored_pulses(model, pulses, *assess(model, pulses)) if model else None
     return Capture(pulses, Watch(health_of_pulses(pulses), least), scored=scored)
 
 

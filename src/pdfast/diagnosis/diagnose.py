@@ -8,7 +8,7 @@ import numpy as np
 
 from pdfast._arguments import number
 from pdfast._atomic import FilePath
-from pdfast._progress import Progress, unwatched
+from pdfast._progress import Progress, reporting_to, step
 from pdfast._releasing import releasing_on_error
 from pdfast.charge.scale import ChargeScale
 from pdfast.data.cutting import Trigger
@@ -21,7 +21,7 @@ from pdfast.diagnosis.result import Diagnosis, Events
 from pdfast.finding.channels import Channels, trained_indices
 from pdfast.finding.cut import as_given
 from pdfast.finding.folding import checked_mains
-from pdfast.finding.inputs import Input, Names, opened
+from pdfast.finding.inputs import READING_SHARE, Input, Names, opened
 from pdfast.finding.voltage import Sync
 from pdfast.models.protocol import PulseModel, require_fitted
 from pdfast.review.edits import ReviewSource, review_of
@@ -98,17 +98,18 @@ def diagnose(
     settings = Settings(mains, kinds, limit, number(divider, "divider"), offsets, checked)
     if model and model.channel_count == 2 and isinstance(source, np.ndarray) and source.ndim == 2:
         source = source[None]
-    progress = progress or unwatched
-    with opened(source, fs, layout, phases, columns) as content:
-        if isinstance(content, Pulses):
-            pulses = as_given(content, channel, window, trigger, sync)
-            capture = capture_of(_suited(pulses, model, channel), model, progress)
-            captures = [with_charges(capture, scale)]
-        else:
-            options = Options(model, channel, window, trigger, sync, mains, scale)
-            captures = captures_of(content, options, progress)
-        diagnosis = diagnosis_of(captures, settings)
-    progress(1)
+    with reporting_to(progress), opened(source, fs, layout, phases, columns) as content:
+        read = READING_SHARE * isinstance(source, str | os.PathLike)
+        found = read + (1 - read) * (0.7 if model or not isinstance(content, Pulses) else 0.1)
+        with step(read, found):
+            if isinstance(content, Pulses):
+                pulses = as_given(content, channel, window, trigger, sync)
+                captures = [with_charges(capture_of(_suited(pulses, model, channel), model), scale)]
+            else:
+                options = Options(model, channel, window, trigger, sync, mains, scale)
+                captures = captures_of(content, options)
+        with step(found, 1):
+            diagnosis = diagnosis_of(captures, settings)
     return diagnosis.in_memory() if isinstance(source, str | os.PathLike) else diagnosis
 
 

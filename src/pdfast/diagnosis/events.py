@@ -11,6 +11,7 @@ from pdfast.data.pulses import Floats, Pulses
 
 Table = NDArray[Any]
 
+_BLOCK = 2**11
 FLAT = "flat"
 UNJUDGED = np.array(["pulse"])  # the one label of a stream with no model
 _OF_PULSES = (
@@ -52,10 +53,14 @@ def events_of(
 
 def unscored_events(pulses: Pulses, labels: NDArray[np.intp], names: NDArray[np.str_]) -> Table:
     events = blank_events(len(pulses), names)
-    for name in _OF_PULSES:
-        events[name] = getattr(pulses, name)
-    events["score"] = events["charge_pc"] = np.nan
-    events["label"], events["source"] = names.take(labels), 0
+    # Every column of a block is filled while that is in the cache.
+    for start in range(0, len(events), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        block = events[rows]
+        for name in _OF_PULSES:
+            block[name] = getattr(pulses, name)[rows]
+        block["score"] = block["charge_pc"] = np.nan
+        block["label"], block["source"] = names.take(labels[rows]), 0
     return events
 
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from pdfast._atomic import FilePath
-from pdfast._progress import Progress, unwatched
+from pdfast._progress import Progress, is_watched, report, reporting_to, step, unwatched
 from pdfast._threads import sharing_cores
 from pdfast.diagnosis.diagnose import diagnose
 from pdfast.diagnosis.result import Diagnosis, Events
+from pdfast.finding.inputs import READING_SHARE, opened
 from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel, require_fitted
 from pdfast.review.edits import review_of
@@ -65,7 +66,8 @@ def diagnose_files(
     if options.get("review") is not None:
         review = review_of(options["review"])
         options["review"] = review.for_many() if len(names) > 1 else review
-    return diagnose_each(names, [options] * len(names), jobs, progress or unwatched)
+    with reporting_to(progress):
+        return diagnose_each(names, [options] * len(names), jobs)
 
 
 def scan_files(
@@ -76,14 +78,12 @@ def scan_files(
     return diagnose_files(paths, model=model, **options)
 
 
-def diagnose_each(
-    names: Sequence[str], options: Sequence[Options], jobs: int, progress: Progress
-) -> list[FileResult]:
+def diagnose_each(names: Sequence[str], options: Sequence[Options], jobs: int) -> list[FileResult]:
     """Each file has its own options."""
     if jobs == 0:
         raise ValueError("jobs must be a number of files at once, or -1 for one a core, not 0")
-    if len(names) == 1 and progress is not unwatched:
-        return [diagnose_file(names[0], {**options[0], "progress": progress})]
+    if len(names) == 1 and is_watched():
+        return [diagnose_file(names[0], options[0])]
     size = sum(os.path.getsize(name) for name in names if os.path.isfile(name))
     prefer = "processes" if size > _PROCESS_WORTHY_BYTES and len(names) > 1 else "threads"
     tasks = {
@@ -95,7 +95,7 @@ def diagnose_each(
         try:
             for index, result in _in_parallel({i: tasks[i] for i in indices}, jobs, prefer):
                 results[index] = result
-                progress(len(results) / len(names))
+                report(len(results) / len(names))
         except Exception as error:
             if not isinstance(error, BrokenExecutor) and type(error).__name__ != "KilledWorker":
                 raise
@@ -120,6 +120,7 @@ def _anchored(options: Options) -> Options:
     paths = {name: options.get(name) for name in ("sync", "phases")}
     return {
         **options,
+        "progress": unwatched,  # Each file counts once it is done.
         **{
             name: os.path.abspath(path)
             for name, path in paths.items()
@@ -144,9 +145,19 @@ def _diagnose_file(
     index: int, name: str, path: str, options: Options, at_once: int, waveforms: bool = False
 ) -> tuple[int, FileResult]:
     try:
-        with sharing_cores(at_once):
-            diagnosis = diagnose(path, **options)
-        return index, FileResult(name, diagnosis if waveforms else diagnosis.without_waveforms())
+        # Given its content and not its path, `diagnose` makes no copy of a mapped file's pulses.
+        reading = {key: options.get(key) for key in ("fs", "layout", "phases", "columns")}
+        rest = {key: value for key, value in options.items() if key not in (*reading, "progress")}
+        with (
+            sharing_cores(at_once),
+            reporting_to(options.get("progress")),
+            opened(path, **reading) as content,
+            step(READING_SHARE, 1),
+        ):
+            diagnosis = diagnose(content, **rest)
+        return index, FileResult(
+            name, diagnosis.in_memory() if waveforms else diagnosis.without_waveforms()
+        )
     except OSError as error:
         other = f"{error.filename}: " if error.filename and str(error.filename) != path else ""
         return index, FileResult(name, error=other + (error.strerror or str(error)))

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._progress import report
 from pdfast.charge.scale import Charges
 from pdfast.data.pulses import Pulses
 from pdfast.diagnosis import events
@@ -70,6 +71,7 @@ def diagnosis_of(captures: Sequence[Capture], settings: Settings) -> Diagnosis:
     captures = _prepared(captures, settings)
     clusters = [Clusters.of(capture.pulses, capture.originals) for capture in captures]
     captures = _phased(captures, clusters, settings.mains)
+    report(0.4)
     by_shape = [own.groups(c.pulses) for own, c in zip(clusters, captures, strict=True)]
     shares = crosstalk.shares_of([capture.pulses for capture in captures], by_shape)
 
@@ -79,6 +81,7 @@ def diagnosis_of(captures: Sequence[Capture], settings: Settings) -> Diagnosis:
         evidence, model = _evidence(capture, groups, share.is_alone)
         first_number = 1 + sum(len(channel.sources) for channel in channels)
         sources = judged(capture, groups, evidence, model, share, settings.kinds, first_number)
+        report(0.4 + 0.5 * (1 + len(channels)) / len(captures))
         none = np.zeros(len(capture.pulses), bool)
         channels.append(_Judged(capture, share, echoes, sources, model, none))
     alone = combined([_concluded(channel, settings) for channel in channels])

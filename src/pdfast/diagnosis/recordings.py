@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pdfast._progress import Progress, part_of
+from pdfast._progress import report, step
 from pdfast._units import quantity
 from pdfast.charge.scale import ChargeScale
 from pdfast.data.cutting import Cutting, Trigger, common_peak_place
@@ -57,7 +57,7 @@ class Options:
     scale: ChargeScale | None
 
 
-def captures_of(recording: Recording, options: Options, progress: Progress) -> list[Capture]:
+def captures_of(recording: Recording, options: Options) -> list[Capture]:
     if model := options.model:
         model.cutting_.require_rate(recording.fs)
         recording = replace(recording, fs=recording.fs or model.cutting_.fs)
@@ -67,8 +67,8 @@ def captures_of(recording: Recording, options: Options, progress: Progress) -> l
     is_direct = bool(voltage and voltage.is_direct)
     captures = []
     for done, indices in enumerate(signals):
-        part = part_of(progress, done, len(signals))
-        capture = _capture(recording, indices, None if is_direct else voltage, options, part)
+        with step(done / len(signals), (done + 1) / len(signals)):
+            capture = _capture(recording, indices, None if is_direct else voltage, options)
         capture = _with_files_doubts(capture, recording, indices)
         frames_of_it = recording.samples[:, indices[0]]
         capture = with_charges(capture, options.scale, frames_of_it, frame_starts(recording))
@@ -106,7 +106,6 @@ def _capture(
     indices: tuple[int, ...],
     voltage: Voltage | None,
     options: Options,
-    progress: Progress,
 ) -> Capture:
     model, length = options.model, recording.samples.shape[2]
     if model:
@@ -117,14 +116,14 @@ def _capture(
     if cutting.window == length:
         pulses = pulses_of(recording, indices, cutting, voltage)
         if model or not follow_mains or common_peak_place(pulses.sample, length) is not None:
-            capture = capture_of(pulses, model, progress)
+            capture = capture_of(pulses, model)
             if not follow_mains:
                 return capture
             watch = replace(capture.watch, is_continuous=False)
             return replace(capture, watch=watch, ticks=frames.ticks_of(recording))
         cutting = replace(cutting, trigger=options.trigger, peak_place=0)  # They are short records.
 
-    capture = _searched(recording, indices, cutting, voltage, options, progress)
+    capture = _searched(recording, indices, cutting, voltage, options)
     if frames.follow_pulses(recording, capture.pulses):
         seconds = None if recording.frame_times is None else duration(recording)
         capture = replace(capture, pulses=capture.pulses.acquired(duration_s=seconds))
@@ -139,7 +138,6 @@ def _searched(
     cutting: Cutting,
     voltage: Voltage | None,
     options: Options,
-    progress: Progress,
 ) -> Capture:
     model, samples = options.model, channel_samples(recording, indices)
     own_window = not model and options.window is None and cutting.trigger == "auto"
@@ -159,7 +157,7 @@ def _searched(
                     fixed[filled : (filled := filled + len(table))] = table
                 elif cutting.by_predictor:
                     tables.append(table)
-            progress((done := done + piece.size) / samples.size)
+            report((done := done + piece.size) / samples.size)
 
     def phases(frame: np.ndarray, sample: np.ndarray) -> Columns:
         assert voltage

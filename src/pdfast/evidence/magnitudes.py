@@ -68,6 +68,14 @@ def magnitudes_of(
     return replace(of_rows(slice(None)), positive=of_rows(height > 0), negative=of_rows(height < 0))
 
 
+def _largest_first(sizes: Floats, count: float, weights: Floats) -> NDArray[np.intp]:
+    """Enough of the rows for their weights to reach this count. Each weight is 0, or 1 or more."""
+    counted = np.flatnonzero(weights)
+    rank = max(len(counted) - math.ceil(count), 0)
+    rows = counted[np.argpartition(sizes[counted], rank)[rank:]]
+    return rows[np.argsort(-sizes[rows])]
+
+
 def _of_sizes(
     sizes: Floats,
     clipped: NDArray[np.bool_],
@@ -86,7 +94,7 @@ def _of_sizes(
         }
     recurring = round(QM_RATE_HZ * seconds, 6)  # Rounding keeps 10 x 0.3 at 3.
     if 1 <= recurring <= weights.sum():
-        order = np.argsort(-sizes)
+        order = _largest_first(sizes, recurring, weights)
         figures["qm"] = float(sizes[order[np.argmax(np.cumsum(weights[order]) >= recurring)]])
 
     charges = sizes * _COULOMBS

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast._progress import Progress, unwatched
+from pdfast._progress import report
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.evidence.tally import Tally
 from pdfast.finding.windows import PIECE_SAMPLES
@@ -53,9 +53,7 @@ def scored_pulses(model: PulseModel, pulses: Pulses, scores: Floats, labels: Ind
     return Scored(model, tally, pulses[some], scores[some], scores, labels)
 
 
-def assess(
-    model: PulseModel, pulses: Pulses, progress: Progress = unwatched
-) -> tuple[Floats, Indices]:
+def assess(model: PulseModel, pulses: Pulses) -> tuple[Floats, Indices]:
     """Each pulse's score, and its label as an index into the model's names."""
     waveforms = np.asarray(pulses)
     scores, labels = np.empty(len(pulses)), np.empty(len(pulses), np.intp)
@@ -63,5 +61,5 @@ def assess(
     for start in range(0, len(pulses), step):
         rows = slice(start, start + step)
         scores[rows], labels[rows] = model.assess(waveforms[rows])
-        progress(min(start + step, len(pulses)) / len(pulses))
+        report(min(start + step, len(pulses)) / len(pulses))
     return scores, labels

@@ -70,7 +70,8 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
     found, harmonics = [], harmonic_sums(pulses.phase_deg)
     for points, scatter in zip(sources, scatters, strict=True):
         phased = points[np.isfinite(points.phase_deg)]
-        larger = phased[abs(phased.height) >= np.quantile(abs(points.height), 0.75)]
+        sizes = np.quantile(np.sort(abs(points.height)), [0.1, 0.25, 0.75, 0.9, 1]).tolist()
+        larger = phased[abs(phased.height) >= sizes[2]]
         larger = larger if len(larger) >= _FEWEST_LARGER else phased
         dependence = dependence_of(_beside_others(points, pulses, harmonics))
         steadier = [other for other, its in zip(sources, scatters, strict=True) if its < scatter]
@@ -78,7 +79,7 @@ def evidence_of(sources: Sequence[Points], pulses: Pulses, watch: Watch) -> list
         found.append(
             Evidence(
                 events=len(points.event_starts()),
-                sizes=tuple(np.quantile(abs(points.height), [0.1, 0.25, 0.75, 0.9, 1]).tolist()),
+                sizes=tuple(sizes),
                 clipped=float(pulses.clipped[points.rows].mean()),
                 phased=len(phased) / len(points),
                 cycles=duration and duration * points.hertz,

@@ -17,6 +17,7 @@ _MOST_CYCLES = 2**20  # six hours at 50 Hz
 # Over this many cycles a public grid's frequency is steady enough to keep a pattern sharp.
 _STEADY_CYCLES = 128
 _PADDING, _FEWEST_GAPS = 8, 8
+_LONG_CYCLES, _LONGEST_RUN = 2**14, 8
 _HELD_SHARE = 0.9  # A lock that holds for less of the capture than about this has been lost.
 _TELLING_SECONDS = 0.025  # in which 50 and 60 Hz drift a quarter of a cycle apart
 
@@ -165,11 +166,16 @@ def _by_cycle(times: Floats, nominal: float, harmonic: int) -> NDArray[np.comple
 
 def _periodogram(sums: NDArray[np.complex128], harmonic: int) -> tuple[Floats, Floats]:
     """Relative offsets of the frequency, and each row's power there: about 1 for random pulses."""
-    size = _PADDING * max(sums.shape[-1], _STEADY_CYCLES)
-    offsets = -np.fft.fftfreq(size) / harmonic
-    near = abs(offsets) <= _TOLERANCE
     total = np.maximum((abs(sums) ** 2).sum(axis=-1, keepdims=True), 1e-300)
-    return offsets[near], abs(np.fft.fft(sums, size)[..., near]) ** 2 / total
+    run, size = 1, _PADDING * max(sums.shape[-1], _STEADY_CYCLES)
+    if sums.shape[-1] > _LONG_CYCLES:
+        # Runs of cycles are summed, which costs a tenth of the power at the ends of the range.
+        run = max(_LONGEST_RUN // harmonic, 1)
+        sums = np.add.reduceat(sums, np.arange(0, len(sums), run)).astype(np.complex64)
+        size = min(n << k for n in (4, 5, 6) for k in range(32) if n << k >= size // run)
+    reach = int(_TOLERANCE * harmonic * run * size)
+    bins = np.r_[: reach + 1, -reach:0]
+    return -bins / (size * run * harmonic), abs(np.fft.fft(sums, size)[..., bins]) ** 2 / total
 
 
 def _steady(times: Floats, nominal: float, harmonic: int) -> Rhythm | None:
@@ -196,7 +202,10 @@ def _drifting(times: Floats, nominal: float, harmonic: int) -> Rhythm | None:
     if count < 2:
         return None
     stretches = sums[: count * _STEADY_CYCLES].reshape(count, _STEADY_CYCLES)
-    offsets, power = _periodogram(stretches, harmonic)
+    # The power of c cycles is at most c.
+    if np.mean(np.count_nonzero(stretches, axis=1) > -np.log(_CHANCE)) < 0.75:
+        return None
+    offsets, power = _periodogram(stretches.astype(np.complex64), harmonic)
     clear = power.max(axis=1) > -np.log(_CHANCE)
     if clear.mean() < 0.75 or clear.sum() < 2:
         return None

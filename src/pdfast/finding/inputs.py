@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pdfast._arguments import real_array, same_rate
 from pdfast._atomic import FilePath
+from pdfast._progress import step
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording, checked_rate, recording_of, with_rate
 from pdfast.finding.channels import channel_samples, holds_pulses
@@ -18,6 +19,7 @@ from pdfast.io import read, read_phases
 Input = FilePath | Recording | Pulses | ArrayLike
 Names = str | Sequence[str]
 
+READING_SHARE = 0.4  # of the work on a file, as a guess: text takes more, and binary files less
 _LONGEST_TRIGGERED_S = 0.005  # A frame this short is taken for a pulse, and not to watch a cycle.
 
 
@@ -35,7 +37,8 @@ def opened(
             raise ValueError("columns names those of a file, and the source is none")
         yield _with_phases(_in_memory(source, fs, layout), phases)
         return
-    content = read(source, fs=fs, layout=layout, columns=columns)
+    with step(0, READING_SHARE):
+        content = read(source, fs=fs, layout=layout, columns=columns)
     try:
         yield _with_phases(content, phases)
     except ValueError as error:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pdfast import _core
+from pdfast._arguments import thread_count
 from pdfast.data.measures import Columns, peak_columns
 from pdfast.finding.windows import Samples, Windows, windows_at
 
@@ -46,10 +47,10 @@ class Search:
         self, fs: float | None, channels: int, window: int | None, peak_place: int | None = None
     ) -> None:
         self._channels, self._given_window, self._peak_place = channels, window, peak_place
-        self._rate = fs or _USUAL_RATE
+        self._rate, self._threads = fs or _USUAL_RATE, thread_count(None)
         self.tick = _tick(fs)
         self._lengths: list[int] = []
-        self._held: list[Samples] = []
+        self._held: Samples = np.empty((channels, 0))
         self._held_from = self._end = self.searched_to = 0
         self._start_frame()
 
@@ -77,22 +78,30 @@ class Search:
 
         Until enough pulses have chosen the window, they come in the widest.
         """
-        chunks = self._held if chunk is None else [*self._held, chunk]
-        self._end += 0 if chunk is None else chunk.shape[1]
+        if chunk is not None:
+            self._hold(chunk)
         margin = max(2 * _MARGIN, self._given_window or 0)
         end = self._end if last else (self._end - max(_SHORTEST_SPAN, 2 * margin)) // _SPAN * _SPAN
         found = None
         if end > self.searched_to and end >= (self._given_window or _NARROWEST_WINDOW):
-            held = chunks[0] if len(chunks) == 1 else np.concatenate(chunks, axis=1)
+            held = self._held[:, : self._end - self._held_from]
             found = self._search(held, end)
             kept_from = max(end - margin - _MARGIN, 0)
-            self._held, chunk = [], held[:, kept_from - self._held_from :]
+            self._held[:, : self._end - kept_from] = held[:, kept_from - self._held_from :]
             self._held_from = kept_from
         if last:
             self._start_frame()
-        elif chunk is not None:
-            self._held.append(chunk.copy())  # The caller may reuse its buffer.
         return found
+
+    def _hold(self, chunk: Samples) -> None:
+        """In one buffer that is used again and again, since fresh memory is slow."""
+        count, held = self._end - self._held_from, self._held
+        needed, kind = count + chunk.shape[1], np.result_type(chunk, *[held] * bool(count))
+        if needed > held.shape[1] or kind != held.dtype:
+            self._held = np.empty((self._channels, needed + 2 * _SPAN), kind)
+            self._held[:, :count] = held[:, :count]
+        self._held[:, count:needed] = chunk
+        self._end += chunk.shape[1]
 
     def _start_frame(self) -> None:
         drift_spacing = _power_of_two(self._rate / _DRIFT_KNOTS_A_SECOND, 1024, 16384)
@@ -100,14 +109,13 @@ class Search:
         self._cores = [
             _core.Search(self.tick, drift_spacing, step_hold) for _ in range(self._channels)
         ]
-        self._held = []
         self._held_from = self._end = self.searched_to = 0
 
     def _search(self, held: Samples, end: int) -> Found:
         origin, starts = self._held_from, np.arange(self.searched_to, end, self.tick)
         self.searched_to = end
         results = [
-            core.advance(row[None], origin, end)
+            core.advance(row[None], origin, end, self._threads)
             for core, row in zip(self._cores, held, strict=True)
         ]
         (peak, length, baseline, polarity), ticks, sensitivity = results[0]

@@ -1,5 +1,6 @@
 """Find the mains cycle in a stretch of a sync voltage. Times are in samples of that stretch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,15 +28,18 @@ class Sine:
     share: float  # of the variance, that it explains
 
 
-def fit_sine(voltage: Floats, shortest: float, longest: float) -> Sine | None:
-    """The least-squares sine, if its period is in range and it fits."""
+def fit_sine(voltage: Floats, shortest: float, longest: float, fewest: float = 0) -> Sine | None:
+    """The least-squares sine, if it fits, its period is in range, and it has this many cycles."""
     if len(voltage) < shortest / 2 or not np.ptp(voltage) > 0:
         return None
     guess = (
         np.argmax(abs(np.fft.rfft(voltage - voltage.mean(), _PADDING * len(voltage)))) / _PADDING
     )
+    if fewest > max(guess + 0.3, 1):  # Over a cycle, the guess is not so far off.
+        return None
     sine = _fit(voltage, (max(guess - 0.5, 0.1), guess + 0.5), (1,))
-    return sine if sine.share >= _LEAST_SHARE and shortest <= sine.period <= longest else None
+    fits = sine.share >= _LEAST_SHARE and len(voltage) >= fewest * sine.period
+    return sine if fits and shortest <= sine.period <= longest else None
 
 
 def allow_for_harmonics(voltage: Floats, sine: Sine) -> Sine:
@@ -46,8 +50,6 @@ def allow_for_harmonics(voltage: Floats, sine: Sine) -> Sine:
 
 def _fit(voltage: Floats, cycles: tuple[float, float], harmonics: tuple[int, ...]) -> Sine:
     """The best fit with an offset and this many cycles."""
-    from scipy.optimize import minimize_scalar
-
     count = len(voltage)
     centred = (voltage - voltage.mean()) / np.ptp(voltage)
     unit_angle = 2 * np.pi * np.outer(harmonics, np.arange(count)) / count
@@ -57,11 +59,25 @@ def _fit(voltage: Floats, cycles: tuple[float, float], harmonics: tuple[int, ...
         weights = np.linalg.lstsq(basis @ basis.T, basis @ centred)[0]
         return float(np.sum((weights @ basis - centred) ** 2)), weights
 
-    best = minimize_scalar(lambda turns: solve(turns)[0], bounds=cycles, options={"xatol": 1e-5}).x
+    best = _least(lambda turns: solve(turns)[0], *cycles)
     residue, weights = solve(best)
     period = float(count / best)
     rising = -np.arctan2(weights[len(harmonics)], weights[0]) / (2 * np.pi) * period
     return Sine(period, float(rising), 1 - residue / float(centred @ centred))
+
+
+def _least(cost: Callable[[float], float], low: float, high: float) -> float:
+    """Where a smooth cost is least: the best of a few places, and then ever closer parabolas.
+
+    SciPy's search would serve, but loading it takes longer than a whole diagnosis.
+    """
+    places, step = np.linspace(low, high, 7, retstep=True)
+    best = float(min(places, key=cost))
+    for reach in step / np.array([2, 16, 256]):
+        left, middle, right = (cost(best + way * reach) for way in (-1, 0, 1))
+        if (bend := left - 2 * middle + right) > 0:
+            best += float(np.clip(reach * (left - right) / (2 * bend), -step, step))
+    return min(max(best, low), high)
 
 
 def two_level_share(voltage: Floats) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arguments import thread_count
 from pdfast.data.measures import Columns
 from pdfast.finding.sine import (
     RIPPLE,
@@ -54,6 +55,7 @@ class PhaseTracker:
 
     def __init__(self, fs: float, slowness: float = 1) -> None:
         self.slowness, fs = slowness, fs * slowness
+        self._threads = thread_count(None)
         self._factor = max(int(fs / _REDUCED_RATE_HZ), 1)
         rate = fs / self._factor
         self._step = max(round(rate * _STEP_S), 16)
@@ -147,7 +149,7 @@ class PhaseTracker:
         whole = len(samples) // self._factor * self._factor
         self._rest = samples[whole:].copy()
         if whole:
-            means = _core.row_means(samples[:whole].reshape(-1, self._factor))
+            means = _core.row_means(samples[:whole].reshape(-1, self._factor), self._threads)
             self._voltage = np.concatenate([self._voltage, means])
 
     def _examine(self, voltage: Floats, *, last: bool) -> None:
@@ -163,8 +165,8 @@ class PhaseTracker:
             self._settle(self._origin)
 
     def _acquire(self, voltage: Floats, *, last: bool) -> None:
-        sine = fit_sine(voltage, self._shortest, self._longest)
-        if sine is None or len(voltage) < sine.period * (_FEWEST_CYCLES if last else 2.4):
+        sine = fit_sine(voltage, self._shortest, self._longest, _FEWEST_CYCLES if last else 2.4)
+        if sine is None:
             return
         crossings = self._origin + rising_crossings(voltage, sine.period)
         even = abs(np.diff(crossings) / sine.period - 1) < _JITTER

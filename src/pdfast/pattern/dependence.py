@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pdfast.data.pulses import Floats
 from pdfast.finding.watch import HARMONICS, LOBE_HARMONICS
-from pdfast.pattern.points import Points
+from pdfast.pattern.points import Points, turns_of
 
 Turns = NDArray[np.complex128]
 Quantity = Literal["count", "polarity", "size"]
@@ -75,9 +75,11 @@ def dependence_of(points: Points) -> Dependence | None:
 def _dependence_of(points: Points) -> Dependence | None:
     if len(points) < 2:
         return None
-    turn = np.exp(1j * np.radians(points.phase_deg))
-    turns = np.cumprod(np.broadcast_to(turn, (len(HARMONICS), len(turn))), axis=0)
-    turns -= points.harmonics[:, None]
+    turn = turns_of(points.phase_deg)
+    turns: Turns = np.empty((len(HARMONICS), len(turn)), turn.dtype)
+    for lower, row in enumerate(turns, -1):
+        np.multiply(turn, turns[lower] if lower >= 0 else 1, out=row)
+    turns -= points.harmonics[:, None].astype(turn.dtype)
     events, cycles = points.event_starts(), points.cycle_starts()
     trials = cycles if len(cycles) >= _MANY_CYCLES else events
     # With no times, a cycle ends wherever the phase falls.
@@ -86,18 +88,20 @@ def _dependence_of(points: Points) -> Dependence | None:
         len(trials), [int(n) for n in _PARTS if cycle_count >= n * _FEWEST_CYCLES]
     )
     rows = np.append(trials, len(points))
+    is_main = np.isin(HARMONICS, LOBE_HARMONICS)[:, None] & (last - first == len(trials))
+    needed = np.log(2 * 3 * np.where(is_main, is_main.sum(), (~is_main).sum()) / FALSE_ALARM)
 
     found = []
     for quantity, weight in _weights(points).items():
-        weighted = turns * weight
-        # A few cycles can agree closely by chance, but their single events cannot.
+        weighted: Turns = turns * weight.astype(turn.real.dtype)
         surprise = _surprise(weighted, trials, first, last)
+        if not (surprise > needed).any():
+            continue
+        # A few cycles can agree closely by chance, but their single events cannot.
         if trials is cycles:
             bounds = (np.searchsorted(events, rows[ends]) for ends in (first, last))
             surprise = np.minimum(surprise, _surprise(weighted, events, *bounds))
-        is_main = np.isin(HARMONICS, LOBE_HARMONICS)[:, None] & (last - first == len(trials))
-        tests = 3 * np.where(is_main, is_main.sum(), (~is_main).sum())
-        surprise -= np.log(2 * tests / FALSE_ALARM)
+        surprise -= needed
         begin, end = rows[first], rows[last]
         most = np.sqrt((end - begin) * _between(weight**2, begin, end).real)
         strength = abs(_between(weighted, begin, end)) / np.maximum(most, 1e-12)
@@ -116,8 +120,8 @@ def _dependence_of(points: Points) -> Dependence | None:
 def _weights(points: Points) -> dict[Quantity, Floats]:
     """Each has a mean square of 1. Those of size and polarity have a mean of 0."""
     sizes = abs(points.height)
-    ordered = np.sort(sizes)
-    ranks = np.searchsorted(ordered, sizes) + np.searchsorted(ordered, sizes, "right")
+    _, place, counts = np.unique(sizes, return_inverse=True, return_counts=True)
+    ranks = (2 * np.cumsum(counts) - counts)[place]
     weights: dict[Quantity, Floats] = {"count": np.ones(len(points))}
     varying: dict[Quantity, Floats] = {"polarity": np.sign(points.height), "size": 1.0 * ranks}
     return weights | {name: (v - v.mean()) / v.std() for name, v in varying.items() if np.ptp(v)}
@@ -143,7 +147,7 @@ def _agreement(
 
     A trial's weight is the root of its count, so that one burst does not outweigh the rest.
     """
-    sums = np.add.reduceat(turns, starts, axis=-1)
+    sums = np.add.reduceat(turns, starts, axis=-1).astype(np.complex128, copy=False)
     sums /= np.sqrt(np.diff(starts, append=turns.shape[-1]))
     spread = _between(abs(sums) ** 2, first, last).real
     return abs(_between(sums, first, last)) ** 2 / np.maximum(spread, 1e-12)
@@ -195,6 +199,7 @@ def follows(points: Points, others: Points) -> bool:
     """Whether the pulses keep to one part of the time between two of the others."""
     if not points.has_times or len(others) < 2:
         return False
+    points = points[:: len(points) // _MOST_PULSES + 1]
     after = np.searchsorted(others.time_s, points.time_s)
     inside = (after > 0) & (after < len(others))
     before, next_ = others.time_s[after[inside] - 1], others.time_s[after[inside]]

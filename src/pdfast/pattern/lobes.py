@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from pdfast.pattern.points import Points
+from pdfast.pattern.points import Points, turns_of
 
 Polarity = Literal["follows", "same", "mixed", "one", "none"]
 
@@ -36,7 +36,7 @@ class Lobes:
 
 def lobes_of(points: Points, is_signed: bool) -> Lobes:
     """The points have phases."""
-    turns = np.exp(1j * np.radians(points.phase_deg))
+    turns = turns_of(points.phase_deg)
     harmonic = 1 if abs(turns.mean()) > abs(np.mean(turns**2)) else 2
     mean = np.mean(turns**harmonic)
     axis = np.exp(1j * np.angle(mean) / harmonic)

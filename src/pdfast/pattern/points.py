@@ -54,12 +54,16 @@ class Points:
         return len(self.rows)
 
     def __getitem__(self, index: Any) -> Self:
+        if isinstance(index, np.ndarray) and index.dtype == bool:
+            index = slice(None) if index.all() else np.flatnonzero(index)  # Both are faster.
         columns = ("rows", "time_s", "phase_deg", "height")
         return replace(self, **{name: getattr(self, name)[index] for name in columns})
 
     def among(self, rows: NDArray[np.intp]) -> Self:
         """Those that are these rows of the capture."""
-        return self[np.isin(self.rows, rows, kind="table")]
+        is_among = np.zeros(max(self.rows.max(initial=0), rows.max(initial=0)) + 1, bool)
+        is_among[rows] = True
+        return self[is_among[self.rows]]
 
     @property
     def has_times(self) -> bool:
@@ -75,6 +79,13 @@ class Points:
 
     def _starts(self, units: Floats) -> NDArray[np.intp]:
         return np.flatnonzero(np.diff(np.floor(units), prepend=np.nan) != 0)
+
+
+def turns_of(phase_deg: Floats) -> NDArray[np.complexfloating[Any, Any]]:
+    """exp(i phase), in single precision: that is good to a hundred-thousandth of a degree."""
+    angles, turns = np.radians(phase_deg, dtype=np.float32), np.empty(len(phase_deg), np.complex64)
+    turns.real, turns.imag = np.cos(angles), np.sin(angles)
+    return turns
 
 
 def _slot_deg(phase_deg: Floats) -> float:

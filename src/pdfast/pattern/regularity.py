@@ -18,6 +18,8 @@ REGULAR_SHARE = 0.35
 _EQUAL_WITHIN, _EQUAL_DEGREES = 0.02, 1
 _MOST_BEATS = 16  # for which a machine keeps its period well enough
 _OVERLAPPED = 2  # times its neighbours' size, that a machine's pulse may reach on top of another
+_MOST_SPACINGS = 2**14  # that are examined, to find the commonest
+_RUNS, _RUN = 8, 2**11  # of pulses, that are examined first
 _NEIGHBOURS = 4  # Other pulses may lie between those of a machine.
 # Equal spacings are this many times as common as those in a range as wide, just beside them.
 # Measured corona gives 1.4, since it is only roughly regular, and a measured drive 10.
@@ -75,6 +77,10 @@ def evenly_spaced(points: Points) -> Mask:
     spacing = np.diff(times)
     if not points.has_times or len(points) < 3 or np.mean(spacing == 0) > _COARSE_TIMES:
         return marked
+    if len(points) > 4 * _RUNS * _RUN:  # A machine that makes a part of so many shows in any run.
+        runs = (points[start:][:_RUN] for start in range(0, len(points), len(points) // _RUNS))
+        if all(evenly_spaced(run).mean() < REGULAR_SHARE / 2 for run in runs):
+            return marked
 
     steps = np.diff(np.unique(spacing.round(12)))
     resolution = steps.min() if 0 < len(steps) < len(spacing) / 2 else 0
@@ -98,13 +104,15 @@ def evenly_spaced(points: Points) -> Mask:
 
 
 def _commonest_spacing(times: Floats) -> Floats:
-    gaps = np.sort(np.concatenate([times[n:] - times[:-n] for n in range(1, _NEIGHBOURS + 1)]))
+    some = slice(None, None, len(times) // _MOST_SPACINGS + 1)
+    each = [times[n:][some] - times[:-n][some] for n in range(1, _NEIGHBOURS + 1)]
+    gaps = np.sort(np.concatenate(each))
     gaps = gaps[gaps > 0]
     ends = np.searchsorted(gaps, gaps * (1 + 2 * _EQUAL_WITHIN), "right")
     # A period's multiples are as common as it is, so take the shortest of the commonest.
     counts = ends - np.arange(len(gaps))
     first = int(np.argmax(counts >= 0.9 * counts.max()))
-    return np.median(gaps[first : ends[first]])
+    return np.asarray(np.median(gaps[first : ends[first]]))
 
 
 def on_beat(points: Points, machine: Points) -> Mask:

@@ -12,7 +12,7 @@ from pdfast.pattern.points import Points
 # 1.4. Under the second the sizes are steady, as a supply's ripple leaves them.
 WIDE_SCATTER, STEADY_SCATTER = 1.5, 1.15
 
-_FEWEST_PAIRS, _MANY_PAIRS = 6, 40
+_FEWEST_PAIRS, _MANY_PAIRS, _MOST_PULSES = 6, 40, 2**15
 # For sizes that are log-normal, the upper quartile of the difference between two is this many
 # standard deviations. That of the least difference from four others is this many times smaller.
 _PAIR_DEVIATIONS, _NEAREST_OF_FOUR = 1.63, 2.9
@@ -52,6 +52,8 @@ def share_fixed_by_phase(points: Points) -> float:
 
 def _by_polarity(points: Points) -> list[tuple[Floats, Floats]]:
     """The logarithms of the sizes, and their phases, in order of phase."""
+    if len(points) > _MOST_PULSES:
+        points = points[np.random.default_rng(0).random(len(points)) * len(points) < _MOST_PULSES]
     ordered = points[np.argsort(points.phase_deg, kind="stable")]
     runs = ordered[ordered.height > 0], ordered[ordered.height < 0]
     return [(np.log(abs(run.height)), run.phase_deg) for run in runs if len(run) > 1]

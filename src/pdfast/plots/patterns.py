@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator
 
 from pdfast.data.pulses import Floats
 from pdfast.plots import style
@@ -120,4 +120,4 @@ def _draw_density(ax: Axes, counts: Floats, across: Floats, up: Floats, legend: 
         ticks = LogLocator(subs=(1, 2, 5) if counts.max() < 1000 else (1,))
         bar = ax.figure.colorbar(mesh, ax=ax, ticks=ticks, format="{x:,.0f}", pad=0.02, aspect=30)
         bar.set_label("Pulses in a cell")
-        bar.ax.yaxis.set_minor_formatter(NullFormatter())
+        bar.minorticks_off()

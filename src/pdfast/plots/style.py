@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 from numpy.typing import NDArray
 
 from pdfast.verdict.source import Source
@@ -17,6 +18,7 @@ NOISE_COLOUR, PD_COLOUR, ACCENT = "#8c96a3", "#d55e00", "#0072b2"
 # Okabe and Ito's palette, which readers with any kind of colour vision can tell apart.
 CLASS_COLOURS = (PD_COLOUR, ACCENT, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _FIXED_COLOURS = {"noise": NOISE_COLOUR, "interference": NOISE_COLOUR, "flat": "#000000"}
+_CELLS = 200
 _WARM = (PD_COLOUR, "#882255", "#e69f00", "#cc79a7", "#663300")
 _COOL = (ACCENT, NOISE_COLOUR, "#009e73", "#56b4e9", "#332288", "#999933")
 
@@ -60,9 +62,20 @@ def draw_groups(
     """Later groups lie on top."""
     entries = {}
     for name, colour, rows in groups:
-        [entries[name]] = ax.plot(x[rows], y[rows], ".", color=colour, markersize=3)
+        [entries[name]] = ax.plot(*_visible(x[rows], y[rows]), ".", color=colour, markersize=3)
     if legend:
         add_legend(ax, entries, 3, "upper right")  # "best" is slow among many points.
+
+
+def _visible(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Of very many points, one for each cell of a grid that is finer than their dots."""
+    known = np.flatnonzero(np.isfinite(x + y))
+    if len(known) < _CELLS**2 / 2:
+        return x, y
+    shares = [(v - v.min()) / (np.ptp(v) or 1) for v in (x[known], y[known])]
+    rows = np.full((_CELLS, _CELLS), -1)
+    rows[tuple((share * (_CELLS - 1)).astype(np.intp) for share in shares)] = known
+    return x[rows[rows >= 0]], y[rows[rows >= 0]]
 
 
 def add_legend(
@@ -111,7 +124,8 @@ def label_shares(ax: Axes, name: str) -> None:
     """The ticks are plain text, because matplotlib typesets powers of ten in one thread only."""
     ax.set_yscale("log", nonpositive="mask")
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}")
-    ax.yaxis.set_minor_formatter(NullFormatter())
+    ax.minorticks_off()
+    ax.yaxis.set_major_locator(LogLocator(numticks=5))
     ax.set_ylabel(f"{name} (%)")
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pdfast import plots
+from pdfast._progress import report
 from pdfast.diagnosis.files import FileResult
 from pdfast.diagnosis.result import Diagnosis
 from pdfast.diagnosis.series import readings_of
 from pdfast.plots.style import source_colours
-from pdfast.report.figures import LOW, Picture, pattern_plot, picture
+from pdfast.report.figures import LOW, Easel, Picture, pattern_plot, picture
 from pdfast.report.wording import is_ramp
 from pdfast.verdict.source import Source
 from pdfast.verdict.verdict import gravity
@@ -52,13 +53,14 @@ def capture_parts(results: Sequence[FileResult]) -> list[CapturePart]:
     sources = [source for d in chosen.values() for part in d.channels for source in part.sources]
     sources.sort(key=lambda source: ("pd", "unclear", "interference").index(source.nature))
     pictured = set(sources[:_MOST_PICTURED_SOURCES])
+    total = len(pictured)
     return [
         CapturePart(
             index + 1,
             results[index].path,
             diagnosis,
             [
-                _channel_part(part, pictured)
+                _channel_part(part, pictured, total)
                 for part in sorted(diagnosis.channels, key=lambda part: gravity(part.verdict))
             ],
         )
@@ -85,7 +87,8 @@ def _chosen(results: Sequence[FileResult]) -> dict[int, Diagnosis]:
     return chosen
 
 
-def _channel_part(diagnosis: Diagnosis, pictured: set[Source]) -> ChannelPart:
+def _channel_part(diagnosis: Diagnosis, pictured: set[Source], total: int) -> ChannelPart:
+    """`pictured` has the sources that are still to be drawn, of `total`."""
     sources, colours, together = diagnosis.sources, source_colours(diagnosis.sources), []
     if len(sources) > 1:
         title, plot = pattern_plot(diagnosis.pulses.phase_deg)
@@ -93,11 +96,11 @@ def _channel_part(diagnosis: Diagnosis, pictured: set[Source]) -> ChannelPart:
         if sources[0].examples.waveforms is not None:
             caption = "Pulse shapes: equivalent time against bandwidth"
             together.append(picture(caption, plots.shape_map, diagnosis, legend=False))
-    each = {
-        source.number: _source_pictures(diagnosis, source, colours[source.number])
-        for source in sources
-        if source in pictured
-    }
+    each, easel = {}, Easel()
+    for source in filter(pictured.__contains__, sources):
+        each[source.number] = _source_pictures(diagnosis, source, colours[source.number], easel)
+        pictured.remove(source)
+        report(1 - len(pictured) / (total + 1))
     tests = []
     if diagnosis.acceptance and len(diagnosis.acceptance.time_s):
         tests.append(picture("The reading over time", plots.reading, diagnosis))
@@ -106,14 +109,16 @@ def _channel_part(diagnosis: Diagnosis, pictured: set[Source]) -> ChannelPart:
     return ChannelPart(diagnosis, colours, together, each, tests)
 
 
-def _source_pictures(diagnosis: Diagnosis, source: Source, colour: str) -> list[Picture]:
+def _source_pictures(
+    diagnosis: Diagnosis, source: Source, colour: str, easel: Easel
+) -> list[Picture]:
     title, plot = pattern_plot(diagnosis.pulses.phase_deg)
     if not np.isfinite(diagnosis.pulses.phase_deg[source.rows]).any():
         title, plot = "Heights of the pulses", plots.amplitudes
-    pictures = [picture(title, plot, diagnosis, source=source.number)]
+    pictures = [easel.picture(title, plot, diagnosis, source=source.number)]
     if source.examples.waveforms is not None:
         pictures += [
-            picture(caption, shape_plot, source.examples, colour=colour, size=LOW)
+            easel.picture(caption, shape_plot, source.examples, colour=colour, size=LOW)
             for caption, shape_plot in (
                 ("A typical pulse", plots.typical_pulse),
                 ("Spectrum: the median, and the 10th to 90th percentile", plots.spectrum),

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast._progress import Progress, unwatched
+from pdfast._progress import report
 from pdfast.diagnosis.files import FileResult
 
 _COLUMNS = (
@@ -21,9 +21,7 @@ _FORMULA = re.compile(r"(?!-?[0-9.]+\Z)(\s*[=+\-@]|[\t\r\n])")
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
-def write_events(
-    file: TextIO, results: Iterable[FileResult], progress: Progress = unwatched
-) -> None:
+def write_events(file: TextIO, results: Iterable[FileResult]) -> None:
     """One row a pulse, file by file and channel by channel. An unknown value is empty."""
     file.write(",".join(_COLUMNS) + "\r\n")
     blocks = [
@@ -41,7 +39,7 @@ def write_events(
             for column in _COLUMNS
         ]
         file.write("\r\n".join(map(",".join, zip(*columns, strict=True))) + "\r\n")
-        progress(done / len(blocks))
+        report(done / len(blocks))
 
 
 def _text_cell(text: str) -> str:

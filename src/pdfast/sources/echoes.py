@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.data.pulses import Floats
 from pdfast.pattern.points import Points
 
 _LONGEST_DELAY_S = 1.25e-3  # there and back in 100 km of cable
@@ -15,7 +16,7 @@ _DELAY_WITHIN = 0.005  # of itself, or the jitter of a crest if that is more
 # second.
 _FEWEST, _SMALLER_SHARE, _RATIO_WITHIN = 6, 0.9, 1.2
 _OVER_CHANCE = 4  # times the pairs at delays nearby
-_DELAYS_TRIED = 4
+_DELAYS_TRIED, _MOST_EXAMINED = 4, 2**14
 
 
 class Echo(NamedTuple):
@@ -27,16 +28,12 @@ def echo_of(source: Points, everything: Points, jitter_s: float) -> Echo | None:
     """The commonest echo of this source, among all the pulses."""
     if not source.has_times or len(source) < _FEWEST:
         return None
-    later = np.searchsorted(everything.time_s, source.time_s, "right") + np.c_[:_FOLLOWERS]
-    exists = later < len(everything)
-    later = later.clip(max=len(everything) - 1)
-    delays = everything.time_s[later] - source.time_s
-    is_near = exists & (delays <= _LONGEST_DELAY_S)
-    order = np.argsort(delays[is_near])
-    if len(order) < _FEWEST:
+    some = source[:: len(source) // _MOST_EXAMINED + 1]
+    delays, ratios, _ = _followers(some, everything)
+    if len(delays) < _FEWEST:
         return None
-    ratios = np.log(abs(everything.height[later] / source.height))[is_near][order]
-    delays, later = delays[is_near][order], later[is_near][order]
+    order = np.argsort(delays)
+    delays, ratios = delays[order], ratios[order]
 
     width = 2 * np.maximum(_DELAY_WITHIN * delays, jitter_s)
     smaller = np.cumulative_sum(ratios < -np.log(_RATIO_WITHIN), include_initial=True)
@@ -57,6 +54,20 @@ def echo_of(source: Points, everything: Points, jitter_s: float) -> Echo | None:
             and np.mean(ratios[at_delay] < 0) >= _SMALLER_SHARE
             and np.median(offsets) <= 1
         ):
-            return Echo(delay, np.unique(everything.rows[later[at_delay & (ratios < 0)]]))
+            delays, ratios, rows = _followers(source, everything)
+            return Echo(
+                delay, np.unique(rows[(abs(delays - delay) <= width[first]) & (ratios < 0)])
+            )
         counts[distance <= 2] = 0
     return None
+
+
+def _followers(source: Points, everything: Points) -> tuple[Floats, Floats, NDArray[np.intp]]:
+    """Of the next few pulses after each: the delay, the logarithm of the ratio, and the row."""
+    later = np.searchsorted(everything.time_s, source.time_s, "right") + np.c_[:_FOLLOWERS]
+    exists = later < len(everything)
+    later = later.clip(max=len(everything) - 1)
+    delays = everything.time_s[later] - source.time_s
+    is_near = exists & (delays <= _LONGEST_DELAY_S)
+    ratios = np.log(abs(everything.height[later] / source.height)[is_near])
+    return delays[is_near], ratios, everything.rows[later[is_near]]

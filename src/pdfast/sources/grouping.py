@@ -40,9 +40,10 @@ def without_echoes(
         found = []
         for _ in range(_MOST_ECHOES):
             source = everything.among(rows[~is_echo[rows]])
-            if not (echo := echo_of(source, live[~is_echo[live.rows]], jitter)):
+            if not (echo := echo_of(source, live, jitter)):
                 break
             is_echo[echo.rows] = True
+            live = live[~is_echo[live.rows]]
             found.append(echo.delay_s)
         delays.append(min(found, default=None))
     left = [everything.among(rows[~is_echo[rows]]) for rows in groups]

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from pdfast.data.pulses import Pulses
 
 _HASHED_SAMPLES, _FEWEST_CHANGES = 64, 16
+_BLOCK = 2**9
 _CHANCE_SHARE = 0.01  # of the rows, that may be equal by chance
 
 
@@ -18,6 +19,8 @@ def originals_of(pulses: Pulses) -> NDArray[np.intp]:
         if len(pulses) == 0 or np.isnan(place).any() or pulses.acquisition.is_counted:
             return rows
         key = place + 1j * pulses.height
+    if key.dtype.kind == "f" and np.diff(np.sort(key)).all():
+        return rows
     _, firsts, kind, counts = np.unique(key, True, True, True)
     if len(firsts) == len(pulses):
         return rows
@@ -43,13 +46,15 @@ def _waveform_keys(pulses: Pulses) -> NDArray[np.float64] | None:
     some = part[:: len(part) // 256 + 1]
     if np.median(np.count_nonzero(some[:, 1:] != some[:, :-1], axis=1)) < _FEWEST_CHANGES:
         return None
-    key = np.zeros(len(part))
-    for weight, column in zip(
-        np.random.default_rng(0).standard_normal(part.shape[1:]).tolist(), part.T, strict=True
-    ):
-        key += weight * column
+    weights, key = np.random.default_rng(0).standard_normal(part.shape[1]), np.empty(len(part))
+    for start in range(0, len(part), _BLOCK):  # BLAS could round two equal rows differently.
+        key[start : start + _BLOCK] = np.sum(part[start : start + _BLOCK] * weights, axis=1)
     # A few waveforms that stand for many pulses each were made up, and are no copies of a record.
-    return key if len(np.unique(key)) >= _FEWEST_CHANGES or pulses.acquisition.searched else None
+    return (
+        key
+        if len(np.unique(key[: 2**16])) >= _FEWEST_CHANGES or pulses.acquisition.searched
+        else None
+    )
 
 
 def _chance_of_equal(values: NDArray[np.float64]) -> float:

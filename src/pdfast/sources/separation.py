@@ -1,12 +1,16 @@
 """Group pulses by their shapes, with no labels and no count given."""
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast import _core
 from pdfast.data.pulses import Floats, Pulses
+from pdfast.pattern.points import turns_of
 from pdfast.sources.shapes import Shapes, shapes
 
 Indices = NDArray[np.intp]
@@ -18,15 +22,14 @@ _COMPONENTS = 6
 _LEAST_SHARE = 0.01  # of the sample, in a cluster
 _PROTOTYPES = 8  # stand for a group when the rest are assigned
 _DIMENSIONS = 4  # in which a source's shapes vary, roughly
-_FAR = (
-    2.2,
-    1.6,
-)  # times the distance from its prototypes that 3 in 4 of a group's pulses are within
+# Far is this many times the distance from the prototypes that 3 in 4 of a group are within.
+_FAR = (2.2, 1.6)
 # Two groups are one if their means are within this many standard deviations, or this distance.
 # Measured sources lie 0.36 or more apart, and the two half-cycles of one discharge 0.2.
 _APART, _NEAR = 5, 0.3
 _HANDFUL, _HANDFUL_LOCK = 30, 0.65
-_BLOCK = 2**14
+_COMPARED = 500  # pulses of a group, that stand for it beside another
+_BLOCK = 2**11
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,21 +66,29 @@ class Clusters:
         live = np.flatnonzero((pulses.height != 0) & (originals == np.arange(len(pulses))))
         if pulses.waveforms is None or len(live) < 2 * FEWEST_PULSES:
             return cls(live, None, [np.arange(len(live))] if len(live) else [])
-        points, rng = shapes(pulses)[live], np.random.default_rng(0)
+        points, rng = shapes(pulses), np.random.default_rng(0)
+        points = points if len(live) == len(points) else points[live]
         groups = _dense_groups(points, np.arange(len(live)), rng)
+        parts = [_Prototypes.of(points, group) for group in groups]
+        labels, distances = _likeliest(points, parts)
         # A sample can miss a small source, so look again at what lies far from every group.
-        for remoteness in _FAR:
-            far = np.flatnonzero(_likeliest(points, groups)[1] > remoteness)
-            if len(far) >= FEWEST_PULSES:
-                groups += [_densest(points, group) for group in _dense_groups(points, far, rng)]
-        labels = _likeliest(points, groups)[0]
-        return cls(live, points, [np.flatnonzero(labels == label) for label in np.unique(labels)])
+        for least in _FAR:
+            remoteness = _remoteness(labels, distances)
+            if len(far := np.flatnonzero(remoteness > least)) >= FEWEST_PULSES:
+                found = _dense_groups(points, far, rng)
+                parts += [_Prototypes.of(points, _densest(points, group)) for group in found]
+                outer = np.flatnonzero(remoteness > 1)
+                labels[outer], distances[outer] = _likeliest(points[outer], parts)
+        counts = np.bincount(labels)
+        return cls(
+            live, points, [np.flatnonzero(labels == label) for label in np.flatnonzero(counts)]
+        )
 
     def groups(self, pulses: Pulses) -> list[Indices]:
         """The rows of each group. Phase and polarity only decide whether two close ones join."""
         if self.points is None:
             return [self.live[rows] for rows in self.members]
-        turns = np.exp(1j * np.radians(pulses.phase_deg[self.live]))
+        turns = turns_of(pulses.phase_deg[self.live])
         signs = np.sign(pulses.height[self.live])
         return [self.live[rows] for rows in _merged(self.points, self.members, turns, signs)]
 
@@ -94,28 +105,24 @@ def _sampled(rows: Indices, rng: np.random.Generator) -> _Group:
 
 def _dense_groups(points: Shapes, rows: Indices, rng: np.random.Generator) -> list[_Group]:
     """The cores of the clusters in a sample of these rows, or else the whole sample."""
-    from sklearn.cluster import HDBSCAN
-
     whole = _sampled(rows, rng)
     sample, labels = whole.rows, np.full(len(whole.rows), -1)
     fewest = max(round(_LEAST_SHARE * len(sample)), FEWEST_PULSES)
     if len(sample) >= 2 * fewest:
         # The finest clusters: `_merged` can join them, but nothing parts a coarse one.
-        clustering = HDBSCAN(
-            fewest, min(fewest // 2, 10), copy=True, cluster_selection_method="leaf"
-        )
-        labels = clustering.fit_predict(_principal(points[sample], _COMPONENTS))
+        components = _principal(points[sample], _COMPONENTS)
+        labels = _core.dense_clusters(components, fewest, min(fewest // 2, 10))
     cores = [_Group(sample[labels == label], whole.weight) for label in range(labels.max() + 1)]
     return cores or [whole]
 
 
 def _densest(points: Shapes, group: _Group) -> _Group:
     """Its denser half. The rim of a large source lies thinly among the pulses of a small one."""
-    from scipy.spatial.distance import cdist
-
     if len(group.rows) < 3 * FEWEST_PULSES:
         return group
-    distances = cdist(points[group.rows], points[group.rows])
+    own = points[group.rows].astype(np.float64)
+    squares = np.sum(own**2, axis=1)
+    distances = squares[:, None] + squares - 2 * own @ own.T  # squared
     reach = np.partition(distances, FEWEST_PULSES)[:, FEWEST_PULSES]
     return _Group(group.rows[reach <= np.median(reach)], 2 * group.weight)
 
@@ -125,56 +132,73 @@ def _principal(points: Shapes, count: int) -> NDArray[np.float64]:
     return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -count:]
 
 
-def _parts(points: Shapes, rows: Indices) -> list[Indices]:
-    """What halving along the widest direction gives, again and again."""
-    parts = [rows]
-    while len(parts) < _PROTOTYPES and len(parts[-1]) >= 3 * FEWEST_PULSES:
-        ordered = [part[np.argsort(_principal(points[part], 1)[:, 0])] for part in parts]
-        parts = [half for part in ordered for half in np.array_split(part, 2)]
-    return parts
+class _Prototypes(NamedTuple):
+    """The parts of a group, from halving it along its widest direction again and again."""
+
+    means: Shapes
+    variances: Floats
+    sizes: Floats  # in pulses
+
+    @classmethod
+    def of(cls, points: Shapes, group: _Group) -> "_Prototypes":
+        parts = [points[group.rows]]
+        while len(parts) < _PROTOTYPES and len(parts[-1]) >= 3 * FEWEST_PULSES:
+            ordered = [part[np.argsort(_principal(part, 1)[:, 0])] for part in parts]
+            parts = [half for part in ordered for half in np.array_split(part, 2)]
+        means = np.array([part.mean(axis=0) for part in parts])
+        squares = [np.sum((part - mean) ** 2) for part, mean in zip(parts, means, strict=True)]
+        counts = np.array([len(part) for part in parts])
+        return cls(means, np.array(squares) / counts, counts * group.weight)
 
 
-def _likeliest(points: Shapes, groups: list[_Group]) -> tuple[Indices, NDArray[np.float32]]:
-    """Each point's group, and its distance from it in units of that group's usual distance.
+def _likeliest(points: Shapes, groups: list[_Prototypes]) -> tuple[Indices, NDArray[np.float32]]:
+    """Each point's group, and its distance from the nearest part of that.
 
     Each part of a group is taken as a round Gaussian, so a large group keeps its own outskirts.
     """
-    parts = [(i, part) for i, group in enumerate(groups) for part in _parts(points, group.rows)]
-    owner = np.array([i for i, _ in parts])
-    means = np.array([points[part].mean(axis=0) for _, part in parts])
-    variance = np.array([points[part].var(axis=0).sum() for _, part in parts])
-    sizes = np.array([len(part) * groups[i].weight for i, part in parts])
-    common = np.average(variance, weights=sizes) / _DIMENSIONS
+    owner = np.repeat(np.arange(len(groups)), [len(group.sizes) for group in groups])
+    means, variances, sizes = map(np.concatenate, zip(*groups, strict=True))
+    common = np.average(variances, weights=sizes) / _DIMENSIONS
     bias = ((means**2).sum(axis=1) - 2 * common * np.log(sizes)).astype(np.float32)
 
-    nearest, distance = np.empty(len(points), np.intp), np.empty(len(points), np.float32)
+    nearest, squares = np.empty(len(points), np.intp), np.empty(len(points), np.float32)
     for start in range(0, len(points), _BLOCK):
         block = slice(start, start + _BLOCK)
-        nearest[block] = (bias - 2 * points[block] @ means.T).argmin(axis=1)
-        distance[block] = np.linalg.norm(points[block] - means[nearest[block]], axis=1)
-    labels, usual = owner[nearest], np.ones(len(groups), np.float32)
-    for label in np.unique(labels):
-        usual[label] = max(np.quantile(distance[labels == label], 0.75), 1e-6)
-    return labels, distance / usual[labels]
+        costs = points[block] @ (-2 * means.T)
+        nearest[block] = np.add(costs, bias, out=costs).argmin(axis=1)
+        offsets = points[block] - means[nearest[block]]
+        squares[block] = np.einsum("ij,ij->i", offsets, offsets)
+    return owner[nearest], np.sqrt(squares)
+
+
+def _remoteness(labels: Indices, distances: NDArray[np.float32]) -> Floats:
+    """In units of the distance that three in four of each one's group are within."""
+    usual = np.ones(labels.max() + 1)
+    for label in np.flatnonzero(np.bincount(labels)):
+        own = distances[labels == label]
+        usual[label] = max(np.partition(own, rank := 3 * len(own) // 4)[rank], 1e-6)
+    return distances / usual[labels]
 
 
 def _merged(
-    points: Shapes, groups: list[Indices], turns: NDArray[np.complex128], signs: Floats
+    points: Shapes, groups: list[Indices], turns: NDArray[Any], signs: Floats
 ) -> list[Indices]:
     """Joins the groups that are slices of one cloud, and those that are too small to judge."""
     members = dict(enumerate(groups))
-    phases = {i: _phases_of(turns[rows], signs[rows]) for i, rows in members.items()}
+    sums = {i: _sums_of(turns[rows], signs[rows]) for i, rows in members.items()}
+    phases = {i: _phases_of(own) for i, own in sums.items()}
+    examples = {i: points[rows[:: len(rows) // _COMPARED + 1]] for i, rows in members.items()}
+    means = {i: some.mean(axis=0) for i, some in examples.items()}
 
     def gap(i: int, j: int) -> float:
         """Under 1 for groups that are to be joined."""
-        first, second = (points[members[k][:: len(members[k]) // 500 + 1]] for k in (i, j))
-        line = first.mean(axis=0) - second.mean(axis=0)
-        distance = float(np.linalg.norm(line))
+        line = means[i] - means[j]
+        distance = math.sqrt(line @ line)
         if min(len(members[i]), len(members[j])) < FEWEST_PULSES:
             return distance - 2
         if {phases[i].locked, phases[j].locked} == {True, False}:
             return np.inf
-        deviation = float(np.std(first @ line) + np.std(second @ line)) / 2
+        deviation = float(np.std(examples[i] @ line) + np.std(examples[j] @ line)) / 2
         near = 2 * _NEAR if phases[i].mirrors(phases[j]) else _NEAR
         # A few strays can widen a group so much that it seems to reach a distant one.
         by_spread = max(distance**2 / max(_APART * deviation, 1e-12), distance / (2 * _NEAR))
@@ -189,16 +213,23 @@ def _merged(
     gaps = {pair: gap(*pair) for pair in combinations(members, 2)}
     while gaps and min(gaps.values()) < 1:
         i, j = min(gaps, key=gaps.__getitem__)
-        rows = members[i] = np.sort(np.concatenate([members[i], members.pop(j)]))
-        phases[i] = _phases_of(turns[rows], signs[rows])
+        rows = members[i] = np.sort(np.concatenate([members[i], members.pop(j)]), kind="stable")
+        sums[i], examples[i] = sums[i] + sums[j], points[rows[:: len(rows) // _COMPARED + 1]]
+        phases[i], means[i] = _phases_of(sums[i]), examples[i].mean(axis=0)
         gaps = {pair: gap(*pair) if i in pair else gaps[pair] for pair in gaps if j not in pair}
     return list(members.values())
 
 
-def _phases_of(turns: NDArray[np.complex128], signs: Floats) -> _Phases:
+def _sums_of(turns: NDArray[Any], signs: Floats) -> NDArray[np.complex128]:
+    """The counts of all and of the phased ones, and the sums of signs, turns and their squares."""
     turns = turns[np.isfinite(turns)]
-    if len(turns) == 0:
+    return np.array([len(signs), len(turns), signs.sum(), turns.sum(), np.sum(turns**2)])
+
+
+def _phases_of(sums: NDArray[np.complex128]) -> _Phases:
+    (count, phased, signs), (once, twice) = sums[:3].real, sums[3:]
+    if phased == 0:
         return _Phases(1, None, 0, 0)
-    lock, chance = max(abs(turns.mean()), abs(np.mean(turns**2))), len(turns) ** -0.5
+    lock, chance = max(abs(once), abs(twice)) / phased, phased**-0.5
     locked = True if lock > max(0.3, 3.2 * chance) else False if lock + chance < 0.25 else None
-    return _Phases(float(lock), locked, complex(turns.mean()), float(signs.mean()))
+    return _Phases(float(lock), locked, complex(once / phased), float(signs / count))

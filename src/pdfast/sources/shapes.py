@@ -21,7 +21,7 @@ _WIDEST_FIRST_BAND = 8  # bins; in a long window, a pulse has all its power in t
 _PREDICTOR_ORDER = 16
 _LOUD_BACKGROUND = 0.25  # of a window's mean power
 _FITTED_PULSES = 500
-_BLOCK_SAMPLES = 2**19
+_BLOCK_SAMPLES = 2**17
 _OWN, _FADED = 0.4, 0.7  # shares of the way to the next pulse, between which a window fades out
 
 
@@ -34,6 +34,8 @@ def shapes(pulses: Pulses) -> Shapes:
     growth = max(np.log(bins / _WIDEST_FIRST_BAND) / np.log(_BANDS), 1)
     starts = np.unique((np.linspace(0, 1, _BANDS, False) ** growth * bins).astype(int))
     points = np.empty((len(waveforms), len(starts)), np.float32)
+    band = np.searchsorted(starts + 1, np.arange(bins + 2), "right") - 1  # Bin 0 is in none.
+    into_bands = (band[:, None] == np.arange(len(starts))).astype(np.float32)
     step = _BLOCK_SAMPLES // waveforms.shape[1] + 1
     for start in range(0, len(waveforms), step):
         block = levelled(waveforms[start : start + step])
@@ -41,8 +43,8 @@ def shapes(pulses: Pulses) -> Shapes:
             block = sliding_window_view(block, len(taps), axis=1) @ taps.astype(block.dtype)
         if gaps is not None:
             _fade_neighbours(block, gaps[:, start : start + step], len(taps) - 1)
-        points[start : start + step] = np.sqrt(np.add.reduceat(psd(block)[:, 1:], starts, axis=1))
-    return points
+        points[start : start + step] = (spectra := psd(block)) @ into_bands[: spectra.shape[1]]
+    return np.sqrt(points, out=points)
 
 
 def lengths_and_bandwidths(waveforms: NDArray[Any]) -> tuple[Floats, Floats]:

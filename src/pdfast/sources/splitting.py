@@ -1,12 +1,14 @@
 """Parts pulses that their shapes do not, so that nothing hides among a crowd of another kind."""
 
+from itertools import accumulate
+
 import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.finding.watch import LOBE_HARMONICS
 from pdfast.pattern.dependence import dependence_of
 from pdfast.pattern.lobes import lobes_of
-from pdfast.pattern.points import Points
+from pdfast.pattern.points import Points, turns_of
 from pdfast.pattern.regularity import REGULAR_SHARE, is_regular, nearest, on_beat
 from pdfast.pattern.scatter import (
     FIXED_SHARE,
@@ -23,7 +25,7 @@ Mask = NDArray[np.bool_]
 _LIKE_SIZE, _NOISE_DEVIATIONS = 1.4, 4
 # A range of sizes stands out if it shows the voltage this many times as clearly as all of them do.
 _CLEARER = 1.5
-_FEWEST_LEFT = 30
+_FEWEST_LEFT, _MOST_CUTS = 30, 2**13
 # An outlier lies beyond Tukey's far fence in the logarithm, and this far over the 95th percentile.
 _FENCE, _OVER_Q95 = 3, 2
 
@@ -69,17 +71,21 @@ def _standing_out(points: Points) -> Mask:
     # Where the phase fixes the size, any range of sizes has phases of its own.
     if count < FEWEST_PULSES + _FEWEST_LEFT or share_fixed_by_phase(points) >= FIXED_SHARE:
         return none
-    order = np.argsort(abs(points.height), kind="stable")
-    turn = np.nan_to_num(np.exp(1j * np.radians(points.phase_deg[order])))
-    sizes, sums = abs(points.height[order]), np.zeros((2, count + 1))
-    for harmonic in LOBE_HARMONICS:
-        below = np.cumulative_sum(turn**harmonic, include_initial=True)
-        below -= points.harmonics[harmonic - 1] * np.arange(count + 1)
-        sums = np.maximum(sums, abs(np.array([below, below[-1] - below])) ** 2)
+    order = np.argsort(abs(points.height))
+    turn, sizes = np.nan_to_num(turns_of(points.phase_deg[order])), abs(points.height[order])
     cuts = 1 + np.flatnonzero(np.diff(sizes))  # Equal sizes stay together.
+    if len(cuts) > _MOST_CUTS:  # They are tried ever more sparsely, away from either end.
+        steps = np.geomspace(1, len(cuts) / 2, _MOST_CUTS // 2).astype(np.intp)
+        cuts = cuts[np.unique([steps - 1, len(cuts) - steps])]
+    ends, sums = np.r_[0, cuts, count], np.zeros((2, len(cuts) + 1))
+    turns = list(accumulate([turn] * max(LOBE_HARMONICS), np.multiply))
+    for harmonic in LOBE_HARMONICS:
+        below = np.cumsum(np.add.reduceat(turns[harmonic - 1], ends[:-1]), dtype=np.complex128)
+        below -= points.harmonics[harmonic - 1] * ends[1:]
+        sums = np.maximum(sums, abs(np.array([below, below[-1] - below])) ** 2)
     counts = np.array([cuts, count - cuts])
     is_allowed = (counts >= FEWEST_PULSES) & (counts[::-1] >= _FEWEST_LEFT)
-    powers = sums[:, cuts] / counts * is_allowed
+    powers = sums[:, :-1] / counts * is_allowed
     if not powers.max(initial=0) > _CLEARER * sums[0, -1] / count:
         return none
     is_upper, cut = np.unravel_index(np.argmax(powers), powers.shape)

@@ -86,7 +86,7 @@ def _found(channel: Channel) -> Ruling | None:
         reason = f"source {first.number} {what} ({'; '.join(first.reasons)})"
         like = "the review names it" if "kind" in first.ruled else "looks like"
         reason += f", and {like} {first.kind} discharge" if first.kind else ""
-        if numbers := ", ".join(str(source.number) for source in others):
+        if numbers := ", ".join(map(str, sorted(source.number for source in others))):
             are = "Sources {} are discharges" if len(others) > 1 else "Source {} is a discharge"
             reason += f". {are.format(numbers)} too"
         return "found", Cause(reason, advice.FOR_KIND.get(first.kind, advice.LOCATE))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pdfast._progress import report
 from pdfast.data.recording import Recording
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.variables import Variables, from_variables
@@ -13,7 +14,8 @@ from pdfast.io.variables import Variables, from_variables
 def read(path: Path, layout: str | None) -> Recording | PulseList:
     variables: Variables = {}
     with zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
+        for done, name in enumerate(names := archive.namelist()):
+            report(done / len(names))
             with archive.open(name) as member:
                 try:
                     array = np.lib.format.read_array(member, allow_pickle=False)

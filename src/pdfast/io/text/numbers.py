@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._progress import report
 from pdfast.data.recording import MAX_CHANNELS
 from pdfast.io.labels import parse_label
 from pdfast.io.text.dialect import is_number, number_in, split
@@ -29,9 +30,10 @@ def read_numbers(
     columns = [(i not in texts, texts.get(i)) for i in range(max(*head.columns, *texts, 0) + 1)]
     parser = _core.TextFormat(head.dialect.separator, head.dialect.decimal_comma, columns)
     table = np.empty((0, len(head.columns)))
-    rows, line, has_over_range = 0, head.first_line, False
+    rows, line, characters, has_over_range = 0, head.first_line, 0, False
     for block in itertools.chain([head.body], _blocks(file)):
         text, position = block.encode(), 0
+        report((characters := characters + len(block)) / size)
         has_over_range |= OVER_RANGE[0] in block and OVER_RANGE in block  # One letter is quicker.
         while position < len(text):
             if rows == len(table):

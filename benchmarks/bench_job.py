@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pytest
+import workloads
 from markdown_table import duration
 
 import pdfast
@@ -25,6 +26,11 @@ print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it takes Linux's /proc")
 
 
+@pytest.fixture(autouse=True)
+def every_core(one_thread, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+
+
 def cost(*arguments):
     """The best of two runs' seconds, and the peak of resident memory, mapped files included."""
     times = []
@@ -38,14 +44,8 @@ def cost(*arguments):
     return duration(min(times)), f"{int(said.split()[-1]) / 1024:.0f} MB"
 
 
-def counts(samples, **contents):
-    record = simulate.record(samples, fs=FS, **contents)
-    return np.array([record.signal * 1e5, record.sync * 1e4]).round().astype(np.int16)
-
-
 def write_record(path, samples):
-    """A pulse every 10,000 samples, three in ten of them discharges."""
-    both = counts(samples, discharges=3 * samples // 10**5, interference=7 * samples // 10**5)
+    both = workloads.capture(samples, FS)
     if path.suffix == ".npy":
         np.save(path, both[None])
         return
@@ -59,7 +59,8 @@ def write_record(path, samples):
 @pytest.mark.parametrize("command", ["diagnose", "detect"])
 @pytest.mark.parametrize(("name", "samples"), [("a.npy", 10_000_000), ("a.csv", 1_000_000)])
 def bench_record(tables, tmp_path, command, name, samples):
-    noise = pdfast.cut(counts(10**6, interference=1000, seed=1)[0], fs=FS, trigger="auto")
+    quiet = simulate.record(10**6, fs=FS, interference=1000, seed=1).signal
+    noise = pdfast.cut(np.round(quiet * 1e5).astype(np.int16), fs=FS, trigger="auto")
     pdfast.save(pdfast.NoiseDetector().fit(noise), tmp_path / "model")
     words = [command, *[tmp_path / "model"] * (command == "detect"), tmp_path / name]
     costs = []
@@ -70,14 +71,8 @@ def bench_record(tables, tmp_path, command, name, samples):
 
 
 def bench_many_pulses(tables, tmp_path):
-    record = simulate.record(70_000_000, fs=FS, discharges=10_000, interference=90_000)
-    pulses = pdfast.cut(record.signal, fs=FS, trigger="auto", sync=record.sync)
-    rng, costs = np.random.default_rng(0), []
-    for copies in (1, 10):
-        waveforms = np.tile(pulses.waveforms, (copies, 1))
-        waveforms += rng.standard_normal(waveforms.shape, "f4") * np.float32(3e-4)
-        times = (pulses.time_s + 3.5 * np.arange(copies)[:, None]).ravel()
-        columns = {"time_s": times, "phase_deg": np.tile(pulses.phase_deg, copies)}
-        np.savez(tmp_path / "a.npz", waveforms=waveforms, fs=FS, **columns)
+    costs = []
+    for count in (10**5, 10**6):
+        np.savez(tmp_path / "a.npz", **workloads.many_pulses(count, FS))
         costs += cost("diagnose", tmp_path / "a.npz", "--report", tmp_path / "report.html")
     tables[HEADER].append(("diagnose", "100,000 float32 pulses of 200 samples, .npz", *costs))

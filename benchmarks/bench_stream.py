@@ -5,9 +5,9 @@ from pathlib import Path
 
 import field
 import numpy as np
+import peers
 import pytest
 import workloads
-from scipy.signal import find_peaks, oaconvolve, welch
 from workloads import STREAM_FS
 
 import pdfast
@@ -25,34 +25,25 @@ def bench_scanner(benchmark, timed, tables, keep, threads):
         scanner.feed(windows.ravel())
     work = f'Scanner(keep="flagged"), 40,000 windows, {threads} thread(s)'
     contender = "pdfast" if keep == "flagged" else 'itself with keep="all"'
-    events = timed(work, contender, lambda: scanner.feed(windows.ravel()), target=2.5)
+    events = timed(work, contender, lambda: scanner.feed(windows.ravel()), target=3)
     scores = detector.decision_function(windows)
     assert np.array_equal(events["score"], scores if keep == "all" else scores[scores <= 0])
     multiple = windows.size / STREAM_FS / benchmark.stats.stats.min
     tables[HEADER].append((f'Scanner(keep="{keep}")', threads, f"{multiple:.2f}"))
 
 
-@pytest.mark.parametrize("contender", ["pdfast", "float32 oaconvolve of 4097 taps and find_peaks"])
+@pytest.mark.parametrize("contender", ["pdfast", "the SciPy finder"])
 def bench_automatic_trigger(timed, contender):
     if not os.environ.get("PDFAST_DATA"):
         pytest.skip("PDFAST_DATA does not name the folder with the antenna records")
     records = field.healthy(Path(os.environ["PDFAST_DATA"]))
-    # The peer is spared fitting its filter, and is given its threshold.
-    filters = []
-    for record in records:
-        power = welch(record.astype("f4"), nperseg=4096, average="median")[1]
-        taps = np.resize(np.fft.fftshift(np.fft.irfft(power**-0.5)), 4097).astype("f4")
-        maxima = abs(oaconvolve(record.astype("f4"), taps, "same")).reshape(-1, 200).max(axis=1)
-        filters.append((taps, 2.4 * np.median(maxima)))
+    filters = [peers.whitening(record) for record in records]
 
     def ours():
         return [len(pdfast.cut(x, fs=field.ANTENNA_FS, trigger="auto")) for x in records]
 
     def peer():
-        return [
-            len(find_peaks(abs(oaconvolve(x.astype("f4"), taps, "valid")), level, distance=150)[0])
-            for x, (taps, level) in zip(records, filters, strict=True)
-        ]
+        return [len(peers.find_pulses(x, *its)) for x, its in zip(records, filters, strict=True)]
 
     work = 'cut(trigger="auto"), 15 measured antenna records of 800,000 samples'
     counts = timed(work, contender, ours if contender == "pdfast" else peer, target=4)

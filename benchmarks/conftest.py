@@ -14,7 +14,8 @@ TABLES = defaultdict(list)  # rows, by their header
 
 
 @pytest.fixture(autouse=True)
-def one_blas_thread():
+def one_thread(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # pdfast's default follows it.
     with threadpool_limits(1):
         yield
 
@@ -33,6 +34,18 @@ def timed(benchmark):
         return result
 
     return run
+
+
+@pytest.fixture
+def known():
+    """Lets a time that has been taken serve as the peer of other work."""
+
+    def reuse(work, contender, other_work, peer, *, target):
+        if seconds := SECONDS.get((work, contender)):
+            SECONDS[other_work, peer] = seconds
+            PEERS.append((other_work, peer, target))
+
+    return reuse
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import fft
+from scipy.signal import find_peaks, oaconvolve, welch
 from scipy.special import logsumexp
 from sklearn.svm import OneClassSVM
 
@@ -132,3 +133,15 @@ def fit(noise, faint, folds, sigmas, nus):
     return np.sort(out_of_fold_scores(divergence[:count], folds[:count], sigma, nu))[
         count // 100 - 1
     ]
+
+
+def whitening(record):
+    """The SciPy finder's 4097 taps and its threshold. It is spared the time that they take."""
+    power = welch(record.astype("f4"), nperseg=4096, average="median")[1]
+    taps = np.resize(np.fft.fftshift(np.fft.irfft(power**-0.5)), 4097).astype("f4")
+    maxima = abs(oaconvolve(record.astype("f4"), taps, "same")).reshape(-1, 200).max(axis=1)
+    return taps, 2.4 * np.median(maxima)
+
+
+def find_pulses(record, taps, level):
+    return find_peaks(abs(oaconvolve(record.astype("f4"), taps, "valid")), level, distance=150)[0]

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -10,6 +11,10 @@ import pytest
 
 import pdfast
 from pdfast import simulate
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise every full collection walks all the imported libraries again.
 
 
 @pytest.fixture(scope="session")

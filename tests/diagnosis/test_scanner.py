@@ -163,21 +163,19 @@ def test_a_stream_with_no_model_takes_no_more_memory_as_it_goes_on():
 
 
 def test_a_long_stream_has_a_verdict_so_far_in_bounded_memory(model):
-    def feed(seed, **contents):
-        record = simulate.record(2_000_000, fs=FS, interference=2000, seed=seed, **contents)
-        scanner.feed(record.signal, np.sin(np.pi * np.arange(2_000_000) / 20_000 + start(record)))
+    def second(**contents):
+        record = simulate.record(2_000_000, fs=FS, interference=2000, seed=7, **contents)
+        start = np.radians(record.phases_deg[0]) - np.pi * record.peaks[0] / 20_000
+        return record.signal, np.sin(np.pi * np.arange(2_000_000) / 20_000 + start)
 
-    def start(record):
-        return np.radians(record.phases_deg[0]) - np.pi * record.peaks[0] / 20_000
-
-    scanner, held = Scanner(model, keep="flagged"), []
+    scanner, held, quiet = Scanner(model, keep="flagged"), [], second()
     assert scanner.verdict.outcome == "unknown"
     tracemalloc.start()
     for _ in range(18):
-        feed(7)
+        scanner.feed(*quiet)
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert max(held[9:]) < max(held[:9]) + 4e6
     assert scanner.verdict.outcome != "found"
-    feed(7, discharges=300)
+    scanner.feed(*second(discharges=300))
     assert scanner.verdict.outcome == "found"

@@ -34,7 +34,7 @@ class Sampler:
     def __init__(self, capacity: float, run: int = 1) -> None:
         self.capacity, self._run = capacity, run
         self.total = self._count = 0
-        self._limit = math.inf
+        self._limit, self._settled = math.inf, -math.inf
         self._parts: list[Columns] = []
 
     def add(self, count: int, columns_of: Callable[[Any], Columns], keys: Any = None) -> None:
@@ -49,7 +49,7 @@ class Sampler:
                 "voltage_v": np.full(len(rows), np.nan),
             }
             self._parts.append(columns_of(rows) | sync | {"key": keys[rows]})
-            self._count += len(rows)
+            self._count, self._settled = self._count + len(rows), -math.inf
         if self._count > _SLACK * self.capacity:
             self.columns()
 
@@ -58,6 +58,9 @@ class Sampler:
 
     def settle(self, phases: Phases, until: float) -> None:
         """Give phases to the rows before this sample, which a stream may then forget."""
+        if until == self._settled:  # Small chunks come many times between two mains cycles.
+            return
+        self._settled = until
         for part in reversed(self._parts):
             is_open = np.isinf(part["phase_deg"])
             if not is_open.any():

@@ -1,0 +1,113 @@
+"""The whole of a diagnosis, each beside the least that another program would have to do."""
+
+import subprocess
+import sys
+import tracemalloc
+from functools import cache
+
+import numpy as np
+import peers
+import pytest
+import workloads
+from scipy.fft import rfft
+from workloads import STREAM_FS
+
+import pdfast
+
+FINDER = "the SciPy finder"
+SAMPLES, CHUNK = 40_000_000, 2**20
+LONG = "diagnose with a sync, 40 million int16 samples at 200 MS/s"
+HOURS = "diagnose, 3,000 pulses over five hours, folded"
+STREAM = "Scanner with no model and take(), on those samples"
+REAL_TIME = ("Stream of int16 at 200 MS/s", "Threads", "Multiple of real time")
+
+
+@cache
+def long_capture():
+    return workloads.capture(SAMPLES, STREAM_FS)
+
+
+def diagnosed():
+    signal, sync = long_capture()
+    return pdfast.diagnose(signal, fs=STREAM_FS, sync=sync)
+
+
+def streamed():
+    scanner = pdfast.Scanner(fs=STREAM_FS)
+    for start in range(0, SAMPLES, CHUNK):
+        scanner.feed(*long_capture()[:, start : start + CHUNK])
+    return scanner.take()
+
+
+def bench_long_capture(timed, known):
+    assert timed(LONG, "pdfast", diagnosed).verdict.outcome == "found"
+    known(LONG, "pdfast", STREAM, "diagnose", target=0.83)
+    known(LONG, "pdfast", f"{LONG}, two threads", "itself on one", target=1.6)
+
+
+def bench_scipy_finder(timed, known):
+    signal = long_capture()[0]
+    taps, level = peers.whitening(signal[: 10**6])
+    peaks = timed(LONG, FINDER, lambda: peers.find_pulses(signal, taps, level), target=8)
+    assert len(peaks) == pytest.approx(SAMPLES / 10**4, rel=0.5)
+    known(LONG, FINDER, HOURS, f"{FINDER} on 40 million samples", target=0.5)
+
+
+def bench_two_threads(timed, monkeypatch):
+    alone = diagnosed()
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    diagnosis = timed(f"{LONG}, two threads", "pdfast", diagnosed)
+    assert diagnosis.events.tobytes() == alone.events.tobytes()
+
+
+def bench_stream(benchmark, timed, tables):
+    assert timed(STREAM, "pdfast", streamed).verdict == diagnosed().verdict
+    multiple = SAMPLES / STREAM_FS / benchmark.stats.stats.min
+    tables[REAL_TIME].append(("Scanner with no model, and take()", 1, f"{multiple:.2f}"))
+
+
+def bench_hours(timed, tables):
+    pulses = pdfast.Pulses(**workloads.sparse_pulses(3000, 5 * 3600))
+    assert timed(HOURS, "pdfast", lambda: pdfast.diagnose(pulses)).verdict.outcome != "clear"
+    tracemalloc.start()
+    pdfast.diagnose(pulses)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    tables["Work", "Peak memory of its arrays"].append((HOURS, f"{peak / 1e6:.0f} MB"))
+
+
+@pytest.mark.parametrize("contender", ["pdfast", "scipy.fft.rfft of them"])
+def bench_million_pulses(timed, tmp_path, contender):
+    pulses = pdfast.Pulses(**workloads.many_pulses(10**6))
+
+    def reported():
+        diagnosis = pdfast.diagnose(pulses)
+        pdfast.write_report(tmp_path / "report.html", diagnosis)
+        return diagnosis.pulses
+
+    function = reported if contender == "pdfast" else lambda: rfft(pulses.waveforms)
+    work = "diagnose and write_report, a million float32 pulses of 200 samples"
+    assert len(timed(work, contender, function, target=0.1)) == 10**6
+
+
+def python(*arguments):
+    return subprocess.check_output([sys.executable, *map(str, arguments)], text=True)
+
+
+COMMANDS = {
+    "pdfast diagnose, 10 million samples, in a new process": ([], 0.4),
+    "pdfast diagnose --report, the same": (["--report", "report.html"], 0.2),
+}
+
+
+@pytest.mark.parametrize("work", COMMANDS)
+@pytest.mark.parametrize("contender", ["pdfast", "import numpy, scipy.fft"])
+def bench_command(timed, tmp_path, monkeypatch, work, contender):
+    options, target = COMMANDS[work]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    np.save("a.npy", workloads.capture(10**7, 20e6)[None])
+    ours = "-m", "pdfast", "diagnose", "a.npy", "--fs", 20e6, "--sync", 1, *options
+    words = ours if contender == "pdfast" else ("-c", contender)
+    said = timed(work, contender, lambda: python(*words), target=target)
+    assert ("Partial discharge found" in said) == (contender == "pdfast")

@@ -60,6 +60,15 @@ def bench_two_threads(timed, monkeypatch):
     assert diagnosis.events.tobytes() == alone.events.tobytes()
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def bench_finder_on_threads(timed, monkeypatch, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+    signal, contender = long_capture()[0], "pdfast" if threads == 2 else "itself on one"
+    work = 'cut(trigger="auto") on those samples, two threads'
+    pulses = timed(work, contender, lambda: pdfast.cut(signal, fs=STREAM_FS, trigger="auto"))
+    assert len(pulses) == pytest.approx(SAMPLES / 10**4, rel=0.05)
+
+
 def bench_stream(benchmark, timed, tables):
     assert timed(STREAM, "pdfast", streamed).verdict == diagnosed().verdict
     multiple = SAMPLES / STREAM_FS / benchmark.stats.stats.min

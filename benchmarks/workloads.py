@@ -55,7 +55,7 @@ def sparse_pulses(count, seconds, fs=20e6):
     """The arguments of Pulses: discharges with times alone, on a mains that wanders by 0.02 Hz."""
     record = simulate.record(700 * count, fs=fs, discharges=count, interference=0)
     rng = np.random.default_rng(0)
-    turns = np.sort(rng.integers(50 * seconds, size=count)) + record.phases_deg / 360
+    turns = rng.integers(50 * seconds, size=count) + record.phases_deg / 360
     times = (turns + 0.02 * 300 / np.pi * np.sin(np.pi * turns / 50 / 300)) / 50
     order = np.argsort(times)
     waveforms = record.signal[record.peaks[order, None] + np.arange(-50, 150)]

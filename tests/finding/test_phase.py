@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pdfast import Pulses, Recording, cut, simulate
+from pdfast import Pulses, Recording, cut, diagnose, simulate
 
 FS = 1e6
 RECORD = simulate.record(200_000, fs=FS, discharges=100, sync_noise=0)
@@ -116,3 +116,13 @@ def test_random_times_are_folded_at_the_nominal_frequency(seconds):
         times = np.random.default_rng(seed).uniform(0, seconds, 300)
         folded = cut(Pulses(amplitude=np.ones(300), time_s=times), mains=60)
         assert_allclose(folded.phase_deg, times * 60 % 1 * 360)
+
+
+@pytest.mark.parametrize("hertz", [49.2345678, 50.0000137, 60.4321987])
+def test_sparse_pulses_over_an_hour_give_the_frequency_between_the_bins(hertz):
+    rng = np.random.default_rng(0)
+    phases = rng.normal(90, 10, 300)
+    times = (np.sort(rng.integers(180_000, size=300)) + phases / 360) / hertz
+    pulses = diagnose(Pulses(amplitude=np.ones(300), time_s=times)).pulses
+    assert pulses.acquisition.mains_hz == pytest.approx(hertz, abs=1.5e-5)  # 20° in the hour
+    assert abs(np.exp(1j * np.radians(pulses.phase_deg - phases)).mean()) > 0.99

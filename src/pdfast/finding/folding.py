@@ -17,7 +17,7 @@ _MOST_CYCLES = 2**20  # six hours at 50 Hz
 # Over this many cycles a public grid's frequency is steady enough to keep a pattern sharp.
 _STEADY_CYCLES = 128
 _PADDING, _FEWEST_GAPS = 8, 8
-_LONG_CYCLES, _LONGEST_RUN = 2**14, 8
+_LONG_CYCLES, _LONGEST_RUN, _LONG_PADDING, _REFINED = 2**14, 8, 2, 16
 _HELD_SHARE = 0.9  # A lock that holds for less of the capture than about this has been lost.
 _TELLING_SECONDS = 0.025  # in which 50 and 60 Hz drift a quarter of a cycle apart
 
@@ -159,9 +159,10 @@ def _by_cycle(times: Floats, nominal: float, harmonic: int) -> NDArray[np.comple
     """Each cycle's sum of exp(i harmonic phase). A cycle counts once, however many it holds."""
     turns = times * nominal
     cycle = (turns - turns.min()).astype(np.int64)
-    angle = 2 * np.pi * harmonic * turns
-    sums = np.bincount(cycle, np.cos(angle)) + 1j * np.bincount(cycle, np.sin(angle))
-    return np.asarray(sums / np.sqrt(np.maximum(np.bincount(cycle), 1)), np.complex128)
+    angle, counts = 2 * np.pi * harmonic * turns, np.bincount(cycle)
+    sums = np.zeros(len(counts), np.complex128)
+    np.add.at(sums, cycle, np.exp(1j * angle) / np.sqrt(counts[cycle]))
+    return sums
 
 
 def _periodogram(sums: NDArray[np.complex128], harmonic: int) -> tuple[Floats, Floats]:
@@ -172,7 +173,8 @@ def _periodogram(sums: NDArray[np.complex128], harmonic: int) -> tuple[Floats, F
         # Runs of cycles are summed, which costs a tenth of the power at the ends of the range.
         run = max(_LONGEST_RUN // harmonic, 1)
         sums = np.add.reduceat(sums, np.arange(0, len(sums), run)).astype(np.complex64)
-        size = min(n << k for n in (4, 5, 6) for k in range(32) if n << k >= size // run)
+        least = _LONG_PADDING * len(sums)
+        size = min(n << k for n in (4, 5, 6) for k in range(32) if n << k >= least)
     reach = int(_TOLERANCE * harmonic * run * size)
     bins = np.r_[: reach + 1, -reach:0]
     return -bins / (size * run * harmonic), abs(np.fft.fft(sums, size)[..., bins]) ** 2 / total
@@ -180,14 +182,24 @@ def _periodogram(sums: NDArray[np.complex128], harmonic: int) -> tuple[Floats, F
 
 def _steady(times: Floats, nominal: float, harmonic: int) -> Rhythm | None:
     sums = _by_cycle(times, nominal, harmonic)
-    offsets, power = _periodogram(sums, harmonic)
-    cycles, best = int(np.count_nonzero(sums)), int(np.argmax(power))
+    offset, power = _highest_peak(*_periodogram(sums, harmonic))
+    cycles = int(np.count_nonzero(sums))
     # The power of c cycles is at most c, and its chance is (1 - power / c) ** (c - 1).
-    surprise = -(cycles - 1) * np.log(max(1 - power[best] / cycles, 1e-3))
+    surprise = -(cycles - 1) * np.log(max(1 - power / cycles, 1e-3))
     surprise -= np.log(1 + 4 * _TOLERANCE * harmonic * len(sums))  # for the frequencies tried
-    if surprise < -np.log(_CHANCE) or power[best] < _least_power(cycles):
+    if surprise < -np.log(_CHANCE) or power < _least_power(cycles):
         return None
-    return Rhythm(nominal * (1 + offsets[best]), float(surprise), np.zeros(1), np.zeros(1))
+    return Rhythm(nominal * (1 + offset), float(surprise), np.zeros(1), np.zeros(1))
+
+
+def _highest_peak(offsets: Floats, power: Floats) -> tuple[float, float]:
+    """Between the bins, by a parabola through the magnitudes of three."""
+    bins = np.argpartition(power, -min(_REFINED, len(power)))[-_REFINED:]
+    below, at, above = np.sqrt(power.take(bins + np.c_[-1:2], mode="wrap"), dtype=np.float64)
+    bend = np.where(at >= np.maximum(below, above), 2 * at - below - above, 0)
+    shift = (above - below) / 2 / np.where(bend > 0, bend, np.inf)
+    best = np.argmax(tops := at + shift * (above - below) / 4)
+    return float(offsets[bins[best]] + shift[best] * offsets[1]), float(tops[best] ** 2)
 
 
 def _least_power(cycles: int) -> float:

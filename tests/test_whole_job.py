@@ -6,6 +6,7 @@ import pytest
 import pdfast
 from pdfast import _progress, plots, simulate
 from pdfast.cli import judging, main
+from pdfast.report import figures
 from pdfast.report.figures import Easel, picture
 
 
@@ -43,6 +44,23 @@ def test_axes_that_are_used_again_give_the_same_picture(record):
             (plots.spectrum, source.examples, {}),
         ):
             assert easel.picture("", plot, data, **options) == picture("", plot, data, **options)
+
+
+def test_no_text_leaves_its_picture_or_covers_a_tick(model_and_pulses, tmp_path, monkeypatch):
+    def checked(figure):
+        png, ax = drawn(figure), figure.axes[0]
+        box = figure.get_tightbbox().transformed(figure.dpi_scale_trans).padded(-1)
+        assert figure.bbox.count_contains(box.corners()) == 4, ax.get_ylabel()
+        for axis in (ax.xaxis, ax.yaxis):
+            ticks = [label.get_window_extent() for label in axis.get_ticklabels()]
+            assert not axis.label.get_window_extent().count_overlaps(ticks), axis.label
+        seen.append(png)
+        return png
+
+    (model, pulses), drawn, seen = model_and_pulses, figures._png, []
+    monkeypatch.setattr(figures, "_png", checked)
+    pdfast.write_report(tmp_path / "page.html", pdfast.diagnose(pulses, model=model))
+    assert len(seen) > 8
 
 
 def test_the_progress_covers_reading_judging_and_drawing(record, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -79,9 +80,11 @@ def _png(figure: Figure) -> bytes:
 def _fit_margins(figure: Figure, ax: Axes) -> None:
     """From the lengths of the ticks' labels. Matplotlib's layout takes longer than drawing."""
     (width, height), bars = figure.get_size_inches(), figure.axes[1:]
-    left, bottom = _LABEL + _widest_tick(ax.yaxis), _LABEL + _LINE
+    slant = math.sin(math.radians(ax.xaxis.majorTicks[0].label1.get_rotation()))
+    left, bottom = _LABEL + _widest_tick(ax.yaxis), _LABEL + _LINE + slant * _widest_tick(ax.xaxis)
+    top = 2 * _LINE if ax.get_title() else _LINE
     right = _BAR + _LABEL + _widest_tick(bars[0].yaxis) if bars else _widest_tick(ax.xaxis) / 2
-    box = np.array([left, bottom, width - left - right, height - bottom - _LINE])
+    box = np.array([left, bottom, width - left - right, height - bottom - top])
     ax.set_position(tuple(box / [width, height, width, height]))
     ax.yaxis.set_label_coords((_LINE - left) / box[2], 0.5)
     ax.xaxis.set_label_coords(0.5, (_LINE - bottom) / box[3])

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 import faint
-from evidence import first_paper, history, second_paper, sensitivity, thresholds, verdicts
+from evidence import charge, first_paper, history, second_paper, sensitivity, thresholds, verdicts
 
 PICTURES = Path(__file__).parents[2] / "docs" / "images"
 
@@ -22,6 +22,7 @@ else:
 for sections in (
     verdicts.sections(data and Path(data)),
     thresholds.sections(data and Path(data)),
+    charge.sections(),
     history.sections(data and Path(data)),
     sensitivity.sections(measured),
     first_paper.sections(measured),

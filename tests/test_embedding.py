@@ -71,6 +71,7 @@ def test_four_threads_and_a_pickle_give_identical_results(model_and_pulses):
         assert_array_equal(list(pool.map(fit_and_score, [1, 2, 3, None])), [expected] * 4)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it takes fork")
 def test_a_forked_child_trains_as_its_parent_did(python):
     program = """
         import os, signal, warnings
@@ -96,7 +97,7 @@ def test_a_forked_child_trains_as_its_parent_did(python):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_a_call_that_would_take_hours(python, threads):
     program = """
-        import signal, sys
+        import signal, sys, threading
         import numpy as np
         import pdfast
 
@@ -104,13 +105,13 @@ def test_ctrl_c_stops_a_call_that_would_take_hours(python, threads):
         detector = pdfast.NoiseDetector(threads=threads).fit(noise[:300])
         pulses = np.broadcast_to(noise[0], (10**8, 8192))
         pairs = np.broadcast_to(noise[:2], (10**6, 2, 8192))
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         for call in (
             lambda: detector.decision_function(pulses),
             lambda: pdfast.mirror_features(pairs, 1, threads=threads),
         ):
             try:
-                signal.setitimer(signal.ITIMER_REAL, 0.3)
+                threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
                 call()
             except KeyboardInterrupt:
                 print("stopped")

@@ -29,7 +29,9 @@ def test_the_docstrings_examples_give_what_they_show():
 
 def test_the_readmes_program_finds_the_discharges(python, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    program = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    program = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[
+        1
+    ]
     assert "Partial discharge found" in python(program)
 
 
@@ -76,5 +78,5 @@ def test_each_layer_imports_only_those_before_it():
     layers += ["review", "diagnosis", "history", "plots", "report", "cli"]
     for index, layer in enumerate(layers):
         for path in Path(pdfast.__path__[0], layer).rglob("*.py"):
-            imported = re.findall(r"(?m)^\s*from pdfast\.(\w+)", path.read_text())
+            imported = re.findall(r"(?m)^\s*from pdfast\.(\w+)", path.read_text("utf-8"))
             assert not set(imported) & set(layers[index + 1 :]), path

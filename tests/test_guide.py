@@ -35,9 +35,11 @@ EXPECTED = {
 
 def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    Path("review.toml").write_text(re.search(r"```toml\n(.*?)```", GUIDE.read_text(), re.DOTALL)[1])
+    Path("review.toml").write_text(
+        re.search(r"```toml\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL)[1]
+    )
     said = {}
-    for block in re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL):
+    for block in re.findall(r"```sh\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL):
         if program := PROGRAM.fullmatch(block):
             exec(program[1], {})
             pyplot.close("all")
@@ -51,13 +53,13 @@ def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
     for part, words in EXPECTED.items():
         [output] = [output for line, output in said.items() if part in line]
         assert words in output
-    assert "2026-03-04 10:15:00" in Path("bay4.html").read_text()
-    visits = json.loads(Path("months.json").read_text())["files"]
+    assert "2026-03-04 10:15:00" in Path("bay4.html").read_text("utf-8")
+    visits = json.loads(Path("months.json").read_text("utf-8"))["files"]
     assert visits[-1]["channels"][0]["date"].startswith("2026-12-01")
     assert Path("trend.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_pictures_exist():
-    pictures = re.findall(r"!\[.*?\]\((.*?)\)", GUIDE.read_text())
+    pictures = re.findall(r"!\[.*?\]\((.*?)\)", GUIDE.read_text("utf-8"))
     assert pictures
     assert all((GUIDE.parent / picture).is_file() for picture in pictures)

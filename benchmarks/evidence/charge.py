@@ -24,7 +24,7 @@ def charges():
 
 
 def ramps():
-    made = (simulate.ramp(2, fs=1e6, inception_v=7e3, extinction_v=5e3, seed=n) for n in range(20))
+    made = (simulate.ramp(2, fs=1e6, inception_v=7, extinction_v=5, seed=n) for n in range(20))
     results = [diagnose(ramp.signal, fs=ramp.fs, sync=ramp.sync, divider=1000) for ramp in made]
     errors = abs(np.array([(r.inception_v / 7e3, r.extinction_v / 5e3) for r in results]) - 1)
     return "On 20 ramps of 2 s, inception is within {:.1%} and extinction within {:.1%}.\n".format(

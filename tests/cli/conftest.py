@@ -1,3 +1,4 @@
+import os
 import shlex
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ def run(tmp_path, monkeypatch, capsys):
 
     def command(line, status=0):
         try:
-            code = main(shlex.split(line))
+            code = main(shlex.split(line.replace(os.sep, "/")))
         except SystemExit as stop:
             code = stop.code
         out, err = capsys.readouterr()

@@ -1,4 +1,5 @@
 import csv
+import os
 import shlex
 from pathlib import Path
 
@@ -56,9 +57,10 @@ def test_one_bad_file_is_reported_and_the_others_are_kept(run):
     said = run("detect site.model noise.npy nan.npy few.npy -o out --report report.html", 1)
     assert "nan.npy" in said.err
     assert pd.read_csv("out").file.tolist() == ["noise.npy"] * 200 + ["few.npy"] * 20
-    assert "<h1>No verdict on 1 of 3 files" in Path("report.html").read_text()
+    assert "<h1>No verdict on 1 of 3 files" in Path("report.html").read_text("utf-8")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such file name")
 def test_names_stay_text(run):
     name, label, channel = "=1+1<b>\x1b.csv", "@SUM(A1)<i>$_", "<script>{{ 7 * 7 }}"
     np.save("pd.npy", simulate.discharges(50))
@@ -67,7 +69,7 @@ def test_names_stay_text(run):
     assert "\x1b" not in run(f"detect kinds.model {shlex.quote(name)} -o out --report page").out
     with open("out", newline="") as file:
         assert (f"'{label}", f"'{name}") in {(r["label"], r["file"]) for r in csv.DictReader(file)}
-    page = Path("page").read_text()
+    page = Path("page").read_text("utf-8")
     for raw, shown in (("<b>", "&lt;b&gt;"), ("<i>", "&lt;i&gt;"), ("<script>", "&gt;{{ 7 * 7 }}")):
         assert raw not in page
         assert shown in page

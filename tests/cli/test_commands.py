@@ -25,7 +25,7 @@ def test_a_long_record_goes_from_fit_to_a_report(run):
     assert np.mean((events.label == "pd") == (faulty.labels != "noise")) >= 0.98
     assert abs(events.time_s * 200e6 - faulty.peaks).max() < 50
     assert abs((events.phase_deg - faulty.phases_deg + 180) % 360 - 180).max() < 1
-    page = Path("report.html").read_text()
+    page = Path("report.html").read_text("utf-8")
     assert page.index("<h1>Partial discharge found") < page.index("PRPD") < page.index("site.model")
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
 
@@ -69,7 +69,7 @@ def test_each_kind_of_discharge_gets_a_class_and_a_pattern(run):
     run(f"train {classes} -o kinds.model --fs 2e6 --trigger 1000")
     run("detect kinds.model mixed.npy --sync 1 -o events.csv --report report.html")
     assert np.mean(pd.read_csv("events.csv").label == mixed.labels) > 0.95
-    assert Path("report.html").read_text().count("The pulses of one class") == 4
+    assert Path("report.html").read_text("utf-8").count("The pulses of one class") == 4
 
 
 def test_two_channels_train_a_mirror_classifier(run):

@@ -87,7 +87,7 @@ def test_info_shows_the_channels_their_clipping_and_the_mains(run):
 @pytest.mark.parametrize("collection", ["instruments", "more-instruments"])
 def test_every_public_file_goes_through_info(run, data_folder, collection):
     for name, expected in json.loads(
-        (data_folder / collection / "expected.json").read_text()
+        (data_folder / collection / "expected.json").read_text("utf-8")
     ).items():
         said = run(f"info {data_folder / collection / name}", int("refuse" in expected))
         assert said.out.count("\n  Channel ") == expected.get("shape", [0, 0])[1] * (
@@ -139,8 +139,8 @@ def test_a_limit_sets_the_exit_status_and_leads_the_report(run):
     assert "Invalid test: the background" in run(f"{line} --limit 5", 4).out
     assert "not calibrated" in run("diagnose test.npz --sync U --limit 20", 4).out
     run(f"{line} --limit 120 --report page.html --json result.json", 3)
-    page = Path("page.html").read_text()
+    page = Path("page.html").read_text("utf-8")
     assert page.index("<h1>Fail") < page.index("IEC 60270") < page.index("<h1>Partial")
-    [channel] = json.loads(Path("result.json").read_text())["files"][0]["channels"]
+    [channel] = json.loads(Path("result.json").read_text("utf-8"))["files"][0]["channels"]
     assert (channel["acceptance"]["outcome"], channel["band_hz"]) == ("fail", [1e5, 5e5])
     assert channel["extinction_v"] == pytest.approx(5000, rel=0.1)

@@ -49,10 +49,10 @@ def test_our_own_files_are_replaced_and_others_only_when_told(run):
     run(line)
     run(line.replace("b.csv", "a.csv"))
     assert all(
-        "a.csv" in Path(name).read_text() for name in ("events.csv", "page.html", "all.json")
+        "a.csv" in Path(name).read_text("utf-8") for name in ("events.csv", "page.html", "all.json")
     )
     run("fit b.csv -o a.csv --overwrite")
-    assert Path("a.csv").read_text().startswith("pdfast-model")
+    assert Path("a.csv").read_text("utf-8").startswith("pdfast-model")
     os.link("b.csv", "link.csv")
     assert "also an input" in run("fit b.csv -o link.csv --overwrite", 1).err
 
@@ -86,6 +86,7 @@ def start(program):
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM that a program can catch")
 def test_sigterm_leaves_no_draft():
     before = contents()
     with start("import pdfast.report.events_file as f; f.write_events = {stall}") as process:
@@ -97,10 +98,11 @@ def test_sigterm_leaves_no_draft():
     assert contents() == before
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM that a program can catch")
 def test_sigterm_leaves_no_child():
     def running():
         states = (
-            path.read_text().rpartition(")")[2].split()
+            path.read_text("utf-8").rpartition(")")[2].split()
             for path in Path("/proc").glob("[0-9]*/stat")
         )
         try:

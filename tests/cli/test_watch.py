@@ -43,7 +43,10 @@ def test_each_recording_is_taken_once_and_a_bad_one_stops_nothing(run):
     second = run(f"{WATCH} {outputs}").out
     assert ("day3" in second, "day5" in second) == (False, True)
     assert "copy.npy: The history has this capture already" in second
-    assert [a["kind"] for a in alarms_in(Path("bay/alarms.txt").read_text())] == ["new", "growing"]
+    assert [a["kind"] for a in alarms_in(Path("bay/alarms.txt").read_text("utf-8"))] == [
+        "new",
+        "growing",
+    ]
     page = Path("bay/page.html").read_text(encoding="utf-8")
     assert ("has grown" in page, "&lt;b&gt;Bay 4" in page, page.count("<img")) == (True, True, 3)
     assert "<script" not in page

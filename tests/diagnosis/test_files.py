@@ -40,7 +40,7 @@ def test_the_same_call_runs_on_a_dask_cluster(detector, paths, tmp_path):
             assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
         assert main([*command, str(tmp_path / "a"), "--scheduler", cluster.scheduler_address]) == 0
     assert main([*command, str(tmp_path / "b")]) == 0
-    assert (tmp_path / "a").read_text() == (tmp_path / "b").read_text()
+    assert (tmp_path / "a").read_text("utf-8") == (tmp_path / "b").read_text("utf-8")
 
 
 def test_a_folder_stands_for_its_recordings(paths, tmp_path):
@@ -57,7 +57,7 @@ def test_a_killed_worker_costs_only_its_own_file(python, paths):
         class Fatal(pdfast.NoiseDetector):
             def assess(self, pulses, level=float("inf")):
                 if abs(pulses).max() > 0.015:
-                    os.kill(os.getpid(), signal.SIGKILL)
+                    os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
                 return super().assess(pulses, level)
 
         with joblib.parallel_config(backend="loky"):

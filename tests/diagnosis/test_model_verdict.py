@@ -232,4 +232,4 @@ def test_a_pattern_in_the_times_alone_is_found_and_reported(model, tmp_path):
     events = scan(model, FAULTY.signal)
     assert (events.verdict.outcome, np.isnan(events["phase_deg"]).all()) == ("found", True)
     write_report(tmp_path / "page.html", model, events)
-    assert "<h1>Partial discharge found" in (tmp_path / "page.html").read_text()
+    assert "<h1>Partial discharge found" in (tmp_path / "page.html").read_text("utf-8")

@@ -10,7 +10,7 @@ from pdfast.io import read, read_phases
 @pytest.mark.parametrize("collection", ["instruments", "more-instruments"])
 def test_instrument_files(data_folder, subtests, collection):
     folder = data_folder / collection
-    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+    for name, expected in json.loads((folder / "expected.json").read_text("utf-8")).items():
         with subtests.test(name):
             if "refuse" in expected:
                 with pytest.raises(

@@ -79,7 +79,7 @@ def test_matches_pywavelets():
 
 def test_matches_torrence_and_compo(data_folder):
     sst = np.loadtxt(data_folder / "wavelet/sst_nino3.dat")
-    lines = (data_folder / "wavelet/tc_wavetest_output.txt").read_text().splitlines()
+    lines = (data_folder / "wavelet/tc_wavetest_output.txt").read_text("utf-8").splitlines()
     table = np.array(
         [row for line in lines if len(row := line.split()) == 8 and row[0].isdigit()], float
     )

@@ -39,7 +39,7 @@ def holds(new, old):
 
 
 def document_of(path):
-    return json.loads(path.read_text().partition("\n")[2])
+    return json.loads(path.read_text("utf-8").partition("\n")[2])
 
 
 def given(pulses):
@@ -51,7 +51,7 @@ def given(pulses):
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*.model")), ids=lambda path: path.stem)
 def test_every_released_format_opens_whole(path, tmp_path):
-    expected = json.loads(path.with_suffix(".json").read_text())
+    expected = json.loads(path.with_suffix(".json").read_text("utf-8"))
     model = pdfast.load(path)
     scores = model.decision_function(given(expected["pulses"]))
     assert_allclose(scores, expected["scores"], rtol=1e-6)
@@ -74,7 +74,7 @@ def test_a_detector_of_format_1_still_gives_verdicts():
 
 
 def test_a_model_of_format_2_cuts_as_it_was_trained_to():
-    expected = json.loads((SAVED / "format-2-auto.json").read_text())
+    expected = json.loads((SAVED / "format-2-auto.json").read_text("utf-8"))
     model = pdfast.load(SAVED / "format-2-auto.model")
     signal = pdfast.simulate.record(100_000, discharges=20, interference=20, carriers=0.02).signal
     scanner = pdfast.Scanner(model)
@@ -127,7 +127,7 @@ def places(value):
 def test_wrong_contents_under_a_right_checksum_are_refused_or_work(kind, version, tmp_path):
     source = SAVED / f"format-{version}-{kind}.model"
     document = document_of(source)
-    pulses = np.array(json.loads(source.with_suffix(".json").read_text())["pulses"])
+    pulses = np.array(json.loads(source.with_suffix(".json").read_text("utf-8"))["pulses"])
     refused = 0
     for holder, key in list(places(document)):
         kept = holder[key]
@@ -161,4 +161,4 @@ def test_a_failed_save_leaves_the_old_file(detector, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(OSError, match="full"):
         pdfast.save(detector, tmp_path / "model")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["old"]

@@ -16,7 +16,7 @@ def page_of(tmp_path):
 
     def write(*arguments, **options):
         pdfast.write_report(tmp_path / "page.html", *arguments, **options)
-        return re.sub(r"base64,[^\"]*", "", (tmp_path / "page.html").read_text())
+        return re.sub(r"base64,[^\"]*", "", (tmp_path / "page.html").read_text("utf-8"))
 
     return write
 

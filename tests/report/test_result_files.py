@@ -12,7 +12,7 @@ from pdfast.diagnosis.files import FileResult
 from pdfast.report.events_file import write_events
 from pdfast.report.json_file import render_json
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "report.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs" / "report.md").read_text("utf-8")
 TEXT = '=1+1,"<b>"\n測'
 
 

@@ -29,9 +29,8 @@ def test_the_docstrings_examples_give_what_they_show():
 
 def test_the_readmes_program_finds_the_discharges(python, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    program = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[
-        1
-    ]
+    readme = (ROOT / "README.md").read_text("utf-8")
+    program = re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1]
     assert "Partial discharge found" in python(program)
 
 

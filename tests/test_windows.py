@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from locks import require_free
 
 import pdfast
 from pdfast import simulate
@@ -20,14 +21,6 @@ def folder(tmp_path, monkeypatch):
     gc.disable()  # A file has to be free at once.
     yield
     gc.enable()
-
-
-def require_free(name):
-    """Windows refuses to truncate a mapped file. Linux lists what is mapped."""
-    if (maps := Path("/proc/self/maps")).exists() and os.name != "nt":
-        assert os.path.abspath(name) not in maps.read_text("utf-8")
-    Path(name).write_bytes(b"")
-    os.remove(name)
 
 
 RECORD = simulate.record(300_000, fs=5e6, discharges=60)

@@ -21,11 +21,11 @@ SAVED = Path(__file__).parent / "saved"
 def test_a_restart_forgets_nothing(tmp_path, history, story):
     unbroken, restarted = days.alarms(history, story), []
     for number in range(len(story)):
-        with pdfast.History(tmp_path / "other?.history") as again:
+        with pdfast.History(tmp_path / "other #%20.history") as again:
             restarted += days.alarms(again, story, [number])
             state = again.sources, again.alarms
     assert (restarted, state) == (unbroken, (history.sources, history.alarms))
-    assert {path.name for path in tmp_path.iterdir()} == {"asset.history", "other?.history"}
+    assert {path.name for path in tmp_path.iterdir()} == {"asset.history", "other #%20.history"}
 
 
 def test_a_history_of_format_1_opens_whole_and_goes_on(tmp_path, story):

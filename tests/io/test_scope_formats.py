@@ -1,5 +1,6 @@
 """The formats of Keysight, Rigol and Siglent, Tektronix's .isf and .h5, and general ones."""
 
+import gc
 import tracemalloc
 from datetime import datetime
 
@@ -7,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
+from locks import require_free
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pdfast
@@ -171,6 +173,20 @@ def test_every_format_goes_through_to_scores(write_trace, detector):
     assert read(path).samples.dtype.byteorder == "="
     expected = pdfast.scan(detector, codes.ravel())["score"]
     assert_allclose(pdfast.scan(detector, path)["score"], expected, rtol=1e-3, atol=1e-2)
+
+
+@pytest.mark.parametrize("share_kept", [1, 0.9, 0.01])
+def test_no_format_stays_locked_once_it_is_read_or_refused(write_trace, share_kept, request):
+    path = write_trace(np.tile(CODES.ravel(), 5))
+    path.write_bytes(path.read_bytes()[: round(share_kept * path.stat().st_size)])
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    try:
+        kept = read(path)
+    except ValueError as error:
+        kept = error
+    require_free(path)
+    assert isinstance(kept, ValueError) == (share_kept < 1)
 
 
 def test_a_record_takes_little_more_memory_than_float32(write_trace):

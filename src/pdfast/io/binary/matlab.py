@@ -1,7 +1,9 @@
 """MATLAB .mat files: their numeric arrays and strings, and those in the fields of structs."""
 
+import mmap
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,15 @@ def _load_variables(path: Path) -> Variables:
             with h5py.File(file) as root:
                 return dict(_from_hdf5("", root, 0))
     stored = mapped(path)  # From a map, a damaged length cannot ask for gigabytes.
+    try:
+        return _from_map(stored, version)
+    finally:
+        # SciPy's reader keeps it in a cycle. A view that an error still holds goes with that error.
+        with suppress(BufferError):
+            stored.close()
+
+
+def _from_map(stored: mmap.mmap, version: int) -> Variables:
     has_complex = version == 1 and checked_has_complex(stored)
     with WARNING_FILTERS, warnings.catch_warnings():
         # SciPy warns, and skips the variable. The host's other warnings stay as they are.

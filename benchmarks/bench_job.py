@@ -40,7 +40,8 @@ def cost(*arguments):
             [sys.executable, "-c", COMMAND, *map(str, arguments)], text=True
         )
         times.append(time.perf_counter() - start)
-        assert "Partial discharge found" in said or "Possible partial discharge" in said
+        assert "Source 1: " in said
+        assert "No partial discharge found" not in said
     return duration(min(times)), f"{int(said.split()[-1]) / 1024:.0f} MB"
 
 

@@ -15,6 +15,7 @@ from pdfast import simulate
 
 def pytest_collection_finish():
     gc.freeze()  # Otherwise every full collection walks all the imported libraries again.
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

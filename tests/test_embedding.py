@@ -101,8 +101,8 @@ def test_ctrl_c_stops_a_call_that_would_take_hours(python, threads):
         import numpy as np
         import pdfast
 
-        threads, noise = int(sys.argv[1]), pdfast.simulate.noise(1000, length=8192)
-        detector = pdfast.NoiseDetector(threads=threads).fit(noise[:300])
+        threads, noise = int(sys.argv[1]), pdfast.simulate.noise(120, length=8192)
+        detector = pdfast.NoiseDetector(threads=threads).fit(noise)
         pulses = np.broadcast_to(noise[0], (10**8, 8192))
         pairs = np.broadcast_to(noise[:2], (10**6, 2, 8192))
         signal.signal(signal.SIGINT, signal.default_int_handler)

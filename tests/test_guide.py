@@ -1,6 +1,7 @@
 """Runs the guide's commands in order, as a reader would, and checks what the guide says of them."""
 
 import json
+import os
 import re
 import shlex
 from pathlib import Path
@@ -52,7 +53,7 @@ def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
 
     for part, words in EXPECTED.items():
         [output] = [output for line, output in said.items() if part in line]
-        assert words in output
+        assert words in output.replace(os.sep, "/")
     assert "2026-03-04 10:15:00" in Path("bay4.html").read_text("utf-8")
     visits = json.loads(Path("months.json").read_text("utf-8"))["files"]
     assert visits[-1]["channels"][0]["date"].startswith("2026-12-01")

@@ -15,7 +15,6 @@ from pdfast import simulate
 
 def pytest_collection_finish():
     gc.freeze()  # Otherwise every full collection walks all the imported libraries again.
-    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

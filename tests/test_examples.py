@@ -63,18 +63,8 @@ def test_every_public_name_and_method_has_a_docstring():
 
 
 def test_each_layer_imports_only_those_before_it():
-    layers = [
-        "data",
-        "io",
-        "finding",
-        "charge",
-        "models",
-        "pattern",
-        "sources",
-        "evidence",
-        "verdict",
-    ]
-    layers += ["review", "diagnosis", "history", "plots", "report", "cli"]
+    layers = ["data", "io", "models", "acquire", "measure", "separate", "decide", "review"]
+    layers += ["pipeline", "series", "plots", "report", "cli"]
     for index, layer in enumerate(layers):
         for path in Path(pdfast.__path__[0], layer).rglob("*.py"):
             imported = re.findall(r"(?m)^\s*from pdfast\.(\w+)", path.read_text("utf-8"))

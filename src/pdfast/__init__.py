@@ -12,14 +12,9 @@ from pdfast.wavelet import coherence, cwt, mirror_features, xwt
 
 if TYPE_CHECKING:
     from pdfast import plots, simulate
+    from pdfast.acquire.cut import cut
     from pdfast.data.pulses import Pulses
     from pdfast.data.recording import Recording
-    from pdfast.diagnosis.calibrator import charge_scale
-    from pdfast.diagnosis.diagnose import diagnose, scan
-    from pdfast.diagnosis.files import diagnose_files, scan_files
-    from pdfast.diagnosis.scanner import Scanner
-    from pdfast.finding.cut import cut
-    from pdfast.history.history import History
     from pdfast.io import read
     from pdfast.models.detector import NoiseDetector
     from pdfast.models.features import MirrorFeatures, SpectrumFeatures
@@ -27,8 +22,13 @@ if TYPE_CHECKING:
     from pdfast.models.pattern_classifier import PatternClassifier
     from pdfast.models.spectrum_classifier import SpectrumClassifier
     from pdfast.models.storage.file import load, save
+    from pdfast.pipeline.calibrator import charge_scale
+    from pdfast.pipeline.diagnose import diagnose, scan
+    from pdfast.pipeline.files import diagnose_files, scan_files
+    from pdfast.pipeline.scanner import Scanner
     from pdfast.report.explorer import write_explorer
     from pdfast.report.page import write_report
+    from pdfast.series.history import History
 
 __version__ = "0.3.0"
 
@@ -70,12 +70,12 @@ __all__ = [
 _LAZY_NAMES = {
     "data.pulses": ("Pulses",),
     "data.recording": ("Recording",),
-    "diagnosis.calibrator": ("charge_scale",),
-    "diagnosis.diagnose": ("diagnose", "scan"),
-    "diagnosis.files": ("diagnose_files", "scan_files"),
-    "diagnosis.scanner": ("Scanner",),
-    "finding.cut": ("cut",),
-    "history.history": ("History",),
+    "pipeline.calibrator": ("charge_scale",),
+    "pipeline.diagnose": ("diagnose", "scan"),
+    "pipeline.files": ("diagnose_files", "scan_files"),
+    "pipeline.scanner": ("Scanner",),
+    "acquire.cut": ("cut",),
+    "series.history": ("History",),
     "io": ("read",),
     "models.detector": ("NoiseDetector",),
     "models.features": ("MirrorFeatures", "SpectrumFeatures"),

@@ -110,7 +110,7 @@ def test_sigterm_leaves_no_child():
         except OSError:  # A process ended while we looked.
             return True
 
-    program = "import pdfast.diagnosis.files as f; f._PROCESS_WORTHY_BYTES = 0"
+    program = "import pdfast.pipeline.files as f; f._PROCESS_WORTHY_BYTES = 0"
     with start(program + "; f._diagnose_file = {stall}") as process:
         try:
             wait_for(Path("busy").exists)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import pdfast
-from pdfast.history.arrivals import Arrivals
+from pdfast.series.arrivals import Arrivals
 
 WATCH = "watch bay --history bay/bay.history --once --settle 0.1 --fs 2e6 --layout channels"
 VOID = days.Defect(days.simulated("internal"), 100, 40)
@@ -74,7 +74,7 @@ def test_a_name_that_is_written_again_is_another_capture(run):
 
 def test_a_file_is_complete_once_it_stands_still(tmp_path, monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("pdfast.history.arrivals.time.monotonic", lambda: clock[0])
+    monkeypatch.setattr("pdfast.series.arrivals.time.monotonic", lambda: clock[0])
     with pdfast.History(tmp_path / "history") as history:
         arrivals, seen = Arrivals(tmp_path, history.database, 5, []), []
         for clock[0] in range(20):

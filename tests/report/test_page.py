@@ -6,7 +6,7 @@ import pytest
 
 import pdfast
 from pdfast import simulate
-from pdfast.diagnosis.files import FileResult
+from pdfast.pipeline.files import FileResult
 from pdfast.report.page import render_report
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from pdfast.diagnosis.files import FileResult
+from pdfast.pipeline.files import FileResult
 from pdfast.report.events_file import write_events
 from pdfast.report.json_file import render_json
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
 
 from pdfast import plots
-from pdfast.diagnosis.files import FileResult
+from pdfast.pipeline.files import FileResult
 from pdfast.report.json_file import render_json
 from pdfast.report.overview import headline, overview_lines
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 import pdfast
 from pdfast import Pulses, diagnose, simulate
 from pdfast.cli import main
-from pdfast.diagnosis.files import FileResult
+from pdfast.pipeline.files import FileResult
 from pdfast.report.json_file import render_json
 from pdfast.report.page import render_report
 

@@ -12,7 +12,7 @@ from pdfast.cli.judging import say_diagnosis, write_outputs
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import say
 from pdfast.data.recording import Recording
-from pdfast.diagnosis.files import FileResult
+from pdfast.pipeline.files import FileResult
 
 Outputs = dict[str, str | None]
 

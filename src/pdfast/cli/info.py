@@ -7,13 +7,13 @@ import numpy as np
 
 import pdfast
 from pdfast._units import quantity
+from pdfast.acquire.channels import holds_pulses, mains_share
+from pdfast.acquire.health import clipped_samples
+from pdfast.acquire.sync import PhaseTracker
 from pdfast.cli.arguments import file_options
 from pdfast.cli.terminal import complain, message_of, say
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
-from pdfast.finding.channels import holds_pulses, mains_share
-from pdfast.finding.health import clipped_samples
-from pdfast.finding.sync import PhaseTracker
 from pdfast.io import read, recordings_in
 
 

@@ -12,19 +12,19 @@ from pdfast._arguments import number
 from pdfast._atomic import is_stream, replacing_together
 from pdfast._progress import reporting_to, step
 from pdfast._units import quantity
-from pdfast.charge.scale import ChargeScale
+from pdfast.acquire.calibration import ChargeScale
+from pdfast.acquire.channels import is_named, sensors_and_sync
+from pdfast.acquire.inputs import opened
 from pdfast.cli.arguments import channels, companions, file_options, reading_options
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, progress_bar, say
 from pdfast.data.recording import Recording
-from pdfast.diagnosis.files import FileResult, diagnose_each, diagnose_file
-from pdfast.diagnosis.result import Diagnosis
-from pdfast.finding.channels import is_named, sensors_and_sync
-from pdfast.finding.inputs import opened
+from pdfast.decide.source import Source
 from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel
+from pdfast.pipeline.files import FileResult, diagnose_each, diagnose_file
+from pdfast.pipeline.result import Diagnosis
 from pdfast.review.edits import review_of
-from pdfast.verdict.source import Source
 
 _JUDGING_SHARE = 0.6  # of the job, where there are outputs to write
 _PHASE_WORDS = {

@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from pdfast.acquire.channels import holds_pulses, is_named, named_indices, trained_indices
+from pdfast.acquire.cut import cut, cutting_like, pulses_of
+from pdfast.acquire.inputs import opened
 from pdfast.cli.arguments import channels, companions, file_options, reading_options
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import progress_bar, say
 from pdfast.data.cutting import common_cutting
 from pdfast.data.pulses import TRUE_PHASES, Pulses
 from pdfast.data.recording import Recording
-from pdfast.diagnosis.diagnose import diagnose
-from pdfast.finding.channels import holds_pulses, is_named, named_indices, trained_indices
-from pdfast.finding.cut import cut, cutting_like, pulses_of
-from pdfast.finding.inputs import opened
 from pdfast.io import recordings_in
 from pdfast.models.detector import NoiseDetector
 from pdfast.models.inputs import require_live
@@ -25,6 +24,7 @@ from pdfast.models.pattern_classifier import PatternClassifier
 from pdfast.models.spectrum_classifier import SpectrumClassifier
 from pdfast.models.storage.decoder import Model
 from pdfast.models.storage.file import load, save
+from pdfast.pipeline.diagnose import diagnose
 
 Cutter = Callable[[Recording | Pulses, dict[str, Any]], Pulses]
 

@@ -15,12 +15,12 @@ from pdfast.cli.arguments import companions, reading_options
 from pdfast.cli.judging import judging_options
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, message_of, say
-from pdfast.diagnosis.files import diagnose_file
-from pdfast.diagnosis.result import Diagnosis
-from pdfast.history import records
-from pdfast.history.alarms import Alarm
-from pdfast.history.arrivals import Arrivals, Stamp, stamp_of
-from pdfast.history.history import History
+from pdfast.pipeline.files import diagnose_file
+from pdfast.pipeline.result import Diagnosis
+from pdfast.series import records
+from pdfast.series.alarms import Alarm
+from pdfast.series.arrivals import Arrivals, Stamp, stamp_of
+from pdfast.series.history import History
 
 _POLL_S = 0.5
 

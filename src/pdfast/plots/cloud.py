@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import TRUE_PHASES, Floats, Pulses
-from pdfast.diagnosis.result import Diagnosis
+from pdfast.pipeline.result import Diagnosis
 from pdfast.plots.style import Group, label_colours, source_colours
 
 

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
+from pdfast.acquire.shapes import lengths_and_bandwidths
 from pdfast.data.measures import levelled
 from pdfast.data.pulses import Pulses
-from pdfast.diagnosis.result import Diagnosis
+from pdfast.pipeline.result import Diagnosis
 from pdfast.plots import style
-from pdfast.sources.shapes import lengths_and_bandwidths
 from pdfast.spectrum import psd
 
 _DEEPEST_SHARE = 1e-7  # of the power; a spectrum's axis goes no lower

@@ -12,7 +12,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 from numpy.typing import NDArray
 
-from pdfast.verdict.source import Source
+from pdfast.decide.source import Source
 
 NOISE_COLOUR, PD_COLOUR, ACCENT = "#8c96a3", "#d55e00", "#0072b2"
 # Okabe and Ito's palette, which readers with any kind of colour vision can tell apart.

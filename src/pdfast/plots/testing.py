@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from pdfast.diagnosis.result import Diagnosis
+from pdfast.pipeline.result import Diagnosis
 from pdfast.plots import style
 
 

@@ -14,11 +14,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from pdfast.data.pulses import Floats
-from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.series import dates_of, voltages_of
-from pdfast.history.history import History
-from pdfast.history.trend import FIGURES, Line, Point, lines_of, lines_of_files
+from pdfast.pipeline.files import FileResult
 from pdfast.plots import style
+from pdfast.series.files import dates_of, voltages_of
+from pdfast.series.history import History
+from pdfast.series.trend import FIGURES, Line, Point, lines_of, lines_of_files
 
 _MARKERS = {"discharge": "o", "at least (clipped)": "^", "unclear source": "D", "none found": "s"}
 _HOLLOW = ("unclear source", "none found")

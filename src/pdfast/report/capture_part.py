@@ -7,14 +7,14 @@ import numpy as np
 
 from pdfast import plots
 from pdfast._progress import report
-from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.result import Diagnosis
-from pdfast.diagnosis.series import readings_of
+from pdfast.decide.source import Source
+from pdfast.decide.verdict import gravity
+from pdfast.pipeline.files import FileResult
+from pdfast.pipeline.result import Diagnosis
 from pdfast.plots.style import source_colours
 from pdfast.report.figures import LOW, Easel, Picture, pattern_plot, picture
 from pdfast.report.wording import is_ramp
-from pdfast.verdict.source import Source
-from pdfast.verdict.verdict import gravity
+from pdfast.series.files import readings_of
 
 # These keep the page small, however many files and sources there are.
 _MOST_CHANNELS, _MOST_PICTURED_SOURCES = 3, 12

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._progress import report
-from pdfast.diagnosis.files import FileResult
+from pdfast.pipeline.files import FileResult
 
 _COLUMNS = (
     *("time_s", "phase_deg", "amplitude", "score", "label", "baseline", "frame", "sample"),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pdfast.data.measures import levelled
 from pdfast.data.pulses import Floats
-from pdfast.diagnosis.result import Diagnosis
+from pdfast.pipeline.result import Diagnosis
 from pdfast.review.ranges import Quantities
 from pdfast.spectrum import psd
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from pdfast._atomic import FilePath, replacing
 from pdfast.data.pulses import TRUE_PHASES
-from pdfast.diagnosis.result import Diagnosis
 from pdfast.io.dispatch import WARNING_FILTERS
+from pdfast.pipeline.result import Diagnosis
 from pdfast.plots.style import ACCENT, source_colours
 from pdfast.report.explored_pulses import BANDS, STEPS_A_DECADE, Explored, explored
 from pdfast.report.rendering import rendered

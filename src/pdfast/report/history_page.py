@@ -8,17 +8,17 @@ import numpy as np
 from pdfast import plots
 from pdfast._units import date_text
 from pdfast.data.pulses import Pulses
-from pdfast.history import records
-from pdfast.history.history import History
-from pdfast.history.sighting import Sighting
-from pdfast.history.trend import Line, lines_of
+from pdfast.decide.kinds import gravity_of_kind
+from pdfast.decide.nature import NATURES
+from pdfast.decide.verdict import HEADLINES, Outcome
 from pdfast.plots.trends import Against, draw_lines, line_colours
 from pdfast.report import wording
 from pdfast.report.figures import Picture, pattern_plot, picture
 from pdfast.report.rendering import rendered
-from pdfast.verdict.kinds import gravity_of_kind
-from pdfast.verdict.nature import NATURES
-from pdfast.verdict.verdict import HEADLINES, Outcome
+from pdfast.series import records
+from pdfast.series.history import History
+from pdfast.series.sighting import Sighting
+from pdfast.series.trend import Line, lines_of
 
 _MOST_PICTURED, _POOLED_CAPTURES = 12, 5
 _FAULTS = {"dead": "is flat", "clipped": "clips", "quiet": "has lost its background"}

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from pdfast import __version__
-from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.result import Diagnosis
-from pdfast.diagnosis.series import steps_of, voltages_of
-from pdfast.evidence.magnitudes import Magnitudes
+from pdfast.decide.source import Source
+from pdfast.measure.magnitudes import Magnitudes
+from pdfast.pipeline.files import FileResult
+from pdfast.pipeline.result import Diagnosis
 from pdfast.report.overview import verdict_counts
 from pdfast.review.record import Reviewed
-from pdfast.verdict.source import Source
+from pdfast.series.files import steps_of, voltages_of
 
 SCHEMA_VERSION = 1
 

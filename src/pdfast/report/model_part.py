@@ -8,8 +8,8 @@ import numpy as np
 from pdfast import plots
 from pdfast._units import quantity
 from pdfast.data.pulses import Pulses
-from pdfast.diagnosis.result import Diagnosis
 from pdfast.models.protocol import MirrorMap, PulseModel
+from pdfast.pipeline.result import Diagnosis
 from pdfast.plots.style import label_colours
 from pdfast.report.figures import LOW, Picture, pattern_plot, picture
 

@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pdfast._units import quantity
-from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.series import (
+from pdfast.decide.acceptance import OUTCOMES
+from pdfast.decide.verdict import HEADLINES, Outcome
+from pdfast.pipeline.files import FileResult
+from pdfast.report.wording import counted
+from pdfast.series.files import (
     Steps,
     Voltages,
     dates_of,
@@ -15,9 +18,6 @@ from pdfast.diagnosis.series import (
     voltage_of,
     voltages_of,
 )
-from pdfast.report.wording import counted
-from pdfast.verdict.acceptance import OUTCOMES
-from pdfast.verdict.verdict import HEADLINES, Outcome
 
 _COUNTED_AS = {
     "found": "with partial discharge",

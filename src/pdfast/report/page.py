@@ -6,17 +6,17 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pdfast._atomic import FilePath, replacing
-from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.result import Diagnosis, Events
-from pdfast.diagnosis.series import outcome_of
-from pdfast.history.history import History
 from pdfast.models.protocol import PulseModel
+from pdfast.pipeline.files import FileResult
+from pdfast.pipeline.result import Diagnosis, Events
 from pdfast.report import overview
 from pdfast.report.capture_part import capture_parts
 from pdfast.report.history_page import render_history
 from pdfast.report.model_part import model_part
 from pdfast.report.rendering import rendered
 from pdfast.report.series_part import series_part
+from pdfast.series.files import outcome_of
+from pdfast.series.history import History
 
 Results: TypeAlias = Events | Diagnosis | FileResult | Sequence[FileResult] | History
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pdfast._units import date_text
-from pdfast.diagnosis.files import FileResult
-from pdfast.diagnosis.series import Reading, dates_of, readings_of, voltage_of, voltages_of
-from pdfast.history.trend import Line, lines_of_files
+from pdfast.decide.acceptance import OUTCOMES
+from pdfast.pipeline.files import FileResult
 from pdfast.plots.trends import against_of, draw_lines, line_colours
 from pdfast.report import wording
 from pdfast.report.figures import Picture, picture
 from pdfast.review.record import AppliedEdit, Reviewed
-from pdfast.verdict.acceptance import OUTCOMES
+from pdfast.series.files import Reading, dates_of, readings_of, voltage_of, voltages_of
+from pdfast.series.trend import Line, lines_of_files
 
 _MOST_OPEN_ROWS = 40  # In a longer table, the clear captures are folded away.
 _MOST_UNITS = 3

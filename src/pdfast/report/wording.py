@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from pdfast._units import date_text, quantity
-from pdfast.charge.meter import band_text
+from pdfast.acquire.meter import band_text
 from pdfast.data.pulses import Acquisition
-from pdfast.diagnosis.result import Diagnosis
-from pdfast.evidence.inception import SAME_VOLTAGE
-from pdfast.evidence.magnitudes import Magnitudes
-from pdfast.history.records import KnownSource
-from pdfast.verdict.source import Source
+from pdfast.decide.source import Source
+from pdfast.measure.inception import SAME_VOLTAGE
+from pdfast.measure.magnitudes import Magnitudes
+from pdfast.pipeline.result import Diagnosis
+from pdfast.series.records import KnownSource
 
 NO_FIGURE = "\N{EN DASH}"
 OUTCOMES = {

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Floats
+from pdfast.decide.nature import NATURES, Nature
+from pdfast.decide.source import Source
 from pdfast.review.edits import Edit
 from pdfast.review.ranges import Quantities, is_within
 from pdfast.review.record import AppliedEdit
-from pdfast.sources.separation import Indices
-from pdfast.verdict.nature import NATURES, Nature
-from pdfast.verdict.source import Source
+from pdfast.separate.clusters import Indices
 
 DEGREES = np.arange(720) / 2
 _FULLER = 1.3  # A range of phases is a lobe if it holds this many times its share of the pulses.

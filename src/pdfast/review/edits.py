@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from pdfast._atomic import FilePath
+from pdfast.decide.nature import NATURES, Nature
 from pdfast.review.ranges import QUANTITIES, Ranges
-from pdfast.verdict.nature import NATURES, Nature
 
 NOTES = ("engineer", "test_voltage", "sensor", "comment")
 _KEYS = {

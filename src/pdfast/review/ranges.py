@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._units import quantity
+from pdfast.acquire.shapes import lengths_and_bandwidths
 from pdfast.data.pulses import Floats, Pulses
-from pdfast.sources.shapes import lengths_and_bandwidths
 
 Ranges = Mapping[str, tuple[float, float]]
 

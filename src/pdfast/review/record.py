@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pdfast.verdict.acceptance import Acceptance
-from pdfast.verdict.verdict import Verdict
+from pdfast.decide.acceptance import Acceptance
+from pdfast.decide.verdict import Verdict
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,58 @@
+"""What triggered the frames of a recording, and so what was watched between them."""
+
+import numpy as np
+
+from pdfast.acquire.coverage import Ticks
+from pdfast.acquire.folding import USUAL_MAINS_HZ
+from pdfast.data.cutting import common_peak_place
+from pdfast.data.pulses import Pulses
+from pdfast.data.recording import Recording
+
+_LONGEST_TRIGGERED_S = 0.005  # A longer frame is taken to watch a part of the cycle.
+_FEWEST_FRAMES = 3
+# Frames follow the mains if nine in ten lie this close to whole cycles apart. That is a degree,
+# which no discharge keeps to. The frequency may be this share off its nominal value.
+_CLOSE_CYCLES, _OFF_NOMINAL = 1 / 360, 0.02
+
+
+def follow_mains(recording: Recording, mains: float | None) -> bool:
+    """Whether every frame starts at one phase, as when the mains triggers the instrument."""
+    times = recording.frame_times
+    if times is None or len(times) < _FEWEST_FRAMES:
+        return False
+    for hertz in (mains,) if mains else USUAL_MAINS_HZ:
+        cycles = abs(np.diff(times)) * hertz
+        whole = np.maximum(np.round(cycles), 1)
+        ratio = np.median(cycles / whole)
+        is_close = np.quantile(abs(cycles - ratio * whole), 0.9) < _CLOSE_CYCLES
+        if is_close and abs(ratio - 1) < _OFF_NOMINAL:
+            return True
+    return False
+
+
+def follow_pulses(recording: Recording, pulses: Pulses) -> bool:
+    """Whether most frames have a pulse at one place, as its trigger would put it.
+
+    The instrument then watched the time between them too. Long frames with their times are
+    taken to have watched only themselves.
+    """
+    frames, _, length = recording.samples.shape
+    if frames < 2 or not recording.fs:
+        return False
+    if length / recording.fs >= _LONGEST_TRIGGERED_S and recording.frame_times is not None:
+        return False
+    by_size = np.argsort(-abs(pulses.height), kind="stable")
+    largest = by_size[np.unique(pulses.frame[by_size], return_index=True)[1]]
+    return (
+        2 * len(largest) > frames and common_peak_place(pulses.sample[largest], length) is not None
+    )
+
+
+def ticks_of(recording: Recording) -> Ticks:
+    """One for each frame, which has a time and a rate. They show no background."""
+    assert recording.fs
+    assert recording.frame_times is not None
+    length_s, count = recording.samples.shape[2] / recording.fs, len(recording.samples)
+    middles = recording.frame_times + length_s / 2
+    unknown = np.full(count, np.nan)
+    return Ticks(length_s, middles, unknown, unknown, np.ones(count), np.empty((0, count)))

@@ -1,1 +1,0 @@
-"""Charge, as a PD instrument reads it: the peak after a band-pass, against a calibrator's."""

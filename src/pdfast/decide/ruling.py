@@ -1,0 +1,244 @@
+"""The verdict on one channel: one function of its sources, its coverage and any model's evidence.
+
+Found, suspected and clear each have to be earned. The rest is unknown.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pdfast._units import quantity
+from pdfast.acquire.coverage import Coverage
+from pdfast.acquire.health import MOST_CLIPPED, MOST_FLAT
+from pdfast.data.cause import RECORD_PHASE, Cause
+from pdfast.data.pulses import Acquisition
+from pdfast.decide import advice
+from pdfast.decide.kinds import gravity_of_kind
+from pdfast.decide.nature import BACKGROUND_PEAKS, MOST_STRAYS, is_faint
+from pdfast.decide.source import Source
+from pdfast.decide.verdict import Outcome, Verdict
+from pdfast.measure.loops import CHECK_WIRING
+from pdfast.measure.model_evidence import ModelEvidence
+
+# The background follows the voltage if its level swings by this share of its mean.
+SWELL = 0.2
+# A gap this wide cannot hide a lobe: the narrowest that were measured span 25 degrees.
+UNWATCHED_DEGREES = 15
+_ABOVE_LEFTOVERS, _ALIKE = 1.05, 1.1
+
+Ruling = tuple[Outcome, Cause]
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """All that a verdict rests on. A height times `scale` is in `unit`."""
+
+    sources: Sequence[Source]
+    coverage: Coverage
+    acquisition: Acquisition
+    model: ModelEvidence | None
+    level: float | None  # of a fixed trigger that the user chose
+    elsewhere: Sequence[str]  # the channels to which some of its pulses belong
+    scale: float
+    unit: str
+    least: float  # in that unit: no smaller sensitivity can be stated
+    ignored: int = 0  # pulses that a review ignores
+
+    @property
+    def faint_events(self) -> int:
+        return sum(source.evidence.events for source in self.sources if source.doubt == "faint")
+
+    @property
+    def is_overruled(self) -> bool:
+        return bool(self.ignored) or any(source.ruled for source in self.sources)
+
+    def in_doubt(self, *doubts: str) -> Source | None:
+        return next((source for source in self.sources if source.doubt in doubts), None)
+
+
+def verdict_on(channel: Channel) -> Verdict:
+    leftovers = [s.evidence.sizes[-1] for s in channel.sources if s.doubt == "faint"]
+    least = _ABOVE_LEFTOVERS * max(leftovers, default=0)
+    slow, fast = (
+        max(channel.scale * max(height, least), channel.least)
+        for height in (channel.coverage.sensitivity, channel.coverage.fast_sensitivity)
+    )
+    outcome, (reason, next_step) = (
+        _found(channel)
+        or _misleading(channel)
+        or _suspected(channel)
+        or _unproven(channel)
+        or _clear(channel, slow, fast)
+    )
+    acquisition, model = channel.acquisition, channel.model
+    if acquisition.sync_guessed:
+        reason += (
+            f". Channel {acquisition.sync_name} looks like the mains, and was taken as the sync"
+        )
+    p_value = model.p_value if model and outcome != "unknown" else math.nan
+    return Verdict(outcome, reason, next_step, ", ".join(acquisition.channels), slow, p_value, fast)
+
+
+def _found(channel: Channel) -> Ruling | None:
+    if discharges := [source for source in channel.sources if source.nature == "pd"]:
+        first, *others = sorted(discharges, key=lambda source: gravity_of_kind(source.kind))
+        what = "is a discharge" if "nature" in first.ruled else "has a discharge's pattern"
+        reason = f"source {first.number} {what} ({'; '.join(first.reasons)})"
+        like = "the review names it" if "kind" in first.ruled else "looks like"
+        reason += f", and {like} {first.kind} discharge" if first.kind else ""
+        if numbers := ", ".join(map(str, sorted(source.number for source in others))):
+            are = "Sources {} are discharges" if len(others) > 1 else "Source {} is a discharge"
+            reason += f". {are.format(numbers)} too"
+        return "found", Cause(reason, advice.FOR_KIND.get(first.kind, advice.LOCATE))
+    if (model := channel.model) and model.is_mirrored:
+        counts = f"{model.flagged:,} of {model.scored:,} pulses are mirrored in the two loops"
+        if model.is_wired:
+            return "found", Cause(f"{counts}, beside outside noise that is not", advice.LOCATE)
+        return "suspected", Cause(f"{counts}, and no others prove the wiring", CHECK_WIRING)
+    return None
+
+
+def _misleading(channel: Channel) -> Ruling | None:
+    """What makes false pulses or false scores, so that not even a suspicion stands."""
+    health, level = channel.coverage.health, channel.level
+    if health.clipped_share > MOST_CLIPPED:
+        reason = f"{quantity(100 * health.clipped_share, '')}% of the samples are clipped"
+        return "unknown", Cause(reason, "Record again on a wider range.")
+    if channel.coverage.doubt:
+        return "unknown", Cause(*channel.coverage.doubt)
+    if (
+        health.is_slow_wave
+        and health.flat_share <= MOST_FLAT
+        and not (channel.sources or channel.elsewhere or channel.ignored)
+    ):
+        reason = "the signal is a slow wave with no pulse on it, like the mains voltage"
+        return "unknown", Cause(reason, "Check that this is the sensor's channel.")
+    if level and channel.sources and level < BACKGROUND_PEAKS * health.noise_rms:
+        reason = "the trigger level lies within the background, whose peaks could hide discharges"
+        return "unknown", Cause(reason, "Use the automatic trigger, or a higher level.")
+    return ("unknown", channel.model.misled) if channel.model and channel.model.misled else None
+
+
+def _suspected(channel: Channel) -> Ruling | None:
+    model, has_phases = channel.model, bool(channel.acquisition.phase_from)
+    usual = (
+        advice.DIRECT if channel.coverage.is_direct else advice.MORE if has_phases else RECORD_PHASE
+    )
+    if model and model.exceeds_false_alarm_rate:
+        counts = f"{model.flagged:,} of {model.scored:,} pulses are unlike the training noise"
+        doubt = "no pattern settles what they are" if has_phases else "they have no phase"
+        return "suspected", Cause(f"{counts}, but {doubt}", usual)
+    if source := channel.in_doubt("pattern", "period", "edges", "model", "untimed"):
+        reason = f"source {source.number} could be a discharge or interference"
+        fitting = advice.FOR_DOUBT.get(source.doubt, usual) if has_phases else usual
+        return "suspected", Cause(f"{reason} ({'; '.join(source.reasons)})", fitting)
+    if channel.coverage.swell >= SWELL:
+        reason = (
+            f"the background swells by {channel.coverage.swell:.0%} in step with the mains, "
+            "as under discharges that are too dense to count, or a rectifier's hiss"
+        )
+        return "suspected", Cause(reason, advice.SWITCH_OFF)
+    return None
+
+
+def _unproven(channel: Channel) -> Ruling | None:
+    """What keeps a capture in which nothing is suspected from being clear, if anything does."""
+    cause = _unsound(channel) or _unwatched(channel) or _unexplained(channel)
+    cause = cause or (channel.model.unsure if channel.model else None)
+    return ("unknown", cause) if cause else None
+
+
+def _unsound(channel: Channel) -> Cause | None:
+    coverage, health = channel.coverage, channel.coverage.health
+    if coverage.is_direct:
+        return Cause("the sync is a steady level, as under direct voltage", advice.DIRECT)
+    if health.flat_share > MOST_FLAT:
+        part = "" if health.flat_share == 1 else f" in {health.flat_share:.0%} of the capture"
+        return Cause(f"the signal is flat{part}", "Check the sensor, its cable and the range.")
+    if math.isnan(coverage.sensitivity) and not (channel.model and channel.model.scored):
+        return Cause(
+            "there is no pulse, and no signal to show that one could be seen", "Record more."
+        )
+    return None
+
+
+def _unwatched(channel: Channel) -> Cause | None:
+    gap, seconds = channel.coverage.unwatched_deg, channel.acquisition.duration_s
+    if math.isnan(gap) and channel.acquisition.searched and not channel.model:
+        reason = "the sample rate is unknown, so a whole mains cycle may not have been watched"
+        return Cause(reason, "Give the sample rate (--fs).")
+    if not gap > UNWATCHED_DEGREES:
+        return None
+    if channel.ignored and gap == 360:
+        return Cause("what the review leaves is less than a cycle", "Ignore less, or record more.")
+    if channel.coverage.is_continuous and seconds and not channel.coverage.lost_s > seconds / 10:
+        length = quantity(seconds, "s")
+        reason = f"{length} is less than a mains cycle, so discharges could lie in the rest of it"
+        return Cause(reason, RECORD_PHASE)
+    reason = f"{gap:.0f} degrees of the cycle were never watched, and discharges could lie there"
+    return Cause(reason, "Record whole cycles, or let the pulses trigger the frames.")
+
+
+def _unexplained(channel: Channel) -> Cause | None:
+    if source := channel.in_doubt("few"):
+        largest = quantity(source.magnitudes.largest, source.magnitudes.unit)
+        reason = f"source {source.number} has pulses of up to {largest} ({source.reasons[0]})"
+        return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
+    if (faint := channel.faint_events) > MOST_STRAYS:
+        reason = f"{faint} faint events are unexplained, which is more than a few strays"
+        return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
+    # Under direct voltage, discharges come at random times or as evenly as a machine's pulses.
+    unknown = [s for s in channel.sources if s.is_new is not False and s.doubt != "faint"]
+    unphased = [s for s in unknown if not (s.ruled or is_faint(s.evidence, channel.coverage))]
+    source = channel.in_doubt("no phase")
+    if not channel.acquisition.phase_from and not channel.model:
+        source = source or next(iter(unphased), None)
+    if source:
+        reason = (
+            f"no phase is known for source {source.number}, which could be interference, or "
+            "discharges under direct voltage or a mains that drifts"
+        )
+        return Cause(reason, advice.GIVE_PHASE)
+    return None
+
+
+def _clear(channel: Channel, slow: float, fast: float) -> Ruling:
+    clauses, sources = [], [source for source in channel.sources if source.doubt != "faint"]
+    if model := channel.model:
+        new = [
+            f"source {s.number} ({s.reasons[0]})"
+            for s in sources
+            if s.is_new and len(s.reasons) > 1
+        ]
+        clauses.append(
+            f"a new source of interference has appeared: {', '.join(new)}"
+            if new
+            else f"the model flags {model.flagged:,} of {model.scored:,} pulses, "
+            f"which false alarms{' and the review' * channel.is_overruled} explain"
+        )
+    elif sources:
+        patterns = dict.fromkeys(source.reasons[0] for source in sources)
+        clauses.append(f"the pulses are interference ({'; '.join(patterns)})")
+    if faint := sum(len(source.rows) for source in channel.sources if source.doubt == "faint"):
+        pulses = f"{faint} faint pulses are" if faint > 1 else "one faint pulse is"
+        clauses.append(f"{pulses} unexplained, under the size that this verdict holds for")
+    if channel.elsewhere:
+        clauses.append(
+            f"pulses that are larger on channel {', '.join(channel.elsewhere)} count there"
+        )
+    seen = _what_would_show(slow, fast, channel.unit)
+    if channel.ignored:
+        clauses.append(f"the review ignores {channel.ignored:,} pulse{'s' * (channel.ignored > 1)}")
+        seen += " That does not hold for what the review ignores."
+    return "clear", Cause("; ".join(clauses) or "no pulse stands out from the background", seen)
+
+
+def _what_would_show(slow: float, fast: float, unit: str) -> str:
+    if math.isnan(slow):
+        return "This rests on the model's scores, which do not say how small a pulse would show."
+    seen = f"A pulse of {quantity(slow, unit)} or more would have been seen"
+    if fast < slow / _ALIKE:
+        return (
+            f"{seen}, even a slow one; and a fast one, of one sample, from {quantity(fast, unit)}."
+        )
+    return f"{seen}{'' if math.isnan(fast) else ', fast or slow'}."

@@ -1,0 +1,50 @@
+"""A source of pulses, as a plain value."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import Pulses
+from pdfast.decide.nature import Doubt, Nature
+from pdfast.measure.evidence import Evidence
+from pdfast.measure.magnitudes import Magnitudes
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Pulses of one shape, and what their pattern shows.
+
+    Attributes:
+        number: from 1, as in the report and in the events' `source` column.
+        rows: its pulses, as indices into the diagnosis's `pulses`.
+        nature: "pd", "interference" or "unclear".
+        kind: for a discharge "corona", "floating", "insulation", or a trained kind; else None.
+        reasons: for the nature, as short phrases.
+        magnitudes: its sizes and rates.
+        channel: the name of the channel on which it is largest.
+        also_on: the other channels that show the same pulses.
+        is_new: whether a model flags most of its pulses; None without a model.
+        examples: up to 300 of its pulses, evenly spread, with their waveforms.
+        echo_delay_s: how long after its pulses an echo comes, or None. Echoes are in no source.
+        evidence: what its nature rests on.
+        doubt: for an unclear source, a word for what it leaves open.
+        no_charge: why its magnitudes are not in pC although the capture is calibrated, or "".
+        ruled: which of "nature" and "kind" a review has set.
+    """
+
+    number: int
+    rows: NDArray[np.intp] = field(repr=False)
+    nature: Nature
+    kind: str | None
+    reasons: tuple[str, ...]
+    magnitudes: Magnitudes = field(repr=False)
+    channel: str
+    also_on: tuple[str, ...]
+    is_new: bool | None
+    examples: Pulses = field(repr=False)
+    echo_delay_s: float | None
+    evidence: Evidence = field(repr=False)
+    doubt: Doubt = field(repr=False)
+    no_charge: str = field(default="", repr=False)
+    ruled: tuple[str, ...] = field(default=(), repr=False)

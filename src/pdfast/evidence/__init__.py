@@ -1,1 +1,0 @@
-"""What each source shows, and what a model adds, as plain values."""

@@ -1,1 +1,0 @@
-"""From a recording or a stream to pulses with their times and phases. No model is needed."""

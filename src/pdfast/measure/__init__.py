@@ -1,0 +1,1 @@
+"""A source's figures, as plain values. Nothing here says what they mean."""

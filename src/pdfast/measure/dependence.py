@@ -1,0 +1,217 @@
+"""Does anything about these pulses depend on the voltage's phase, or on another period?
+
+Each test is Rayleigh's. Its log_p_margin is minus the logarithm of the chance that pulses at random
+phases give as much. Nothing here depends on where phase 0 lies.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.acquire.coverage import HARMONICS, LOBE_HARMONICS
+from pdfast.data.pulses import Floats
+from pdfast.measure.points import Points, turns_of
+
+Turns = NDArray[np.complex128]
+Quantity = Literal["count", "polarity", "size"]
+
+# The chance that a source at random phases passes for dependent. Half of it goes to the harmonics
+# of one lobe or two, on one phase or three, in the whole capture; and half to all the other tests.
+FALSE_ALARM = 1e-3
+# A firm dependence is this many times less likely still, and so comes once in 30,000 such sources.
+FIRM_LOG_P_MARGIN = math.log(30)
+# With many pulses a slight unevenness is significant, such as that which dead time leaves.
+LEAST_STRENGTH = 0.06
+# Another period has to be this strong: it is sought among thousands, and need not be a voltage's.
+_LEAST_STRENGTH_ELSEWHERE, _HIGHEST_HZ, _FEWEST_PERIODS = 0.3, 2500, 4
+# Pulses follow others if they are this bunched in the time between those: into a third of it.
+# Dead time and overlaps give less. Half of it does, if their polarities go with the others'.
+_LEAST_STRENGTH_AFTER = 0.82
+
+_MANY_CYCLES = 20  # With this many, whole cycles are the trials, which bursts cannot fool.
+# A source may be active in only a part of the capture. A part takes this many cycles.
+_PARTS, _FEWEST_CYCLES = 4 ** np.arange(1, 7), 12
+_MOST_PULSES, _MOST_BINS = 2**15, 2**20
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """The clearest way in which pulses depend on phase.
+
+    Attributes:
+        quantity, harmonic: what varies, and how many times in a cycle.
+        strength: |mean of weight exp(i harmonic phase)|, from 0 for none to 1 for one phase.
+        log_p_margin: beyond what significance takes.
+        is_whole: whether it is that of the whole capture, and not of a part.
+        agreeing_cycles: about how many cycles show the same; infinite if there are no times.
+    """
+
+    quantity: Quantity
+    harmonic: int
+    strength: float
+    log_p_margin: float
+    is_whole: bool
+    agreeing_cycles: float
+
+
+def dependence_of(points: Points) -> Dependence | None:
+    """None if there is none, given the phases that were watched."""
+    points = points[np.isfinite(points.phase_deg)]
+    blocks = len(points) // _MOST_PULSES + 1
+    whole = _dependence_of(points[::blocks])
+    if whole or blocks == 1:
+        return whole
+    # A sample of many pulses would miss a source that was active for a short time.
+    for start in range(0, len(points), _MOST_PULSES):
+        part = _dependence_of(points[start : start + _MOST_PULSES])
+        if part and part.log_p_margin > math.log(blocks):
+            return replace(part, log_p_margin=part.log_p_margin - math.log(blocks), is_whole=False)
+    return None
+
+
+def _dependence_of(points: Points) -> Dependence | None:
+    if len(points) < 2:
+        return None
+    turn = turns_of(points.phase_deg)
+    turns: Turns = np.empty((len(HARMONICS), len(turn)), turn.dtype)
+    for lower, row in enumerate(turns, -1):
+        np.multiply(turn, turns[lower] if lower >= 0 else 1, out=row)
+    turns -= points.harmonics[:, None].astype(turn.dtype)
+    events, cycles = points.event_starts(), points.cycle_starts()
+    trials = cycles if len(cycles) >= _MANY_CYCLES else events
+    # With no times, a cycle ends wherever the phase falls.
+    cycle_count = len(cycles) if points.has_times else np.sum(np.diff(points.phase_deg) < 0)
+    first, last = _stretches(
+        len(trials), [int(n) for n in _PARTS if cycle_count >= n * _FEWEST_CYCLES]
+    )
+    rows = np.append(trials, len(points))
+    is_main = np.isin(HARMONICS, LOBE_HARMONICS)[:, None] & (last - first == len(trials))
+    needed = np.log(2 * 3 * np.where(is_main, is_main.sum(), (~is_main).sum()) / FALSE_ALARM)
+
+    found = []
+    for quantity, weight in _weights(points).items():
+        weighted: Turns = turns * weight.astype(turn.real.dtype)
+        log_p_margin = _log_p_margin(weighted, trials, first, last)
+        if not (log_p_margin > needed).any():
+            continue
+        # A few cycles can agree closely by chance, but their single events cannot.
+        if trials is cycles:
+            bounds = (np.searchsorted(events, rows[ends]) for ends in (first, last))
+            log_p_margin = np.minimum(log_p_margin, _log_p_margin(weighted, events, *bounds))
+        log_p_margin -= needed
+        begin, end = rows[first], rows[last]
+        most = np.sqrt((end - begin) * _between(weight**2, begin, end).real)
+        strength = abs(_between(weighted, begin, end)) / np.maximum(most, 1e-12)
+        # The simplest description goes first: the whole capture, and then a low harmonic.
+        merit = strength + is_main * np.where(HARMONICS <= 2, 1, 0.5)[:, None]
+        merit[(log_p_margin <= 0) | (strength < LEAST_STRENGTH)] = 0
+        k, part = np.unravel_index(np.argmax(merit), merit.shape)
+        if merit[k, part]:
+            within = slice(begin[part], end[part])
+            agreeing = _agreeing_cycles(weighted[k, within], points[within])
+            figures = (
+                float(strength[k, part]),
+                float(log_p_margin[k, part]),
+                bool(part == 0),
+                agreeing,
+            )
+            found.append((merit[k, part], Dependence(quantity, int(k) + 1, *figures)))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _weights(points: Points) -> dict[Quantity, Floats]:
+    """Each has a mean square of 1. Those of size and polarity have a mean of 0."""
+    sizes = abs(points.height)
+    _, place, counts = np.unique(sizes, return_inverse=True, return_counts=True)
+    ranks = (2 * np.cumsum(counts) - counts)[place]
+    weights: dict[Quantity, Floats] = {"count": np.ones(len(points))}
+    varying: dict[Quantity, Floats] = {"polarity": np.sign(points.height), "size": 1.0 * ranks}
+    return weights | {name: (v - v.mean()) / v.std() for name, v in varying.items() if np.ptp(v)}
+
+
+def _stretches(trials: int, parts: list[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first and last trials of the whole, and of parts that overlap by half."""
+    lengths = [trials, *(trials // n for n in parts)]
+    firsts = [np.linspace(0, trials - n, 2 * (trials // n) - 1).astype(np.intp) for n in lengths]
+    lasts = [first + n for first, n in zip(firsts, lengths, strict=True)]
+    return np.concatenate(firsts), np.concatenate(lasts)
+
+
+def _between(values: NDArray[np.number], first: NDArray[np.intp], last: NDArray[np.intp]) -> Turns:
+    sums = np.cumulative_sum(values, axis=-1, include_initial=True)
+    return sums[..., last] - sums[..., first]
+
+
+def _agreement(
+    turns: Turns, starts: NDArray[np.intp], first: NDArray[np.intp], last: NDArray[np.intp]
+) -> Floats:
+    """|sum|^2 over the sum of each trial's |sum|^2: about 1 by chance, and n if n trials agree.
+
+    A trial's weight is the root of its count, so that one burst does not outweigh the rest.
+    """
+    sums = np.add.reduceat(turns, starts, axis=-1).astype(np.complex128, copy=False)
+    sums /= np.sqrt(np.diff(starts, append=turns.shape[-1]))
+    spread = _between(abs(sums) ** 2, first, last).real
+    return abs(_between(sums, first, last)) ** 2 / np.maximum(spread, 1e-12)
+
+
+def _log_p_margin(
+    turns: Turns, starts: NDArray[np.intp], first: NDArray[np.intp], last: NDArray[np.intp]
+) -> Floats:
+    agreement, trials = _agreement(turns, starts, first, last), np.maximum(last - first, 1)
+    if len(starts) < _MANY_CYCLES or 2 * len(starts) > turns.shape[-1]:
+        return agreement
+    # Sums of several pulses are near Gaussian, and then the chance is (1 - a / n)^(n - 1).
+    return -(trials - 1) * np.log(np.maximum(1 - agreement / trials, 1e-12))
+
+
+def _agreeing_cycles(turns: Turns, points: Points) -> float:
+    if not points.has_times:
+        return math.inf
+    # A burst across the start of a cycle must not count twice.
+    groupings = points.cycle_starts(), points.cycle_starts(shift=0.5)
+    return min(float(_agreement(turns, s, np.array([0]), np.array([len(s)]))[0]) for s in groupings)
+
+
+def other_period_of(points: Points) -> float | None:
+    """The frequency in hertz, if there is one, that the pulses' count or polarity follows."""
+    points = points[points.event_starts()]
+    span = float(np.ptp(points.time_s)) if points.has_times else 0
+    needed = -math.log(FALSE_ALARM)
+    if not span > 0 or len(points) < needed:
+        return None
+    bins = 1 << math.ceil(math.log2(min(max(8 * _HIGHEST_HZ * span, 256), _MOST_BINS)))
+    place = ((points.time_s - points.time_s[0]) / span * (bins // 2 - 1)).astype(int)
+    weights = _weights(points)
+    # Polarity goes first: it follows the voltage's own frequency, and the count twice that.
+    for weight in (weights[name] for name in ("polarity", "count") if name in weights):
+        binned = np.bincount(place, weight, bins // 2)
+        power = abs(np.fft.rfft(binned - binned.mean(), bins)[: bins // 4]) ** 2 / len(points)
+        # Bursts raise all the lower frequencies, so a line is held against its own octave.
+        for low in 2 * _FEWEST_PERIODS * 2 ** np.arange(int(math.log2(bins)) - 5):
+            around = max(np.median(power[low // 2 : 4 * low]) / math.log(2), 1)
+            line = low + int(np.argmax(power[low : 2 * low]))
+            is_strong = power[line] >= _LEAST_STRENGTH_ELSEWHERE**2 * len(points)
+            if is_strong and power[line] / around > needed + math.log(bins / 4):
+                return float(line / 2 / span) if line / 2 / span <= _HIGHEST_HZ else None
+    return None
+
+
+def follows(points: Points, others: Points) -> bool:
+    """Whether the pulses keep to one part of the time between two of the others."""
+    if not points.has_times or len(others) < 2:
+        return False
+    points = points[:: len(points) // _MOST_PULSES + 1]
+    after = np.searchsorted(others.time_s, points.time_s)
+    inside = (after > 0) & (after < len(others))
+    before, next_ = others.time_s[after[inside] - 1], others.time_s[after[inside]]
+    turns = np.exp(2j * np.pi * (points.time_s[inside] - before) / (next_ - before))
+    signs = np.sign([points.height[inside], others.height[after[inside] - 1]])
+    strength, trials = abs(turns.sum()) / len(points), len(np.unique(before))
+    if not trials * strength**2 > -math.log(FALSE_ALARM):
+        return False
+    is_alike = np.ptp(signs, axis=1).all() and abs(np.corrcoef(signs)[0, 1]) > 0.5
+    return bool(strength >= _LEAST_STRENGTH_AFTER / (2 if is_alike else 1))

@@ -1,0 +1,146 @@
+"""What one source shows. `verdict/nature.py` says what that means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pdfast.acquire.coverage import Coverage, harmonic_sums
+from pdfast.acquire.folding import USUAL_MAINS_HZ
+from pdfast.acquire.health import health_of_pulses
+from pdfast.data.measures import levelled
+from pdfast.data.pulses import Pulses
+from pdfast.measure.dependence import Dependence, Turns, dependence_of, follows, other_period_of
+from pdfast.measure.lobes import Lobes, lobes_of
+from pdfast.measure.points import Points
+from pdfast.measure.regularity import Regularity, regularity_of
+from pdfast.measure.scatter import scatter_of, share_fixed_by_phase
+
+_FEWEST_OF_EACH_SIGN = 0.01
+_RINGING = 0.2  # A pulse rings if it swings back by this share of its peak.
+_FEWEST_LARGER = 20
+_DEAD_WINDOWS = 4  # A pulse and its wake hide others for up to this long.
+_UNDRIFTED_CYCLES = (
+    32  # A mains that is 0.2% off its nominal frequency slips by 23 degrees in these.
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a source's pulses show, without any that only repeat others.
+
+    Attributes:
+        events: how many there are; a burst counts as one.
+        sizes: their 10th, 25th, 75th and 90th percentiles and the largest, in the samples' unit.
+        clipped, phased: the shares of them that are clipped, and that have a phase.
+        cycles: how many mains cycles the capture lasts; None if the pulses have no times.
+        dependence: how they depend on the voltage's phase, or None if they do not.
+        lobes, larger_lobes: where they gather, and their largest quarter; None with no phases.
+        period_hz: a frequency that they follow, if not the voltage's phase; or None.
+        follows_others: whether they come at set times after the steady pulses of another source.
+        regularity: how like a machine's their timing is.
+        scatter: the upper quartile of the ratio between sizes that are neighbours in phase.
+        fixed_by_phase: the share of the sizes' variance that their phases explain.
+        is_new: whether a model flags most of them; None without a model.
+        is_rare: whether the model's training noise had far fewer of their shape.
+    """
+
+    events: int
+    sizes: tuple[float, ...]
+    clipped: float
+    phased: float
+    cycles: float | None
+    dependence: Dependence | None
+    lobes: Lobes | None
+    larger_lobes: Lobes | None
+    period_hz: float | None
+    follows_others: bool
+    regularity: Regularity
+    scatter: float
+    fixed_by_phase: float
+    is_new: bool | None = None
+    is_rare: bool = False
+
+
+def evidence_of(sources: Sequence[Points], pulses: Pulses, coverage: Coverage) -> list[Evidence]:
+    is_signed, scatters = (
+        _has_polarity(pulses),
+        [scatter_of(points, _noise(points, pulses)) for points in sources],
+    )
+    found, harmonics = [], harmonic_sums(pulses.phase_deg)
+    for points, scatter in zip(sources, scatters, strict=True):
+        phased = points[np.isfinite(points.phase_deg)]
+        sizes = np.quantile(np.sort(abs(points.height)), [0.1, 0.25, 0.75, 0.9, 1]).tolist()
+        larger = phased[abs(phased.height) >= sizes[2]]
+        larger = larger if len(larger) >= _FEWEST_LARGER else phased
+        dependence = dependence_of(_beside_others(points, pulses, harmonics))
+        steadier = [other for other, its in zip(sources, scatters, strict=True) if its < scatter]
+        duration = pulses.duration_s if points.has_times else None
+        found.append(
+            Evidence(
+                events=len(points.event_starts()),
+                sizes=tuple(sizes),
+                clipped=float(pulses.clipped[points.rows].mean()),
+                phased=len(phased) / len(points),
+                cycles=duration and duration * points.hertz,
+                dependence=dependence,
+                lobes=lobes_of(phased, is_signed) if len(phased) else None,
+                larger_lobes=lobes_of(larger, is_signed) if len(phased) else None,
+                period_hz=None if dependence else _period_of(points, len(phased) > 0, coverage),
+                follows_others=any(follows(points, other) for other in steadier),
+                regularity=regularity_of(points),
+                scatter=scatter,
+                fixed_by_phase=share_fixed_by_phase(phased),
+            )
+        )
+    return found
+
+
+def _beside_others(points: Points, pulses: Pulses, harmonics: Turns) -> Points:
+    """Other sources' pulses hide this one's, and the gaps that they leave are not its pattern.
+
+    `harmonics` are the sums of all the pulses. Their dead time is fitted, up to a few windows.
+    """
+    others, samples = len(pulses) - len(points), pulses.acquisition.searched
+    if not (others and samples and pulses.cutting):
+        return points
+    own = harmonic_sums(points.phase_deg)
+    busy = min(_DEAD_WINDOWS * pulses.cutting.window * others / samples, 0.5)
+    gaps = (points.harmonics - (harmonics - own) / others) * busy / (1 - busy)
+    fitted = np.vdot(gaps, own / len(points) - points.harmonics).real
+    share = np.clip(fitted / (np.vdot(gaps, gaps).real + 1e-300), 0, 1)
+    return replace(points, harmonics=points.harmonics + share * gaps)
+
+
+def _noise(points: Points, pulses: Pulses) -> float:
+    """The RMS error of the source's heights. Ready-cut pulses show it in their first samples."""
+    if pulses.acquisition.searched or pulses.waveforms is None:
+        return points.noise
+    return health_of_pulses(pulses[points.rows[:: len(points) // 200 + 1]]).noise_rms
+
+
+def _period_of(points: Points, has_phases: bool, coverage: Coverage) -> float | None:
+    """A short capture shows no period of its own, so the usual ones are tried first."""
+    if not (points.has_times and coverage.is_continuous):
+        return None
+    for hertz in () if has_phases or not coverage.unwatched_deg < 180 else USUAL_MAINS_HZ:
+        if np.ptp(points.time_s) * hertz < _UNDRIFTED_CYCLES:
+            phases = 360 * hertz * points.time_s % 360
+            if dependence_of(replace(points, phase_deg=phases, hertz=hertz)):
+                return hertz
+    return other_period_of(points)
+
+
+def _has_polarity(pulses: Pulses) -> bool:
+    """An envelope detector gives every pulse one sign, and so do some instruments' amplitudes."""
+    if len(pulses) == 0:
+        return False
+    positive = np.mean(pulses.height > 0)
+    if _FEWEST_OF_EACH_SIGN <= positive <= 1 - _FEWEST_OF_EACH_SIGN:
+        return True
+    given_unsigned = positive > 0.5 and np.array_equal(pulses.height, pulses.amplitude)
+    if pulses.waveforms is None or given_unsigned:
+        return False
+    some = levelled(pulses.waveforms[:: len(pulses) // 200 + 1])
+    swings = np.median([some.max(axis=-1), -some.min(axis=-1)], axis=1)
+    return bool(swings.min() > _RINGING * swings.max())

@@ -1,0 +1,64 @@
+"""Is there chance in these pulses' sizes? A discharge waits for a free electron, and so has it."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import Floats
+from pdfast.measure.points import Points
+
+# From the first, scatter proves chance: measured interference reaches 1.3, and insulation starts at
+# 1.4. Under the second the sizes are steady, as a supply's ripple leaves them.
+WIDE_SCATTER, STEADY_SCATTER = 1.5, 1.15
+
+_FEWEST_PAIRS, _MANY_PAIRS, _MOST_PULSES = 6, 40, 2**15
+# For sizes that are log-normal, the upper quartile of the difference between two is this many
+# standard deviations. That of the least difference from four others is this many times smaller.
+_PAIR_DEVIATIONS, _NEAREST_OF_FOUR = 1.63, 2.9
+
+FIXED_SHARE = 0.5  # With this share of their variance, the phase fixes the sizes.
+
+
+def scatter_of(points: Points, noise_rms: float) -> float:
+    """The upper quartile of the ratio between sizes of one polarity that are neighbours in phase.
+
+    It is 1 if the phase fixes the size, or fixes a few sizes, and NaN if the pulses are too few.
+    What noise adds is taken out.
+    """
+    runs = _by_polarity(points)
+    if sum(len(run) - 1 for run, _ in runs) < _FEWEST_PAIRS:
+        return math.nan
+    pairs = np.concatenate([abs(np.diff(run)) for run, _ in runs])
+    nearest = np.concatenate([_least_differences(run)[1:] for run, _ in runs])
+    noise = _PAIR_DEVIATIONS * noise_rms / np.median(abs(points.height))
+
+    def among(some: NDArray[np.bool_]) -> float:
+        spreads = np.quantile([pairs[some], _NEAREST_OF_FOUR * nearest[some]], 0.75, axis=1)
+        return math.exp(math.sqrt(max(spreads.min() ** 2 - noise**2, 0)))
+
+    # The closer pairs lie in the lobes. If those are steady, any scatter is another source's.
+    gaps = np.concatenate([np.diff(phases) for _, phases in runs])
+    in_lobes = among(~(gaps > np.median(gaps)) | (len(pairs) < _MANY_PAIRS))
+    return in_lobes if in_lobes < STEADY_SCATTER else among(np.ones(len(pairs), bool))
+
+
+def share_fixed_by_phase(points: Points) -> float:
+    """The share of the sizes' variance, within each polarity, that their phases explain."""
+    runs = [run for run, _ in _by_polarity(points)]
+    total = sum(len(run) * run.var() for run in runs)
+    return float(1 - sum(np.sum(np.diff(run) ** 2) for run in runs) / 2 / total) if total else 0
+
+
+def _by_polarity(points: Points) -> list[tuple[Floats, Floats]]:
+    """The logarithms of the sizes, and their phases, in order of phase."""
+    if len(points) > _MOST_PULSES:
+        points = points[np.random.default_rng(0).random(len(points)) * len(points) < _MOST_PULSES]
+    ordered = points[np.argsort(points.phase_deg, kind="stable")]
+    runs = ordered[ordered.height > 0], ordered[ordered.height < 0]
+    return [(np.log(abs(run.height)), run.phase_deg) for run in runs if len(run) > 1]
+
+
+def _least_differences(values: Floats) -> Floats:
+    padded = np.pad(values, 2, constant_values=np.inf)
+    return np.min([abs(padded[n : n + len(values)] - values) for n in (0, 1, 3, 4)], axis=0)

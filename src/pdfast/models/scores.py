@@ -1,0 +1,65 @@
+"""What a model made of a capture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast._progress import report
+from pdfast.data.pulses import Floats, Pulses
+from pdfast.models.noise_reference import NoiseSamples
+from pdfast.models.protocol import PulseModel
+from pdfast.models.tally import Tally
+
+Indices = NDArray[np.intp]
+
+SAMPLE = 4096  # windows, that stand for the capture's noise
+_BATCH_SAMPLES = 2**21  # that are scored between two reports of progress
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A model scores the windows that it cuts. They are the capture's pulses too, unless they are
+    fixed windows or those of the predictor trigger: the automatic trigger then finds the pulses.
+    """
+
+    model: PulseModel
+    tally: Tally  # of every window
+    sample: Pulses  # of the windows, evenly spread
+    sample_scores: Floats
+    scores: Floats  # one for each of the capture's pulses
+    labels: Indices
+    unlisted: int = 0  # windows that scored too high to be among the pulses, if those are windows
+
+    @property
+    def noise_samples(self) -> NoiseSamples | None:
+        """What the training noise was like, if the model knows."""
+        return self.model.noise_.samples if self.model.noise_ else None
+
+    def tally_of(self, pulses: Pulses, rows: Indices) -> Tally:
+        """Of some of the capture's pulses."""
+        tally = Tally(self.model)
+        tally.add(
+            len(rows) + self.unlisted, self.scores[rows], self.labels[rows], pulses.clipped[rows]
+        )
+        return tally
+
+
+def scored_pulses(model: PulseModel, pulses: Pulses, scores: Floats, labels: Indices) -> Scored:
+    """For pulses that are all of the model's windows."""
+    tally = Tally(model)
+    tally.add(len(pulses), scores, labels, pulses.clipped)
+    some = slice(None, None, len(pulses) // SAMPLE + 1)
+    return Scored(model, tally, pulses[some], scores[some], scores, labels)
+
+
+def assess(model: PulseModel, pulses: Pulses) -> tuple[Floats, Indices]:
+    """Each pulse's score, and its label as an index into the model's names."""
+    waveforms = np.asarray(pulses)
+    scores, labels = np.empty(len(pulses)), np.empty(len(pulses), np.intp)
+    step = _BATCH_SAMPLES // waveforms.shape[-1]
+    for start in range(0, len(pulses), step):
+        rows = slice(start, start + step)
+        scores[rows], labels[rows] = model.assess(waveforms[rows])
+        report(min(start + step, len(pulses)) / len(pulses))
+    return scores, labels

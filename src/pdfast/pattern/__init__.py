@@ -1,1 +1,0 @@
-"""What the phases, times and sizes of some pulses show. Nothing here says what that means."""

@@ -1,0 +1,1 @@
+"""The stages in their order, and the public calls that run them. Start at stages.py."""

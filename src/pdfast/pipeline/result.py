@@ -1,0 +1,190 @@
+"""What `diagnose` gives: plain values, and the events as an array."""
+
+import hashlib
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast._releasing import unmapped
+from pdfast.acquire.calibration import ChargeScale
+from pdfast.acquire.coverage import Coverage
+from pdfast.acquire.health import Health
+from pdfast.data.pulses import Floats, Pulses
+from pdfast.decide.acceptance import OUTCOMES, Acceptance
+from pdfast.decide.kinds import gravity_of_kind
+from pdfast.decide.nature import NATURES
+from pdfast.decide.source import Source
+from pdfast.decide.verdict import Verdict, gravity
+from pdfast.measure.model_evidence import ModelEvidence
+from pdfast.pipeline.events import joined_by_channel
+from pdfast.review.record import Reviewed
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """A capture's pulses, their sources, and the verdict.
+
+    Attributes:
+        pulses: those that the trigger found. With a model of fixed windows, the automatic one.
+        sources: discharges first, then unclear sources, then interference; each by size.
+        verdict: of several channels, the gravest.
+        watch: how well the signal was watched; of several channels, that of the verdict's.
+        model_evidence: what a model's scores show, or None.
+        acceptance: the outcome of a test against `limit_pc`, or None.
+        inception_v, extinction_v: the RMS test voltage at which discharges start and stop, or NaN.
+        sizes, unit: each pulse's charge in "pC" or, with none, its height in the samples' unit.
+        calibration: what gave the charges, or None.
+        no_charge: why a calibration gave none, or "".
+        strongest_flagged: up to four of the largest pulses or windows that a model flagged.
+        review: what a review did, and what pdfast alone had said; or None.
+    """
+
+    pulses: Pulses
+    sources: tuple[Source, ...]
+    verdict: Verdict
+    acceptance: Acceptance | None = field(repr=False)
+    inception_v: float = field(repr=False)
+    extinction_v: float = field(repr=False)
+    watch: Coverage = field(repr=False)
+    model_evidence: ModelEvidence | None = field(repr=False)
+    sizes: Floats = field(repr=False)
+    unit: str
+    calibration: ChargeScale | None = field(repr=False)
+    no_charge: str = field(repr=False)
+    strongest_flagged: Pulses | None = field(repr=False)
+    table: NDArray[Any] = field(repr=False)  # the events, as a plain array
+    parts: tuple["Diagnosis", ...] = field(default=(), repr=False)
+    review: Reviewed | None = field(default=None, repr=False)
+    _reviewed_id: str = field(default="", repr=False)
+
+    @property
+    def capture_id(self) -> str:
+        """Eight characters for these pulses in pdfast's own sources, to tie a review to them."""
+        if self._reviewed_id:
+            return self._reviewed_id
+        digest = hashlib.sha256(self.pulses.amplitude.astype("<f8").tobytes())
+        for source in sorted(self.sources, key=lambda source: source.number):
+            digest.update(source.rows.astype("<i8").tobytes())
+        return digest.hexdigest()[:8]
+
+    @property
+    def health(self) -> Health:
+        """The state of the signal."""
+        return self.watch.health
+
+    @property
+    def channel(self) -> str:
+        """The name of the channel that the verdict is on."""
+        return self.verdict.channel
+
+    @property
+    def channels(self) -> tuple["Diagnosis", ...]:
+        """A diagnosis of each channel on its own."""
+        return self.parts or (self,)
+
+    @property
+    def events(self) -> "Events":
+        """One row for each pulse or, with a model of fixed windows, for each window."""
+        events = self.table.view(Events)
+        events.diagnosis = self
+        return events
+
+    def in_memory(self) -> "Diagnosis":
+        """The same, with no view of a mapped file, which would keep that file locked on Windows."""
+        waveforms, parts = self.pulses.waveforms, tuple(part.in_memory() for part in self.parts)
+        pulses = self.pulses.with_(waveforms=None if waveforms is None else unmapped(waveforms))
+        return replace(self, pulses=pulses, parts=parts)
+
+    def without_waveforms(self) -> "Diagnosis":
+        """A much smaller one, which keeps the sources' examples and so can still be reported."""
+        parts = tuple(part.without_waveforms() for part in self.parts)
+        return replace(self, pulses=self.pulses.with_(waveforms=None), parts=parts)
+
+
+def combined(parts: list[Diagnosis]) -> Diagnosis:
+    """Several channels as one: their pulses in turn, and the gravest verdict."""
+    if len(parts) == 1:
+        return parts[0]
+
+    def order(source: Source) -> int:
+        return NATURES.index(source.nature)
+
+    def gravest_first(part: Diagnosis) -> tuple[int, float]:
+        kinds = [gravity_of_kind(source.kind) for source in part.sources if source.nature == "pd"]
+        return gravity(part.verdict), min(kinds, default=math.inf)
+
+    gravest = min(parts, key=gravest_first)
+    starts = np.cumsum([0, *(len(part.pulses) for part in parts)])
+    sources = [
+        replace(source, rows=source.rows + start)
+        for part, start in zip(parts, starts, strict=False)
+        for source in part.sources
+    ]
+    # Each channel's pulses have chosen their own window, so the shorter ones are drawn out.
+    widest = max((part.pulses for part in parts), key=lambda pulses: pulses.shape[-1])
+    alike = [_drawn_out(part.pulses, widest) for part in parts]
+    names = [part.channel for part in parts]
+    pulses = Pulses.joined(alike).with_(acquisition=gravest.pulses.acquisition)
+    verdict, tests = gravest.verdict, [part.acceptance for part in parts if part.acceptance]
+    return replace(
+        gravest,
+        acceptance=min(tests, key=lambda test: OUTCOMES.index(test.outcome), default=None),
+        inception_v=float(np.fmin.reduce([part.inception_v for part in parts])),
+        extinction_v=float(np.fmin.reduce([part.extinction_v for part in parts])),
+        sizes=np.concatenate([part.sizes for part in parts]),
+        pulses=pulses.acquired(channels=tuple(names)),
+        sources=tuple(sorted(sources, key=order)),
+        verdict=replace(verdict, reason=f"on channel {verdict.channel}, {verdict.reason}"),
+        table=joined_by_channel([part.table for part in parts], names),
+        parts=tuple(parts),
+    )
+
+
+def _drawn_out(pulses: Pulses, like: Pulses) -> Pulses:
+    """In the other's window, by repeating each waveform's first and last samples."""
+    missing = like.shape[-1] - pulses.shape[-1]
+    widths = [(0, 0)] * (pulses.ndim - 1) + [(missing // 4, missing - missing // 4)]
+    return pulses.with_(waveforms=np.pad(np.asarray(pulses), widths, "edge"), cutting=like.cutting)
+
+
+class Events(np.ndarray):
+    """A structured array: `events["label"]` is a column, and `pandas.DataFrame(events)` a table.
+
+    `.diagnosis` and `.verdict` are those of the whole capture that the rows came from, in a copy
+    or a slice too. A Scanner's events have neither: ask the Scanner.
+
+    Columns, NaN where unknown:
+        time_s, phase_deg: of the pulse's peak.
+        amplitude, baseline, height: the sample at the peak, as recorded; the level without the
+            pulse; and the distance between them, with the sign of the first lobe.
+        score: the model's; above 0 means noise.
+        label: "pd", "noise", "flat" or a trained class; without a model, its source's nature.
+        frame, sample: where the peak lies in the recording.
+        source: the number of its source, or 0 if it has none.
+        voltage_v, charge_pc: the RMS of the test voltage; and the charge, with the height's sign.
+        channel: only if there are several, the name of its own.
+    """
+
+    diagnosis: Diagnosis | None
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.diagnosis is None:
+            raise AttributeError("a stream's events have no verdict: use Scanner.verdict")
+        return self.diagnosis.verdict
+
+    def __array_finalize__(self, origin: Any) -> None:
+        self.diagnosis = getattr(origin, "diagnosis", None)
+
+    def __getitem__(self, key: Any) -> Any:
+        item = super().__getitem__(key)
+        return np.asarray(item) if isinstance(key, str) else item
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.ndarray.view, (np.asarray(self), Events), vars(self)
+
+    def __setstate__(self, attributes: Any) -> None:
+        vars(self).update(attributes)

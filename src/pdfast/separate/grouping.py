@@ -1,0 +1,119 @@
+"""One channel's sources, from the groups that shape makes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import Pulses
+from pdfast.measure.dependence import FIRM_LOG_P_MARGIN, dependence_of
+from pdfast.measure.points import Points
+from pdfast.measure.regularity import on_beat, on_lines_of
+from pdfast.separate.clusters import FEWEST_PULSES, Indices
+from pdfast.separate.echoes import echo_of
+from pdfast.separate.splitting import machines_share, parts_of
+
+_CREST_JITTER = 1 / 12  # of a window: any of a faint pulse's first lobes may be its crest
+_MOST_ECHOES = 4
+_IN_TIME = 0.75  # With this share of its pulses in a machine's timing, a group is a part of it.
+# Under the first of these counts a group's pattern proves little. The second shows even weak lobes.
+_TINY, _SMALL = 25, 100
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    points: Points
+    echo_delay_s: float | None = None
+
+
+def without_echoes(
+    groups: Sequence[Indices], pulses: Pulses, everything: Points
+) -> tuple[list[Group], Indices]:
+    """The groups, the largest pulses first; and the rows that are echoes of theirs."""
+    window = pulses.cutting.window if pulses.cutting and pulses.acquisition.searched else 0
+    jitter = _CREST_JITTER * window / pulses.fs if pulses.fs else 0
+    is_echo, delays = np.zeros(len(pulses), bool), []
+    groups = sorted(groups, key=lambda rows: -np.median(abs(pulses.height[rows])))
+    live = everything[everything.height != 0]
+    for rows in groups:
+        found = []
+        for _ in range(_MOST_ECHOES):
+            source = everything.among(rows[~is_echo[rows]])
+            if not (echo := echo_of(source, live, jitter)):
+                break
+            is_echo[echo.rows] = True
+            live = live[~is_echo[live.rows]]
+            found.append(echo.delay_s)
+        delays.append(min(found, default=None))
+    left = [everything.among(rows[~is_echo[rows]]) for rows in groups]
+    kept = [Group(*pair) for pair in zip(left, delays, strict=True) if len(pair[0])]
+    return kept, np.flatnonzero(is_echo)
+
+
+def split(groups: Sequence[Group]) -> list[Group]:
+    return [Group(part, group.echo_delay_s) for group in groups for part in parts_of(group.points)]
+
+
+def rejoined(groups: list[Group], everything: Points) -> list[Group]:
+    """Noise and overlaps scatter a source over several shapes. Its timing joins them again."""
+    machines: list[Group] = []
+    others: list[Group] = []
+    for group in sorted(groups, key=lambda group: -len(group.points)):
+        points = group.points
+        for index, machine in enumerate(machines):
+            is_its = on_beat(points, machine.points)
+            in_time = is_its | on_lines_of(machine.points, points)
+            is_its |= in_time.sum() >= _IN_TIME * len(points)
+            if is_its.any():
+                machines[index] = _joined([machine, Group(points[is_its])], everything)
+            points = points[~is_its]
+        if len(points):
+            is_machine = machines_share(points).any()
+            (machines if is_machine else others).append(Group(points, group.echo_delay_s))
+
+    pooled = _showing_more_together(others, everything)
+    rest = [group for group in others if group not in pooled]
+    return [*machines, *rest, *([_joined(pooled, everything)] if pooled else [])]
+
+
+def _showing_more_together(groups: list[Group], everything: Points) -> list[Group]:
+    """Of the groups that are too small to be judged, those that make a pattern together."""
+
+    def log_p_margin(some: list[Group]) -> float:
+        dependence = dependence_of(_joined(some, everything).points) if some else None
+        return dependence.log_p_margin if dependence else 0
+
+    small = [
+        group
+        for group in groups
+        if len(group.points) < _TINY
+        or (len(group.points) < _SMALL and log_p_margin([group]) < FIRM_LOG_P_MARGIN)
+    ]
+    best = log_p_margin(small) if len(small) > 1 else 0
+    for group in small if best else ():
+        fewer = [other for other in small if other is not group]
+        if (without := log_p_margin(fewer)) >= best:
+            small, best = fewer, without
+    return small if best and len(small) > 1 else []
+
+
+def _joined(groups: Sequence[Group], everything: Points) -> Group:
+    rows = np.concatenate([group.points.rows for group in groups])
+    return Group(everything.among(rows), groups[0].echo_delay_s)
+
+
+def with_flagged_apart(
+    groups: list[Group],
+    everything: Points,
+    is_flagged: NDArray[np.bool_],
+    exceeds_false_alarm_rate: Callable[[Indices], bool],
+) -> list[Group]:
+    """A model can tell pulses apart whose shapes are too close for the grouping."""
+    known = [g.points.rows for g in groups if is_flagged[g.points.rows].mean() < 0.5]
+    rows = np.concatenate([np.empty(0, np.intp), *known])
+    flagged = rows[is_flagged[rows]]
+    if len(flagged) < FEWEST_PULSES or not exceeds_false_alarm_rate(rows):
+        return groups
+    rest = [Group(g.points[~np.isin(g.points.rows, flagged)], g.echo_delay_s) for g in groups]
+    return [*rest, Group(everything.among(flagged))]

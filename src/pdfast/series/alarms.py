@@ -1,0 +1,77 @@
+"""An alarm, and its words: what changed, since when, and what to do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pdfast._units import date_text, quantity
+from pdfast.decide import advice
+from pdfast.series.growth import Growth
+from pdfast.series.sensor import Fault
+from pdfast.series.sighting import Sighting
+from pdfast.series.standing import Standing
+
+_GROWN = {"q95": "95th percentile", "q75": "upper quartile", "rate_hz": "rate"}
+_AFTER_GROWTH = (
+    "Check that the sensor, its settings and the voltage are as they were. "
+    "If so, locate the source and bring its inspection forward."
+)
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """Something that has changed.
+
+    Attributes:
+        kind: "new" or "growing", of a source; or "sensor".
+        source_id: that of the source, or None for a sensor.
+        summary: what changed, since when, and what to do.
+        channel: the name of the channel.
+        since: the time of the first capture that shows it.
+        when: the time of the capture that raised it.
+    """
+
+    kind: Literal["new", "growing", "sensor"]
+    source_id: int | None
+    summary: str
+    channel: str
+    since: datetime
+    when: datetime
+
+
+def of_new(id_: int, standing: Standing, seen: Sighting, channel: str, since: datetime) -> str:
+    size = quantity(seen.q95, seen.unit)
+    figures = f"Its 95th percentile is {'at least ' * ('q95' in seen.lower_bounds)}{size}"
+    if standing.nature == "pd":
+        like = f", and looks like {standing.kind} discharge" if standing.kind else ""
+        what, next_step = f"is a new discharge{like}", advice.FOR_KIND.get(standing.kind)
+    else:
+        what = "is new and persists, and could be a discharge or interference"
+        next_step = advice.SWITCH_OFF if seen.has_true_phases else advice.GIVE_PHASE
+    first = f"It was first seen {_on(since)}"
+    return f"{_source(id_, channel)} {what}. {first}. {figures}. {next_step or advice.LOCATE}"
+
+
+def of_growth(id_: int, growths: Sequence[Growth], unit: str, channel: str, since: datetime) -> str:
+    def change(growth: Growth) -> str:
+        before, now = (quantity(v, unit * (growth.figure != "rate_hz")) for v in growth[1:])
+        a_second = " pulses a second" * (growth.figure == "rate_hz")
+        return f"its {_GROWN[growth.figure]} from {before} to {now}{a_second}"
+
+    changes = ", and ".join(map(change, growths))
+    shown = f"Captures have shown this since {date_text(since)}"
+    return f"{_source(id_, channel)} has grown: {changes}. {shown}. {_AFTER_GROWTH}"
+
+
+def of_fault(fault: Fault, channel: str, since: datetime) -> str:
+    where = f" on channel {channel}" if channel else ""
+    return f"Since {date_text(since)}, {fault.change}{where}. {fault.advice}"
+
+
+def _source(id_: int, channel: str) -> str:
+    return f"Source {id_}" + (f" on channel {channel}" if channel else "")
+
+
+def _on(when: datetime) -> str:
+    return f"on {date_text(when)}"

@@ -11,6 +11,7 @@ from pdfast import plots
 from pdfast.pipeline.files import FileResult
 from pdfast.report.json_file import render_json
 from pdfast.report.overview import headline, overview_lines
+from pdfast.series.series import Series
 
 
 @pytest.fixture
@@ -66,7 +67,8 @@ def test_a_wandering_supply_is_no_step_test(file):
 
 
 def test_a_failed_file_keeps_the_whole_from_being_clear(file):
-    assert headline([file("clear"), file("failed")]) == "No verdict on 1 of 2 files"
+    series = Series.of_files([file("clear"), file("failed")])
+    assert headline(series) == "No verdict on 1 of 2 files"
 
 
 def test_a_trend_follows_the_dates_and_never_draws_no_verdict_as_zero(file, captures):

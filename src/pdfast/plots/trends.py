@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 from itertools import cycle
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -16,22 +15,14 @@ from matplotlib.ticker import MaxNLocator
 from pdfast.data.pulses import Floats
 from pdfast.pipeline.files import FileResult
 from pdfast.plots import style
-from pdfast.series.files import dates_of, voltages_of
+from pdfast.series.captures import Capture
 from pdfast.series.history import History
-from pdfast.series.trend import FIGURES, Line, Point, lines_of, lines_of_files
+from pdfast.series.series import Series
+from pdfast.series.trend import FIGURES, Line, Point
 
 _MARKERS = {"discharge": "o", "at least (clipped)": "^", "unclear source": "D", "none found": "s"}
 _HOLLOW = ("unclear source", "none found")
 _CROWDED = 60  # points, beyond which the markers are small
-
-
-class Against(NamedTuple):
-    """What a trend is drawn against."""
-
-    name: str  # "date", "order" or "voltage"
-    places: Floats | None = None  # of each file; None for the dates of a history's captures
-    unit: str = ""
-    failed: Sequence[int] = ()  # the files with no result
 
 
 def trend(
@@ -62,32 +53,42 @@ def trend(
     """
     if figure not in FIGURES:
         raise ValueError(f"figure must be one of {', '.join(FIGURES)}, not {figure!r}")
-    if isinstance(results, History):
-        if against not in (None, "date"):
-            raise ValueError(f"a history is plotted against 'date', not {against!r}")
-        lines, axis = lines_of(results.database), Against("date")
-    else:
-        lines, axis = lines_of_files(results), against_of(results, against)
-    return draw_lines(line_colours(lines), figure, axis, unit=unit, ax=ax, names=name_channels)
+    if isinstance(results, History) and against not in (None, "date"):
+        raise ValueError(f"a history is plotted against 'date', not {against!r}")
+    series = (
+        Series.of_history(results) if isinstance(results, History) else Series.of_files(results)
+    )
+    against = against or ("date" if series.is_dated else "order")
+    possible = {"order": True, "date": series.is_dated, "voltage": series.voltage_unit is not None}
+    if not possible.get(against):
+        raise ValueError(
+            f"cannot plot against {against!r}: give 'order', or 'date' for files with different "
+            "dates, or 'voltage' for files whose syncs are in one unit"
+        )
+    colours = line_colours(series.lines)
+    return draw_lines(series, colours, figure, against, unit=unit, ax=ax, names=name_channels)
 
 
 def draw_lines(
+    series: Series,
     colours: dict[Line, str],
     figure: str,
-    against: Against,
+    against: str,
     *,
     unit: str | None = None,
     ax: Axes | None = None,
     names: bool = False,
 ) -> Axes:
+    """Draw the lines of the series that have a colour."""
     if figure != "rate_hz" and unit is None:
         unit = _only_unit([point for line in colours for point in line.points])
     ax, entries = style.axes_or_new(ax), dict[str, Artist]()
-    missing = set() if against.places is None else set(against.places[list(against.failed)])
+    missing = set(_x_values([c for c in series.captures if c.error is not None], against))
     for line, colour in colours.items():
         points = [point for point in line.points if figure == "rate_hz" or point.unit == unit]
-        x, y = _places(points, against), np.array([point.value(figure) for point in points])
-        # The line keeps the order of time against voltage, so that the way down shows apart.
+        x = _x_values([point.capture for point in points], against)
+        y = np.array([point.value(figure) for point in points])
+        # Points stay in time order, so falling voltage draws a branch of its own.
         [drawn] = ax.plot(x, y, color=colour, linewidth=1)
         if names and len(colours) > 1:
             entries[line.name] = drawn
@@ -100,7 +101,7 @@ def draw_lines(
     if places := sorted(filter(math.isfinite, missing)):
         on_axes = ax.get_xaxis_transform()
         entries["no figure"] = ax.vlines(places, 0, 1, "0.6", ":", linewidth=1, transform=on_axes)
-    _label(ax, against, figure, unit or "")
+    _label(ax, against, series.voltage_unit or "", figure, unit or "")
     style.add_legend(ax, entries)
     return ax
 
@@ -110,27 +111,14 @@ def line_colours(lines: Sequence[Line]) -> dict[Line, str]:
     return {line: next(colours) if line.source else style.NOISE_COLOUR for line in lines}
 
 
-def against_of(results: Sequence[FileResult], name: str | None) -> Against:
-    dates, voltages = dates_of(results), voltages_of(results)
-    name = name or ("date" if dates else "order")
-    failed = [index for index, result in enumerate(results) if result.diagnosis is None]
-    if name == "order":
-        return Against(name, np.arange(1.0, len(results) + 1), "", failed)
-    if name == "date" and dates:
-        days = [date2num(date) if date else math.nan for date in dates]  # type: ignore[no-untyped-call]
-        return Against(name, np.array(days), "", failed)
-    if name == "voltage" and voltages:
-        return Against(name, np.array(voltages.rms), voltages.unit, failed)
-    raise ValueError(
-        f"cannot plot against {name!r}: give 'order', or 'date' for files with different dates, "
-        "or 'voltage' for files whose syncs are in one unit"
-    )
-
-
-def _places(points: Sequence[Point], against: Against) -> Floats:
-    if against.places is None:
-        return np.array(date2num([point.time for point in points]))  # type: ignore[no-untyped-call]
-    return against.places[[point.number for point in points]]
+def _x_values(captures: Sequence[Capture], against: str) -> Floats:
+    """NaN where a capture's date or voltage is unknown."""
+    if against == "order":
+        return np.array([capture.number for capture in captures], float)
+    if against == "voltage":
+        return np.array([capture.voltage for capture in captures])
+    seconds = np.array([c.place.time_s if c.time else math.nan for c in captures])
+    return date2num(datetime.fromtimestamp(0, UTC)) + seconds / 86_400  # type: ignore[no-untyped-call]
 
 
 def _only_unit(points: Sequence[Point]) -> str:
@@ -157,18 +145,18 @@ def _points(
     )
 
 
-def _label(ax: Axes, against: Against, figure: str, unit: str) -> None:
+def _label(ax: Axes, against: str, voltage_unit: str, figure: str, unit: str) -> None:
     tops = [np.fmax.reduce(np.asarray(line.get_ydata()), initial=0) for line in ax.lines]
     top = 1.1 * max(tops, default=0) or 1
     ax.set_ylim(-0.04 * top, top)  # From zero, so that a small change does not look large.
     style.label_size(ax.yaxis, FIGURES[figure], "pulses a second" if figure == "rate_hz" else unit)
-    if against.name == "date":
+    if against == "date":
         locator = AutoDateLocator(UTC, minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, UTC))  # type: ignore[no-untyped-call]
         ax.set_xlabel("Date")
-    elif against.name == "voltage":
-        style.label_size(ax.xaxis, "Test voltage, RMS", against.unit)
+    elif against == "voltage":
+        style.label_size(ax.xaxis, "Test voltage, RMS", voltage_unit)
     else:
         ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
         ax.set_xlabel("File (number in order)")

@@ -1,20 +1,21 @@
 """The captures that the page shows in full, with the pictures of their sources."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pdfast import plots
 from pdfast._progress import report
+from pdfast.decide.nature import NATURES
 from pdfast.decide.source import Source
 from pdfast.decide.verdict import gravity
-from pdfast.pipeline.files import FileResult
 from pdfast.pipeline.result import Diagnosis
 from pdfast.plots.style import source_colours
+from pdfast.report import totals
 from pdfast.report.figures import LOW, Easel, Picture, pattern_plot, picture
 from pdfast.report.wording import is_ramp
-from pdfast.series.files import readings_of
+from pdfast.series.captures import Capture
+from pdfast.series.series import Series
 
 # These keep the page small, however many files and sources there are.
 _MOST_CHANNELS, _MOST_PICTURED_SOURCES = 3, 12
@@ -26,9 +27,7 @@ class ChannelPart:
     colours: dict[int, str]  # by the sources' numbers
     pictures: list[Picture]  # of all its sources together
     source_pictures: dict[int, list[Picture]]  # the pattern first
-    test_pictures: list[
-        Picture
-    ]  # the reading over time, and the sizes against a voltage that varies
+    test_pictures: list[Picture]  # the reading over time, and the sizes against voltage
 
     @property
     def unsourced(self) -> int:
@@ -48,42 +47,39 @@ class CapturePart:
         return any(part.pulses.acquisition.phase_offset for part in self.diagnosis.channels)
 
 
-def capture_parts(results: Sequence[FileResult]) -> list[CapturePart]:
-    chosen = _chosen(results)
+def capture_parts(series: Series) -> list[CapturePart]:
+    chosen = _chosen(series)
     sources = [source for d in chosen.values() for part in d.channels for source in part.sources]
-    sources.sort(key=lambda source: ("pd", "unclear", "interference").index(source.nature))
+    sources.sort(key=lambda source: NATURES.index(source.nature))
     pictured = set(sources[:_MOST_PICTURED_SOURCES])
     total = len(pictured)
     return [
         CapturePart(
-            index + 1,
-            results[index].path,
+            capture.number,
+            capture.path,
             diagnosis,
             [
                 _channel_part(part, pictured, total)
                 for part in sorted(diagnosis.channels, key=lambda part: gravity(part.verdict))
             ],
         )
-        for index, diagnosis in chosen.items()
+        for capture, diagnosis in chosen.items()
     ]
 
 
-def _chosen(results: Sequence[FileResult]) -> dict[int, Diagnosis]:
-    """By the files' indices: the gravest first, and among those the largest discharges."""
-    readings = sorted(
-        readings_of(results),
-        key=lambda r: (gravity(r.diagnosis.verdict), -np.nan_to_num(r.value("q95")), -r.index),
-    )
-    chosen: dict[int, Diagnosis] = {}
+def _chosen(series: Series) -> dict[Capture, Diagnosis]:
+    """The gravest first, and among those the largest discharges and then the last file."""
+    ranked = [(capture, part) for capture in series.captures[::-1] for part in capture.channels]
+    ranked.sort(key=lambda r: (gravity(r[1].verdict), -np.nan_to_num(totals.total(r[1], "q95"))))
+    chosen: dict[Capture, Diagnosis] = {}
     channels = 0
-    for index in dict.fromkeys(reading.index for reading in readings):
-        diagnosis = results[index].diagnosis
-        assert diagnosis
-        channels += len(diagnosis.channels)
-        adds_little = diagnosis.verdict.outcome == "clear" and len(readings) > _MOST_CHANNELS
+    for capture in dict.fromkeys(capture for capture, _ in ranked):
+        assert capture.diagnosis
+        channels += len(capture.channels)
+        adds_little = capture.outcome == "clear" and len(ranked) > _MOST_CHANNELS
         if chosen and (channels > _MOST_CHANNELS or adds_little):
             break
-        chosen[index] = diagnosis
+        chosen[capture] = capture.diagnosis
     return chosen
 
 

@@ -10,15 +10,17 @@ from pdfast._units import date_text
 from pdfast.data.pulses import Pulses
 from pdfast.decide.kinds import gravity_of_kind
 from pdfast.decide.nature import NATURES
-from pdfast.decide.verdict import HEADLINES, Outcome
-from pdfast.plots.trends import Against, draw_lines, line_colours
+from pdfast.decide.verdict import HEADLINES
+from pdfast.plots.trends import draw_lines, line_colours
 from pdfast.report import wording
 from pdfast.report.figures import Picture, pattern_plot, picture
 from pdfast.report.rendering import rendered
 from pdfast.series import records
+from pdfast.series.captures import in_time_order
 from pdfast.series.history import History
+from pdfast.series.series import Series
 from pdfast.series.sighting import Sighting
-from pdfast.series.trend import Line, lines_of
+from pdfast.series.trend import Line
 
 _MOST_PICTURED, _POOLED_CAPTURES = 12, 5
 _FAULTS = {"dead": "is flat", "clipped": "clips", "quiet": "has lost its background"}
@@ -34,24 +36,25 @@ class SourcePart:
 
 def render_history(history: History, *, asset: str = "") -> str:
     """The text of the page."""
-    lines, latest = lines_of(history.database), records.latest_readings(history.database)
-    colours = line_colours(lines)
-    lines = sorted((line for line in lines if line.source), key=_gravity)
+    series = Series.of_history(history)
+    colours = line_colours(series.lines)
+    lines = sorted((line for line in series.lines if line.source), key=_gravity)
     shown = {line.source.id for line in lines if line.source}
-    # A channel that was last recorded at another rate, or long ago, is not the asset's state.
-    now = [reading for reading in latest if reading.capture == latest[0].capture]
-    outcome: Outcome = next((o for o in HEADLINES if o in [r.outcome for r in now]), "unknown")
+    latest = in_time_order(series.captures)[-1] if series.captures else None
+    outcome = latest.outcome if latest else "unknown"
     return rendered(
         "history.html",
         asset=asset,
         outcome=outcome,
-        headline=f"{HEADLINES[outcome]} in the latest capture" if now else "No capture yet",
-        latest=now[0].time if now else None,
-        faults=[(r.channel, _FAULTS[r.fault]) for r in now if r.fault],
-        count=len(history),
+        headline=f"{HEADLINES[outcome]} in the latest capture" if latest else "No capture yet",
+        latest=latest and latest.time,
+        faults=[(name, _FAULTS[fault]) for name, fault in latest.faults] if latest else [],
+        count=len(series.captures),
         alarms=history.alarms[::-1],
         reviews=records.reviews(history.database),
-        sources=[_part(line, colours[line], i < _MOST_PICTURED) for i, line in enumerate(lines)],
+        sources=[
+            _part(series, line, colours[line], i < _MOST_PICTURED) for i, line in enumerate(lines)
+        ],
         others=[source for source in history.sources if source.id not in shown],
     )
 
@@ -63,13 +66,13 @@ def _gravity(line: Line) -> tuple[bool, int, float]:
     return line.points[-1].sighting is None, nature, kind
 
 
-def _part(line: Line, colour: str, is_pictured: bool) -> SourcePart:
-    source, seen = line.source, [point.sighting for point in line.points if point.sighting]
-    assert source
+def _part(series: Series, line: Line, colour: str, is_pictured: bool) -> SourcePart:
+    seen = [point.sighting for point in line.points if point.sighting]
+    times = [point.capture.time for point in line.points if point.sighting]
     last = seen[-1]
     facts = {
-        "First seen": date_text(source.first_seen),
-        "Last seen": date_text(source.last_seen),
+        "First seen": date_text(times[0]),
+        "Last seen": date_text(times[-1]),
         "Captures that show it": f"{len(seen):,} of {len(line.points):,}",
         "95th percentile, last": wording.figure(last.q95, last.unit, "q95" in last.lower_bounds),
         "Pulses a second, last": wording.figure(last.rate_hz, ""),
@@ -77,7 +80,7 @@ def _part(line: Line, colour: str, is_pictured: bool) -> SourcePart:
     if not is_pictured:
         return SourcePart(line, colour, facts, [])
     pictures = [
-        picture(caption, draw_lines, {line: colour}, figure, Against("date"), unit=last.unit)
+        picture(caption, draw_lines, series, {line: colour}, figure, "date", unit=last.unit)
         for caption, figure in (("Magnitude over time", "q95"), ("Rate over time", "rate_hz"))
         if getattr(last, figure) > 0
     ]
@@ -85,7 +88,7 @@ def _part(line: Line, colour: str, is_pictured: bool) -> SourcePart:
 
 
 def _pattern(seen: list[Sighting]) -> Picture:
-    """Captures whose phase 0 is arbitrary cannot lie on top of each other."""
+    """The last captures' pulses. They are pooled only if their phases follow the voltage."""
     last = seen[-1]
     pooled = [s for s in seen[-_POOLED_CAPTURES:] if s.has_true_phases and s.unit == last.unit]
     pooled = pooled if last.has_true_phases else [last]

@@ -14,7 +14,7 @@ from pdfast.pipeline.files import FileResult
 from pdfast.pipeline.result import Diagnosis
 from pdfast.report.overview import verdict_counts
 from pdfast.review.record import Reviewed
-from pdfast.series.files import steps_of, voltages_of
+from pdfast.series.series import Series
 
 SCHEMA_VERSION = 1
 
@@ -37,17 +37,16 @@ Object = dict[str, Any]
 
 def render_json(results: Sequence[FileResult], *, asset: str = "") -> str:
     """The text of the JSON file. It is ASCII, and what is unknown is null."""
-    steps, voltages = steps_of(results), voltages_of(results)
-    edges = (steps.inception, steps.extinction) if steps else (None, None)
-    inception, extinction = (voltages.rms[n] if voltages and n is not None else None for n in edges)
+    series = Series.of_files(results)
+    steps = series.steps
     document = {
         "schema": "pdfast-diagnosis",
         "version": SCHEMA_VERSION,
         "pdfast": __version__,
         "asset": asset,
-        "counts": verdict_counts(results),
-        "inception_v": inception,
-        "extinction_v": extinction,
+        "counts": verdict_counts(series),
+        "inception_v": steps and steps.inception and steps.inception.voltage,
+        "extinction_v": steps and steps.extinction and steps.extinction.voltage,
         "files": [_file(result) for result in results],
     }
     return json.dumps(document, indent=1, allow_nan=False) + "\n"

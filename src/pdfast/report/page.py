@@ -15,8 +15,8 @@ from pdfast.report.history_page import render_history
 from pdfast.report.model_part import model_part
 from pdfast.report.rendering import rendered
 from pdfast.report.series_part import series_part
-from pdfast.series.files import outcome_of
 from pdfast.series.history import History
+from pdfast.series.series import Series
 
 Results: TypeAlias = Events | Diagnosis | FileResult | Sequence[FileResult] | History
 
@@ -67,15 +67,16 @@ def render_report(
     """The text of the page."""
     if not any(result.diagnosis for result in results):
         raise ValueError("a report takes the result of at least one capture that was judged")
-    captures, outcome = capture_parts(results), overview.gravest_outcome(results)
+    series = Series.of_files(results)
+    captures, outcome = capture_parts(series), overview.gravest_outcome(series)
     return rendered(
         "page.html",
         asset=asset,
         outcome=outcome,
-        headline=overview.headline(results),
-        overview=overview.overview_lines(results),
-        gravest=[result for result in results if outcome_of(result) == outcome],
-        series=series_part(results) if len(results) > 1 else None,
+        headline=overview.headline(series),
+        overview=overview.summary(series),
+        gravest=[capture for capture in series.captures if capture.outcome == outcome],
+        series=series_part(series) if len(results) > 1 else None,
         file_count=len(results),
         captures=captures,
         seen=model_part(captures[0].channels[0].diagnosis, model),

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from pdfast._units import date_text
 from pdfast.decide.acceptance import OUTCOMES
-from pdfast.pipeline.files import FileResult
-from pdfast.plots.trends import against_of, draw_lines, line_colours
-from pdfast.report import wording
+from pdfast.pipeline.result import Diagnosis
+from pdfast.plots.trends import draw_lines, line_colours
+from pdfast.report import totals, wording
 from pdfast.report.figures import Picture, picture
 from pdfast.review.record import AppliedEdit, Reviewed
-from pdfast.series.files import Reading, dates_of, readings_of, voltage_of, voltages_of
-from pdfast.series.trend import Line, lines_of_files
+from pdfast.series.captures import Capture
+from pdfast.series.series import Series
+from pdfast.series.trend import Line
 
 _MOST_OPEN_ROWS = 40  # In a longer table, the clear captures are folded away.
 _MOST_UNITS = 3
@@ -41,65 +42,63 @@ class SeriesPart:
     edits: list[AppliedEdit]  # of any review, with their pulses in all the files
 
 
-def series_part(results: Sequence[FileResult]) -> SeriesPart:
-    readings = readings_of(results)
-    rows = [_row(reading, results[reading.index]) for reading in readings]
-    rows += [
-        Row(number, result.path, "unknown", f"Not judged: {result.error}", {})
-        for number, result in enumerate(results, 1)
-        if result.diagnosis is None
-    ]
-    rows.sort(key=lambda row: row.number)
+def series_part(series: Series) -> SeriesPart:
+    rows = []
+    for capture in series.captures:
+        rows += [_row(capture, channel) for channel in capture.channels]
+        if capture.error is not None:
+            note = f"Not judged: {capture.error}"
+            rows.append(Row(capture.number, capture.path, capture.outcome, note, {}))
     titles = max((row.cells for row in rows), key=len)
-    tests = [r.diagnosis.acceptance for r in readings if r.diagnosis.acceptance]
-    colours = line_colours(lines_of_files(results))
+    channels = [channel for capture in series.captures for channel in capture.channels]
+    tests = [channel.acceptance for channel in channels if channel.acceptance]
+    colours = line_colours(series.lines)
     folds = len(rows) > _MOST_OPEN_ROWS
     return SeriesPart(
         [title for title in titles if any(row.cells.get(title) for row in rows)],
         [row for row in rows if not (folds and row.outcome == "clear")],
         [row for row in rows if folds and row.outcome == "clear"],
-        list(_trends(results, colours)),
+        list(_trends(series, colours)),
         [(line.name, colour) for line, colour in colours.items()],
         min((test.outcome for test in tests), key=OUTCOMES.index, default=""),
-        _edits(readings),
+        _edits(channels),
     )
 
 
-def _edits(readings: Sequence[Reading]) -> list[AppliedEdit]:
+def _edits(channels: Sequence[Diagnosis]) -> list[AppliedEdit]:
     touched = Counter[tuple[str, str]]()
-    for reading in readings:
-        for edit in reading.diagnosis.review.edits if reading.diagnosis.review else ():
+    for channel in channels:
+        for edit in channel.review.edits if channel.review else ():
             touched[edit.action, edit.reason] += edit.pulses
     return [AppliedEdit(*edit, "", pulses, "") for edit, pulses in touched.items()]
 
 
-def _row(reading: Reading, result: FileResult) -> Row:
-    diagnosis, voltage = reading.diagnosis, voltage_of(result)
-    verdict, test = diagnosis.verdict, diagnosis.acceptance
+def _row(capture: Capture, diagnosis: Diagnosis) -> Row:
+    verdict, test, volts = diagnosis.verdict, diagnosis.acceptance, capture.voltage_unit
+    sources = totals.discharge_sources(diagnosis)
 
     def cell(name: str, unit: str) -> str:
-        if not reading.sources:
-            return ""
-        return wording.figure(reading.value(name), unit, reading.is_lower_bound(name))
+        is_bound = any(name in source.magnitudes.lower_bounds for source in sources)
+        return wording.figure(totals.total(diagnosis, name), unit, is_bound) if sources else ""
 
     is_clear = verdict.outcome == "clear"
     cells = {
         "Channel": diagnosis.channel,
         "pdfast alone": _alone(diagnosis.review) if diagnosis.review else "",
         "Recorded": date_text(diagnosis.pulses.acquisition.date),
-        "Test voltage": wording.figure(*voltage) if voltage else "",
+        "Test voltage": wording.figure(capture.voltage, volts) if volts is not None else "",
         "Test": test.outcome if test else "",
         "Reading": wording.figure(test.charge_pc, "pC") if test else "",
-        "Kind": ", ".join(dict.fromkeys(s.kind for s in reading.sources if s.kind)),
-        "Largest": cell("largest", reading.unit),
-        "95th percentile": cell("q95", reading.unit),
+        "Kind": ", ".join(dict.fromkeys(s.kind for s in sources if s.kind)),
+        "Largest": cell("largest", diagnosis.unit),
+        "95th percentile": cell("q95", diagnosis.unit),
         "Pulses a second": cell("rate_hz", ""),
-        "Clear down to": wording.figure(verdict.sensitivity, reading.unit) if is_clear else "",
+        "Clear down to": wording.figure(verdict.sensitivity, diagnosis.unit) if is_clear else "",
     }
     in_doubt = verdict.outcome in ("suspected", "unknown")
     note = f"{wording.sentence(verdict.reason)} {verdict.advice}" if in_doubt else ""
     note += f" Invalid test: {test.reason}." if test and test.outcome == "invalid" else ""
-    return Row(reading.index + 1, result.path, verdict.outcome, note, cells)
+    return Row(capture.number, capture.path, verdict.outcome, note, cells)
 
 
 def _alone(review: Reviewed) -> str:
@@ -107,18 +106,17 @@ def _alone(review: Reviewed) -> str:
     return wording.OUTCOMES[review.verdict.outcome] + test
 
 
-def _trends(results: Sequence[FileResult], colours: dict[Line, str]) -> Iterator[Picture]:
+def _trends(series: Series, colours: dict[Line, str]) -> Iterator[Picture]:
     """Sizes in different units get a picture each. A figure that no capture has gets none."""
-    voltages, points = voltages_of(results), [point for line in colours for point in line.points]
-    names = ["voltage"] if voltages and voltages.differ else []
-    names.append("date" if dates_of(results) else "order")
+    points = [point for line in colours for point in line.points]
+    names = ["voltage"] if series.voltage_varies else []
+    names.append("date" if series.is_dated else "order")
     units = list(dict.fromkeys(p.unit for p in points if p.value("q95") > 0))[:_MOST_UNITS]
     mixed = len({point.unit for point in points}) > 1
     for name in names:
-        against = against_of(results, name)
         for unit in units:
             only = f", only for the files in {unit or 'no known unit'}" * mixed
             caption = f"Magnitude {_AGAINST[name]}{only}"
-            yield picture(caption, draw_lines, colours, "q95", against, unit=unit)
+            yield picture(caption, draw_lines, series, colours, "q95", name, unit=unit)
         if any(point.value("rate_hz") > 0 for point in points):
-            yield picture(f"Rate {_AGAINST[name]}", draw_lines, colours, "rate_hz", against)
+            yield picture(f"Rate {_AGAINST[name]}", draw_lines, series, colours, "rate_hz", name)

@@ -11,6 +11,7 @@ from pdfast.decide.source import Source
 from pdfast.measure.inception import SAME_VOLTAGE
 from pdfast.measure.magnitudes import Magnitudes
 from pdfast.pipeline.result import Diagnosis
+from pdfast.series.matching import Track
 from pdfast.series.records import KnownSource
 
 NO_FIGURE = "\N{EN DASH}"
@@ -82,7 +83,7 @@ def magnitude_rows(source: Source) -> dict[str, list[str]]:
     }
 
 
-def nature(source: Source | KnownSource) -> str:
+def nature(source: Source | KnownSource | Track) -> str:
     return _NATURES[source.nature] + (f" ({source.kind})" if source.kind else "")
 
 

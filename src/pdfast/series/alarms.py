@@ -8,9 +8,9 @@ from typing import Literal
 from pdfast._units import date_text, quantity
 from pdfast.decide import advice
 from pdfast.series.growth import Growth
+from pdfast.series.matching import Track
 from pdfast.series.sensor import Fault
 from pdfast.series.sighting import Sighting
-from pdfast.series.standing import Standing
 
 _GROWN = {"q95": "95th percentile", "q75": "upper quartile", "rate_hz": "rate"}
 _AFTER_GROWTH = (
@@ -40,17 +40,17 @@ class Alarm:
     when: datetime
 
 
-def of_new(id_: int, standing: Standing, seen: Sighting, channel: str, since: datetime) -> str:
+def of_new(track: Track, seen: Sighting, channel: str, since: datetime) -> str:
     size = quantity(seen.q95, seen.unit)
     figures = f"Its 95th percentile is {'at least ' * ('q95' in seen.lower_bounds)}{size}"
-    if standing.nature == "pd":
-        like = f", and looks like {standing.kind} discharge" if standing.kind else ""
-        what, next_step = f"is a new discharge{like}", advice.FOR_KIND.get(standing.kind)
+    if track.nature == "pd":
+        like = f", and looks like {track.kind} discharge" if track.kind else ""
+        what, next_step = f"is a new discharge{like}", advice.FOR_KIND.get(track.kind)
     else:
         what = "is new and persists, and could be a discharge or interference"
         next_step = advice.SWITCH_OFF if seen.has_true_phases else advice.GIVE_PHASE
-    first = f"It was first seen {_on(since)}"
-    return f"{_source(id_, channel)} {what}. {first}. {figures}. {next_step or advice.LOCATE}"
+    first = f"It was first seen on {date_text(since)}"
+    return f"{_source(track.id, channel)} {what}. {first}. {figures}. {next_step or advice.LOCATE}"
 
 
 def of_growth(id_: int, growths: Sequence[Growth], unit: str, channel: str, since: datetime) -> str:
@@ -71,7 +71,3 @@ def of_fault(fault: Fault, channel: str, since: datetime) -> str:
 
 def _source(id_: int, channel: str) -> str:
     return f"Source {id_}" + (f" on channel {channel}" if channel else "")
-
-
-def _on(when: datetime) -> str:
-    return f"on {date_text(when)}"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pdfast.io.folders import is_recording, natural_order
 from pdfast.pipeline.result import Diagnosis
 from pdfast.series import records
-from pdfast.series.adding import add_capture, remove_capture
+from pdfast.series.adding import add_capture
 from pdfast.series.database import Database
 
 
@@ -33,7 +33,7 @@ class Arrivals:
     def __init__(
         self, folder: str, database: Database, settle_s: float, others: Collection[str]
     ) -> None:
-        """`others` are paths that are no captures, such as a calibrator's recording."""
+        """`others` are paths that are not captures, such as a calibrator's recording."""
         self._folder, self._database, self._settle_s = Path(folder), database, settle_s
         self._others = {os.path.realpath(path) for path in others}
         rows = database.rows("SELECT name, size, changed_ns FROM files")
@@ -51,7 +51,7 @@ class Arrivals:
             if self._done.get(name) == stamp:
                 continue
             if name not in before or before[name][0] != stamp:
-                # What was there at the start may be old. It is still looked at twice.
+                # A file that was there at the start may have settled. It is still polled twice.
                 age = max(time.time() - stamp.changed_ns / 1e9, 0) * self._is_first_look
                 self.waiting[name] = stamp, now - age
             elif now - before[name][1] < self._settle_s:
@@ -77,9 +77,9 @@ class Arrivals:
             for alarm in alarms:
                 records.add_alarm(database, alarm, is_sent=False)
             for size, digest, part in earlier:
-                # A writer that paused has gone on, so what was added was only a part.
+                # The writer had only paused, so the earlier capture was a part of this one.
                 if capture and part and size < stamp.size and _digest(path, size) == digest:
-                    remove_capture(database, part)
+                    records.remove_capture(database, part)
             database.rows("DELETE FROM files WHERE name = ?", name)
             database.insert("files", name, *stamp, _digest(path, stamp.size), capture)
         return capture is not None
@@ -94,7 +94,7 @@ class Arrivals:
 
 
 def stamp_of(path: os.PathLike[str]) -> Stamp | None:
-    """None if it has gone."""
+    """None if the file no longer exists."""
     try:
         return Stamp.of(os.stat(path))
     except OSError:
@@ -102,7 +102,7 @@ def stamp_of(path: os.PathLike[str]) -> Stamp | None:
 
 
 def _digest(path: Path, size: int) -> bytes:
-    """Of the last 64 kB of the file's first `size` bytes; a header may be rewritten at the end."""
+    """A hash of up to 64 kB before byte `size`. It skips the header, which writers may update."""
     try:
         with path.open("rb") as file:
             start = file.seek(max(size - 2**16, size // 2))

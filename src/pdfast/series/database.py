@@ -39,17 +39,17 @@ CREATE INDEX unsent_alarms ON alarms (id) WHERE NOT is_sent
 
 
 class Database:
-    """With no path, it is kept in memory. Any thread may use it."""
+    """A connection that any thread may use."""
 
-    def __init__(self, path: FilePath | None) -> None:
-        self.name, self._lock = "" if path is None else os.fspath(path), threading.RLock()
-        if path is not None and not Path(path).resolve().parent.is_dir():
+    def __init__(self, path: FilePath) -> None:
+        self.name, self._lock = os.fspath(path), threading.RLock()
+        if not Path(path).resolve().parent.is_dir():
             raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
-        if path is not None and os.path.exists(path) and not os.path.isfile(path):
+        if os.path.exists(path) and not os.path.isfile(path):
             raise ValueError(f"{path} is no file, so it cannot hold a history")
-        address = "file::memory:" if path is None else Path(path).resolve().as_uri()
+        address = Path(path).resolve().as_uri()
         with self._explaining():
-            if path is not None and os.path.exists(path) and os.path.getsize(path):
+            if os.path.exists(path) and os.path.getsize(path):
                 self._check_untouched(address)
             self._connection = sqlite3.connect(
                 address, _WAIT_S, isolation_level=None, check_same_thread=False, uri=True

@@ -5,15 +5,18 @@ Size and rate play no part in who a source is, so it stays itself when it grows.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Floats
 from pdfast.decide.nature import NATURES, Nature
+from pdfast.series.captures import Place
 from pdfast.series.sighting import LOOKALIKE, Sighting
+
+COMPARED = 3  # of a track's latest sightings, with each new one
 
 # One measured source's shape moves by up to 0.25 as it grows fivefold. Two lie 0.3 to 1.3 apart.
 _SAME_SHAPE, _LIKE_SHAPE = 0.18, 0.45
@@ -31,19 +34,25 @@ _FEWEST_IN_LOBE, _LOBE_CONTRAST = 10, 5
 _TURNS = np.exp(1j * np.radians(np.arange(0, 360, 10))[:, None] * [1, 2])
 
 
-class Known(NamedTuple):
+@dataclass(eq=False)
+class Track:
+    """One source through many captures, and what they together show it to be."""
+
     id: int
-    nature: Nature
-    latest: Sequence[Sighting]
+    nature: Nature = "unclear"
+    kind: str | None = None
+    is_announced: bool = False  # whether it has deserved an alarm
+    sightings: dict[Place, Sighting] = field(default_factory=dict)  # in time order
+
+    @property
+    def latest(self) -> list[Sighting]:
+        return list(islice(reversed(self.sightings.values()), COMPARED))
 
 
-class Match(NamedTuple):
-    id: int | None  # None for a source that has not been seen before
-    sighting: Sighting
-
-
-def matched(sightings: Sequence[Sighting], known: Sequence[Known]) -> list[Match]:
-    """No two matches have one id: parts of a source are joined."""
+def matched(
+    sightings: Sequence[Sighting], known: Sequence[Track]
+) -> list[tuple[Track | None, Sighting]]:
+    """Each sighting with its track, or None if it is new. Parts of one source are joined first."""
     parts = [part for sighting in sightings for part in _with_new_lobes_apart(sighting, known)]
     wholes = _joined(sorted(parts, key=lambda sighting: -sighting.count))
     wholes.sort(key=lambda sighting: NATURES.index(sighting.nature))
@@ -52,14 +61,14 @@ def matched(sightings: Sequence[Sighting], known: Sequence[Known]) -> list[Match
         for index, sighting in enumerate(wholes)
         for source in known
     ]
-    ids: dict[int, int] = {}
+    by_id, tracks = {source.id: source for source in known}, dict[int, Track]()
     for distance, index, id_ in sorted(distances):
-        if distance < math.inf and index not in ids and id_ not in ids.values():
-            ids[index] = id_
-    return [Match(ids.get(index), sighting) for index, sighting in enumerate(wholes)]
+        if distance < math.inf and index not in tracks and id_ in by_id:
+            tracks[index] = by_id.pop(id_)
+    return [(tracks.get(index), sighting) for index, sighting in enumerate(wholes)]
 
 
-def _distance(sighting: Sighting, source: Known) -> float:
+def _distance(sighting: Sighting, source: Track) -> float:
     """Infinite if they cannot be one."""
     natures = {sighting.nature, source.nature}
     if natures == {"pd", "interference"}:
@@ -128,7 +137,7 @@ def _is_overlaps(part: Sighting, whole: Sighting) -> bool:
     return is_mixed and is_few and part.median > _CLEARLY_LESS * whole.median
 
 
-def _with_new_lobes_apart(sighting: Sighting, known: Sequence[Known]) -> Iterator[Sighting]:
+def _with_new_lobes_apart(sighting: Sighting, known: Sequence[Track]) -> Iterator[Sighting]:
     """A new source with the shape of an old one, or with no waveforms, comes in its group."""
     for source in known if sighting.is_suspect and sighting.has_true_phases else ():
         latest = [s for s in source.latest if s.has_true_phases]

@@ -1,28 +1,36 @@
-"""Sightings, sources and alarms as rows of the database. No query here grows with the history."""
+"""Captures, sources and alarms as rows of the database.
+
+The queries that add a capture take a time that does not grow with the history.
+"""
 
 import json
-from collections import Counter
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
 from datetime import datetime
-from typing import Any, NamedTuple
+from itertools import count
 
 import numpy as np
 
 from pdfast.decide.nature import Nature
-from pdfast.decide.verdict import Outcome
+from pdfast.decide.verdict import HEADLINES
+from pdfast.pipeline.result import Diagnosis
 from pdfast.review.record import AppliedEdit, Reviewed
 from pdfast.series.alarms import Alarm
+from pdfast.series.captures import Capture, Place
 from pdfast.series.database import Database
-from pdfast.series.matching import Known
-from pdfast.series.sighting import Sighting
+from pdfast.series.matching import COMPARED, Track
+from pdfast.series.sighting import PATTERN, Sighting
 from pdfast.series.signature import Signature
+from pdfast.series.tracking import CANDIDATES, Channel, valid_text
+from pdfast.series.trend import Line, Point, channel_lines
 
-_POINT = np.dtype([("phase_deg", "<f2"), ("sizes", "<f4")])
-_SAME_RATE = 1e-3
-_MOST_EDITS, _WORDS = 10, 200  # of a capture's review: edits, and characters of each text
-# A capture is compared with this many sightings of each source; and with the latest of those
-# that have raised an alarm, and of the others.
-_COMPARED, _ANNOUNCED, _OTHERS = 3, 64, 16
+_MOST_EDITS, _MOST_CHARACTERS = 10, 200  # that are kept of a review, and of each text in it
+_SIGHTINGS = "SELECT time_s, capture, figures, pattern FROM sightings WHERE source = ?"
+_LATEST = "ORDER BY time_s DESC, capture DESC LIMIT ?"
+
+Sightings = dict[Place, Sighting]  # in time order
 
 
 @dataclass(frozen=True)
@@ -44,101 +52,164 @@ class KnownSource:
     channel: str
 
 
-class Place(NamedTuple):
-    """Where a capture lies in the order of time."""
+def add_capture(
+    database: Database, key: bytes, when: datetime, name: str, review: Reviewed | None
+) -> int | None:
+    """Its id, or None if there is a capture with this key already."""
+    if database.rows("SELECT 1 FROM captures WHERE key = ?", key):
+        return None
+    return database.insert(
+        "captures", None, key, when.isoformat(), valid_text(name), _review_text(review)
+    )
 
-    time_s: float
-    capture: int
+
+def remove_capture(database: Database, capture: int) -> None:
+    for table, column in (("sightings", "capture"), ("readings", "capture"), ("captures", "id")):
+        database.rows(f"DELETE FROM {table} WHERE {column} = ?", capture)
 
 
-def text(name: str) -> str:
-    """SQLite takes only valid Unicode, which a file's name need not be."""
-    return name.encode(errors="backslashreplace").decode()
+def channel_id(database: Database, diagnosis: Diagnosis) -> int:
+    """A channel that is new is added."""
+    ids = {Channel(*row): id_ for id_, *row in database.rows("SELECT * FROM channels ORDER BY id")}
+    channel = Channel.of(diagnosis).among(ids)
+    return ids.get(channel) or database.insert("channels", None, *channel)
 
 
-def channel_id(database: Database, name: str, fs: float | None, unit: str) -> int:
-    """Another name may be another sensor, and another rate or unit gives other sizes."""
+def add_reading(
+    database: Database, channel: int, place: Place, diagnosis: Diagnosis, fault: str | None
+) -> None:
+    reading = (
+        diagnosis.verdict.outcome,
+        valid_text(diagnosis.unit),
+        fault,
+        diagnosis.health.noise_rms,
+    )
+    database.insert("readings", channel, *place, *reading)
+
+
+def backgrounds(database: Database, channel: int, place: Place, most: int) -> list[float]:
+    """The noise's RMS in the latest captures up to this place that had no fault."""
     rows = database.rows(
-        "SELECT id FROM channels WHERE name = ? AND unit = ? AND abs(fs - ?3) <= ? * fs",
-        *(text(name), text(unit), fs or 0, _SAME_RATE),
+        "SELECT noise_rms FROM readings INDEXED BY sound_readings WHERE channel = ? AND "
+        "time_s <= ? AND fault IS NULL AND noise_rms IS NOT NULL ORDER BY time_s DESC LIMIT ?",
+        *(channel, place.time_s, most),
     )
-    return (
-        rows[0][0] if rows else database.insert("channels", None, text(name), fs or 0, text(unit))
-    )
+    return [rms for [rms] in rows]
 
 
-def add_sighting(database: Database, source: int, place: Place, sighting: Sighting) -> None:
-    figures = {f.name: getattr(sighting, f.name) for f in fields(sighting) if f.repr}
-    points = np.rec.fromarrays([sighting.phase_deg, sighting.sizes], _POINT)
-    database.insert("sightings", source, *place, json.dumps(figures), points.tobytes())
-    database.rows("UPDATE sources SET last_s = max(last_s, ?) WHERE id = ?", place.time_s, source)
-
-
-def sightings(database: Database, source: int, rest: str, *values: object) -> dict[Place, Sighting]:
-    """`rest` ends the query."""
-    query = f"SELECT time_s, capture, figures, pattern FROM sightings WHERE source = ? {rest}"
-    rows = database.rows(query, source, *values)
-    return {Place(*row[:2]): _sighting(*row[2:]) for row in sorted(rows)}
-
-
-def latest_sightings(database: Database, source: int, count: int) -> dict[Place, Sighting]:
-    return sightings(database, source, "ORDER BY time_s DESC, capture DESC LIMIT ?", count)
-
-
-def _sighting(figures: str, pattern: bytes) -> Sighting:
-    values, points = json.loads(figures), np.frombuffer(pattern, _POINT)
-    values["signature"] = values["signature"] and Signature(*values["signature"])
-    columns = {name: points[name].astype(float) for name in ("phase_deg", "sizes")}
-    return Sighting(**values | columns)
-
-
-def known_on(database: Database, channel: int) -> list[Known]:
-    """The oldest first."""
-    query = (
-        "SELECT id, nature FROM sources WHERE channel = ? AND is_announced = ? "
-        "ORDER BY last_s DESC LIMIT ?"
-    )
-    rows = database.rows(query, channel, 1, _ANNOUNCED) + database.rows(query, channel, 0, _OTHERS)
-    return [
-        Known(id_, nature, list(latest_sightings(database, id_, _COMPARED).values()))
-        for id_, nature in sorted(rows)
-    ]
-
-
-def neighbours(database: Database, channel: int, place: Place, count: int) -> list[Any]:
-    """The place and the fault of up to this many captures on each side of a channel's."""
+def neighbours(
+    database: Database, channel: int, place: Place, most: int
+) -> dict[Place, str | None]:
+    """Up to this many of a channel's captures on each side of a place, each with its fault."""
     query = (
         "SELECT time_s, capture, fault FROM readings WHERE channel = ? AND (time_s, capture) {} "
         "(?, ?) ORDER BY time_s {order}, capture {order} LIMIT ?"
     )
     sides = query.format("<", order="DESC"), query.format(">", order="ASC")
-    rows = [row for side in sides for row in database.rows(side, channel, *place, count)]
-    return [(Place(*row[:2]), row[2]) for row in sorted(rows, key=lambda row: row[:2])]
+    rows = [row for side in sides for row in database.rows(side, channel, *place, most)]
+    return {Place(time_s, capture): fault for time_s, capture, fault in rows}
 
 
-class Reading(NamedTuple):
-    channel: str
-    capture: int
-    time: datetime
-    outcome: Outcome
-    fault: str | None
+def new_ids(database: Database) -> Iterator[int]:
+    [[last]] = database.rows("SELECT max(id) FROM sources")
+    return count((last or 0) + 1)
 
 
-def latest_readings(database: Database) -> list[Reading]:
-    """The last of each channel, with the very latest first."""
-    query = (
-        "SELECT time_s, capture, outcome, fault FROM readings WHERE channel = ? "
-        "ORDER BY time_s DESC, capture DESC LIMIT 1"
+def add_sighting(database: Database, channel: int, track: Track, place: Place) -> None:
+    """Store the track's sighting at this place, and what the track is now judged to be."""
+    database.rows(
+        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (id) DO UPDATE SET "
+        "nature = excluded.nature, kind = excluded.kind, is_announced = excluded.is_announced, "
+        "last_s = max(last_s, excluded.last_s)",
+        *(track.id, channel, track.nature, track.kind and valid_text(track.kind)),
+        *(track.is_announced, place.time_s),
     )
-    rows = [
-        (*row, name)
-        for id_, name in database.rows("SELECT id, name FROM channels")
-        for row in database.rows(query, id_)
-    ]
+    sighting = track.sightings[place]
+    figures = {f.name: getattr(sighting, f.name) for f in fields(sighting) if f.repr}
+    pattern = np.rec.fromarrays([sighting.phase_deg, sighting.sizes], PATTERN)
+    database.insert("sightings", track.id, *place, json.dumps(figures), pattern.tobytes())
+
+
+def latest_sightings(database: Database, source: int, most: int) -> Sightings:
+    return _sightings(database, source, _LATEST, most)
+
+
+def earliest_sightings(
+    database: Database, source: int, since_s: float | None, before: Place, most: int
+) -> Sightings:
+    rest = "AND time_s >= ? AND (time_s, capture) < (?, ?) ORDER BY time_s, capture LIMIT ?"
+    since_s = -math.inf if since_s is None else since_s
+    return _sightings(database, source, rest, since_s, *before, most)
+
+
+def _sightings(database: Database, source: int, rest: str = "", *values: object) -> Sightings:
+    """`rest` ends the query."""
+    rows = database.rows(f"{_SIGHTINGS} {rest}", source, *values)
+    return {Place(*row[:2]): _sighting(*row[2:]) for row in sorted(rows)}
+
+
+def _sighting(figures: str, pattern: bytes) -> Sighting:
+    values, points = json.loads(figures), np.frombuffer(pattern, PATTERN)
+    values["signature"] = values["signature"] and Signature(*values["signature"])
+    columns = {name: points[name].astype(float) for name in ("phase_deg", "sizes")}
+    return Sighting(**values | columns)
+
+
+def recent_tracks(database: Database, channel: int, run: Sequence[Place]) -> list[Track]:
+    """What `follow` needs: the recent sources, with their sightings in the run and their latest."""
+    query = (
+        "SELECT id, nature, kind FROM sources WHERE channel = ? AND is_announced = ? "
+        "ORDER BY last_s DESC LIMIT ?"
+    )
+    in_run_or_latest = (
+        "AND (time_s, capture) BETWEEN (?, ?) AND (?, ?) "
+        f"UNION SELECT * FROM ({_SIGHTINGS} {_LATEST})"
+    )
+    tracks = []
+    for is_announced, most in CANDIDATES.items():
+        for id_, nature, kind in database.rows(query, channel, is_announced, most):
+            seen = _sightings(database, id_, in_run_or_latest, *min(run), *max(run), id_, COMPARED)
+            tracks.append(Track(id_, nature, kind, is_announced, seen))
+    return tracks
+
+
+def captures(database: Database) -> list[Capture]:
+    """In the order in which they were added. Each has the gravest outcome of its channels."""
+    outcomes, faults = defaultdict(list), defaultdict(list)
+    for id_, name, outcome, fault in database.rows(
+        "SELECT capture, name, outcome, fault FROM readings JOIN channels ON id = channel "
+        "ORDER BY channel"
+    ):
+        outcomes[id_].append(outcome)
+        if fault:
+            faults[id_].append((name, fault))
+    gravest = {id_: min(some, key=list(HEADLINES).index) for id_, some in outcomes.items()}
     return [
-        Reading(name, capture, time_of(database, capture), outcome, fault)
-        for _, capture, outcome, fault, name in sorted(rows, key=lambda row: (-row[0], -row[1]))
+        Capture(id_, name, datetime.fromisoformat(time), gravest[id_], faults=faults[id_])
+        for id_, name, time in database.rows("SELECT id, name, time FROM captures ORDER BY id")
     ]
+
+
+def lines(database: Database, captures: Sequence[Capture]) -> list[Line]:
+    """The lines of the sources that have raised an alarm, through these stored captures."""
+    by_id, found = {capture.number: capture for capture in captures}, []
+    for channel, name in database.rows("SELECT id, name FROM channels ORDER BY id"):
+        readings = database.rows(
+            "SELECT capture, outcome, unit FROM readings WHERE channel = ? "
+            "ORDER BY time_s, capture",
+            channel,
+        )
+        sources = database.rows(
+            "SELECT id, nature, kind FROM sources WHERE channel = ? AND is_announced ORDER BY id",
+            channel,
+        )
+        points = [Point(by_id[id_], outcome, unit) for id_, outcome, unit in readings]
+        tracks = [
+            Track(id_, nature, kind, True, _sightings(database, id_))
+            for id_, nature, kind in sources
+        ]
+        found += channel_lines(name, points, tracks)
+    return found
 
 
 def time_of(database: Database, capture: int) -> datetime:
@@ -165,13 +236,16 @@ def known_sources(database: Database, only: int | None = None) -> list[KnownSour
     ]
 
 
-def review_text(review: Reviewed | None) -> str | None:
-    """The engineer, and each edit that touched a pulse. What would be too long is cut short."""
+def _review_text(review: Reviewed | None) -> str | None:
+    """The engineer, and each edit that touched a pulse. Long texts are cut short."""
     edits = [edit for edit in review.edits if edit.pulses] if review else []
     if not (review and edits):
         return None
-    kept = [[e.action[:_WORDS], e.reason[:_WORDS], e.pulses] for e in edits[:_MOST_EDITS]]
-    return text(json.dumps([review.engineer[:_WORDS], kept], ensure_ascii=False))
+    kept = [
+        [e.action[:_MOST_CHARACTERS], e.reason[:_MOST_CHARACTERS], e.pulses]
+        for e in edits[:_MOST_EDITS]
+    ]
+    return valid_text(json.dumps([review.engineer[:_MOST_CHARACTERS], kept], ensure_ascii=False))
 
 
 def reviews(database: Database) -> list[tuple[str, AppliedEdit]]:
@@ -187,7 +261,7 @@ def reviews(database: Database) -> list[tuple[str, AppliedEdit]]:
 def add_alarm(database: Database, alarm: Alarm, *, is_sent: bool) -> None:
     values = [v.isoformat() if isinstance(v, datetime) else v for v in astuple(alarm)]
     database.insert(
-        "alarms", None, *(text(v) if isinstance(v, str) else v for v in values), is_sent
+        "alarms", None, *(valid_text(v) if isinstance(v, str) else v for v in values), is_sent
     )
 
 

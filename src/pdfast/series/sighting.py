@@ -18,6 +18,9 @@ from pdfast.series.signature import Signature, signature_of
 _MOST_SOURCES, _POINTS_A_CAPTURE = 24, 2400
 _POINTS_A_SOURCE, _POINTS_OF_INTERFERENCE = 400, 50
 
+# The precision with which a pattern is kept.
+PATTERN = np.dtype([("phase_deg", "<f2"), ("sizes", "<f4")])
+
 # The doubt of a sighting that may only be a part of another source.
 LOOKALIKE = "lookalike"
 
@@ -54,6 +57,14 @@ class Sighting:
     @property
     def q75(self) -> float:
         return float(np.quantile(abs(self.sizes), 0.75))
+
+    def rounded(self) -> Self:
+        """With its pattern as a history stores it, so that files are matched the same way."""
+        phases, sizes = (
+            getattr(self, name).astype(PATTERN[name]).astype(float)
+            for name in ("phase_deg", "sizes")
+        )
+        return replace(self, phase_deg=phases, sizes=sizes)
 
     def part(self, rows: NDArray[np.bool_]) -> Self:
         """Some of its pulses. The kind was that of all of them, and so no longer holds."""

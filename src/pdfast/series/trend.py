@@ -1,30 +1,34 @@
-"""Each source's figures from capture to capture, of a history or of many files."""
+"""Each source's figures from capture to capture."""
 
 import math
-from collections.abc import Sequence
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from itertools import count
 from typing import NamedTuple
 
 from pdfast.decide.verdict import Outcome
-from pdfast.pipeline.files import FileResult
-from pdfast.series import records
-from pdfast.series.adding import add_capture
-from pdfast.series.database import Database
-from pdfast.series.files import dates_of
-from pdfast.series.records import KnownSource
-from pdfast.series.sighting import Sighting
+from pdfast.series import standing
+from pdfast.series.captures import Capture, in_time_order
+from pdfast.series.matching import Track
+from pdfast.series.sighting import Sighting, sightings_of
+from pdfast.series.tracking import Channel, follow
 
 FIGURES = {"q95": "95th percentile", "largest": "Largest", "qm": "Qm", "rate_hz": "Rate"}
 
 
 class Point(NamedTuple):
-    number: int  # from 0: of the file, or of the capture as it was added
-    time: datetime
+    """One channel of one capture, with the line's source if it was there."""
+
+    capture: Capture
     outcome: Outcome
     unit: str
-    sighting: Sighting | None
+    sighting: Sighting | None = None
+
+    @property
+    def is_suspected(self) -> bool:
+        """Whether the source caused a verdict of possible PD."""
+        return self.outcome == "suspected" and bool(self.sighting and self.sighting.is_suspect)
 
     def value(self, figure: str) -> float:
         """0 where the source was not there, and NaN where the capture cannot tell."""
@@ -36,9 +40,9 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """Through every capture of one channel at one sample rate, in order."""
+    """One source through every capture of its channel, in time order."""
 
-    source: KnownSource | None  # None on a channel that has none
+    source: Track | None  # None on a channel that has no source to show
     channel: str
     points: list[Point]
 
@@ -49,51 +53,27 @@ class Line:
         return what.replace("(pd)", "(discharge)") + (f" on {self.channel}" * bool(self.channel))
 
 
-def lines_of(database: Database, *, announced_only: bool = True) -> list[Line]:
-    """Of the sources that have raised an alarm, or also of those that a suspicion rested on."""
-    with database.transaction(writes=False):
-        sources, lines = {source.id: source for source in records.known_sources(database)}, []
-        for channel, name in database.rows("SELECT id, name FROM channels ORDER BY id"):
-            readings = database.rows(
-                "SELECT time_s, capture, time, outcome, unit FROM readings JOIN captures "
-                "ON id = capture WHERE channel = ? ORDER BY time_s, capture",
-                channel,
-            )
-            blank = {
-                records.Place(*row[:2]): Point(
-                    row[1] - 1, datetime.fromisoformat(row[2]), row[3], row[4], None
-                )
-                for row in readings
-            }
-            own = []
-            for id_, is_announced in database.rows(
-                "SELECT id, is_announced FROM sources WHERE channel = ? AND (is_announced OR ?) "
-                "ORDER BY id",
-                *(channel, not announced_only),
-            ):
-                seen = records.sightings(database, id_, "")
-                points = [point._replace(sighting=seen.get(at)) for at, point in blank.items()]
-                if seen and (is_announced or any(map(_is_suspected, points))):
-                    own.append(Line(sources[id_], name, points))
-            lines += own or [Line(None, name, list(blank.values()))] * bool(blank)
-    return lines
+def channel_lines(name: str, points: list[Point], tracks: Iterable[Track]) -> list[Line]:
+    """A line for each source that is announced or was suspected, or else one with no source."""
+    lines, places = [], [point.capture.place for point in points]
+    for track in tracks:
+        sightings = map(track.sightings.get, places)
+        own = [p._replace(sighting=seen) for p, seen in zip(points, sightings, strict=True)]
+        if track.sightings and (track.is_announced or any(point.is_suspected for point in own)):
+            lines.append(Line(track, name, own))
+    return lines or ([Line(None, name, points)] if points else [])
 
 
-def _is_suspected(point: Point) -> bool:
-    return point.outcome == "suspected" and bool(point.sighting and point.sighting.is_suspect)
-
-
-def lines_of_files(results: Sequence[FileResult]) -> list[Line]:
-    """Matched as in a history, by date or else in the files' order."""
-    dates = dates_of(results)
-    judged = [index for index, result in enumerate(results) if result.diagnosis]
-    order = sorted(judged, key=lambda index: (dates[index] if dates else 0, index))
-    with closing(Database(None)) as database:
-        for rank, index in enumerate(order):
-            diagnosis, when = results[index].diagnosis, datetime.fromtimestamp(rank, UTC)
-            assert diagnosis
-            add_capture(database, diagnosis, when, when, "")
-        lines = lines_of(database, announced_only=False)
-    for line in lines:
-        line.points[:] = [point._replace(number=order[point.number]) for point in line.points]
-    return lines
+def matched_lines(captures: Sequence[Capture]) -> list[Line]:
+    """The lines of diagnosed files, whose sources are matched in time order."""
+    points = defaultdict[Channel, list[Point]](list)
+    tracks = defaultdict[Channel, list[Track]](list)
+    ids = count(1)
+    for capture in in_time_order(captures):
+        sightings = sightings_of(capture.diagnosis) if capture.diagnosis else []
+        for part, own in zip(capture.channels, sightings, strict=True):
+            channel = Channel.of(part).among(points)
+            earlier = [point.capture.place for point in points[channel][1 - standing.CAPTURES :]]
+            follow(tracks[channel], own, capture.place, earlier, ids)
+            points[channel].append(Point(capture, part.verdict.outcome, part.unit))
+    return [line for c in points for line in channel_lines(c.name, points[c], tracks[c])]

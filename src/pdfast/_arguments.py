@@ -77,7 +77,7 @@ def whole_number(value: object, name: str, low: int, high: float = math.inf) -> 
 
 
 def same_rate(first: float | None, second: float | None) -> bool:
-    """To 0.1%, since a rate from a rounded time column is no closer. Unknown matches any."""
+    """Whether two rates agree to 0.1%, as rounded times allow. An unknown rate matches any."""
     return first is None or second is None or math.isclose(first, second, rel_tol=1e-3)
 
 

@@ -32,7 +32,7 @@ def replacing(path: FilePath) -> Iterator[TextIO]:
 
 @contextmanager
 def replacing_together(paths: Sequence[FilePath]) -> Iterator[list[TextIO]]:
-    """The same for several files. None takes its place until all are safely on the disk."""
+    """Like `replacing`, for several files. No file is replaced until all are on the disk."""
     drafts = {path: draft_for(path) for path in paths if not is_stream(path)}
     try:
         with ExitStack() as stack:
@@ -79,6 +79,6 @@ def _replace_all(drafts: Mapping[FilePath, Path]) -> None:
 
 
 def why_not(error: OSError) -> str:
-    """Windows gives no other sign that a file is open in another program."""
+    """Why a write failed. On Windows, a denied write may mean that the file is open elsewhere."""
     may_be_open = isinstance(error, PermissionError) and os.name == "nt"
     return f"{error.strerror}{' (close it, if another program has it open)' * may_be_open}"

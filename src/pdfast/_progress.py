@@ -1,4 +1,4 @@
-"""The share of a job that is done. Each step reports its own share, and knows of no other."""
+"""The share of a job that is done. Each step reports only its own progress, from 0 to 1."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ _LISTENER: ContextVar[Progress | None] = ContextVar("listener", default=None)
 
 
 def report(done: float) -> None:
-    """This share of the step that is under way is done."""
+    """Report the share of the current step that is done."""
     if listener := _LISTENER.get():
         listener(min(done, 1))
 
@@ -20,12 +20,12 @@ def is_watched() -> bool:
 
 
 def unwatched(done: float) -> None:
-    """For a job whose progress nobody asked for."""
+    """A listener that ignores progress."""
 
 
 @contextmanager
 def reporting_to(listener: Progress | None) -> Iterator[None]:
-    """In this block, and on this thread. With None, any listener that there is goes on."""
+    """Send this thread's progress to `listener` within the block. None keeps the current one."""
     reached = 0.0
 
     def rising(done: float) -> None:
@@ -40,7 +40,7 @@ def reporting_to(listener: Progress | None) -> Iterator[None]:
 
 @contextmanager
 def step(start: float, end: float) -> Iterator[None]:
-    """What this block reports lies between these shares of the step around it."""
+    """Map this block's progress onto the range from `start` to `end` of the enclosing step."""
     outer = _LISTENER.get()
     with _listening(outer and (lambda done: outer(start + done * (end - start)))):
         yield

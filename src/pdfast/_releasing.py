@@ -1,4 +1,4 @@
-"""Lets go of mapped files, which Windows keeps locked for as long as anything refers to them."""
+"""Releases mapped files, which Windows keeps locked for as long as anything refers to them."""
 
 import functools
 import mmap
@@ -15,11 +15,11 @@ Result = TypeVar("Result")
 
 
 def releasing_on_error(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A refusal of a file loses its traceback, which would keep every call's variables."""
+    """Drop the traceback of an error about a file, since its frames would keep the file mapped."""
 
     @functools.wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
-        hosts = sys.exception()  # It may be handling an error of its own.
+        outer = sys.exception()  # The caller may be handling an error of its own.
         try:
             return function(*arguments, **options)
         except (OSError, ValueError) as error:
@@ -27,7 +27,7 @@ def releasing_on_error(function: Callable[Arguments, Result]) -> Callable[Argume
             has_file = any(
                 isinstance(a, str | os.PathLike) for a in (*arguments, *options.values())
             )
-            while has_file and cause and cause is not hosts:
+            while has_file and cause and cause is not outer:
                 cause.__traceback__ = None
                 cause = cause.__cause__ or cause.__context__
             raise

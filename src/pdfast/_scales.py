@@ -57,7 +57,7 @@ class ScaleGrid:
 
     @property
     def cone(self) -> NDArray[np.float64]:
-        """At each sample, the frequency in hertz below which the record's edges have a say."""
+        """At each sample, the frequency in hertz below which edge effects matter."""
         from_start = np.arange(self.length) + 0.5
         return _CONE * self.fs / np.minimum(from_start, from_start[::-1])
 

@@ -24,7 +24,7 @@ def usable_threads() -> int:
 
 @contextmanager
 def sharing_cores(jobs: int) -> Iterator[None]:
-    """In this block, and on this thread, the work is one of so many jobs that run at once."""
+    """Within the block, this thread shares the cores with the other jobs that run at once."""
     token = _JOBS.set(jobs)
     try:
         yield

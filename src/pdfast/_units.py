@@ -20,7 +20,7 @@ def quantity(value: float, unit: str) -> str:
 
 
 def date_text(when: datetime | None) -> str:
-    """A file that gives only the day has its date at midnight."""
+    """The date and time. Midnight is left out, since it means that a file gave only the day."""
     if when is None:
         return ""
     return when.strftime("%Y-%m-%d" if when.time() == time() else "%Y-%m-%d %H:%M:%S %Z").strip()

@@ -111,8 +111,8 @@ def test_without_once_it_waits_for_more(run):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("watch nowhere --history h", "no folder"),
-        ("watch bay --history bay/day0.npy", "no pdfast history"),
+        ("watch nowhere --history h", "not a folder"),
+        ("watch bay --history bay/day0.npy", "not a pdfast history"),
         ("watch bay --history h --report h", "also an input"),
         ("watch bay --history h --json bay/day0.npy", "will not replace"),
         ("watch bay --history h --sync bay/day0.npy", "takes a channel"),

@@ -36,7 +36,7 @@ def require_writable(
         _try_writing(path)
         if os.path.exists(path) and not overwrite and not _is_ours(path, kind):
             raise ValueError(
-                f"will not replace {path}, which is no {kind} that pdfast wrote: "
+                f"will not replace {path}, which is not a pdfast {kind}: "
                 "give the output another name, or add --overwrite"
             )
 
@@ -49,7 +49,7 @@ def _identity(path: str) -> object:
 
 
 def _is_ours(path: str, kind: str) -> bool:
-    """An empty file holds nothing to lose."""
+    """Whether pdfast wrote it as this kind of file. An empty file may be replaced too."""
     with open(path, "rb") as file:
         start = file.read(_SIGNATURE_BYTES)
     return not start or bool(re.match(_SIGNATURES[kind], start))

@@ -28,7 +28,7 @@ _POLL_S = 0.5
 def watch(arguments: Namespace) -> int:
     """With --once, the exit status is 1 if any file could not be judged."""
     if not os.path.isdir(arguments.folder):
-        raise ValueError(f"{arguments.folder} is no folder")
+        raise ValueError(f"{arguments.folder} is not a folder")
     if any(map(os.path.isfile, arguments.sync)):
         raise ValueError("watch takes a channel as --sync: one file cannot serve every recording")
     settle_s = number(arguments.settle, "--settle")
@@ -55,7 +55,7 @@ class _Watcher:
         while True:
             try:
                 complete = arrivals.complete()
-            except OSError as error:  # A network share comes and goes.
+            except OSError as error:  # A network share may be offline for a while.
                 if once:
                     raise
                 if trouble != (trouble := message_of(error)):
@@ -79,7 +79,7 @@ class _Watcher:
         try:
             result = diagnose_file(str(path), self._options)
             diagnosis, fault = result.diagnosis, result.error
-        except Exception as error:  # No one file may end a watch that runs for months.
+        except Exception as error:  # One bad file must not end a watch that runs for months.
             diagnosis, fault = None, f"{type(error).__name__}: {error}"
         if stamp_of(path) != stamp:
             return  # It changed while it was read, and will come again.

@@ -51,7 +51,7 @@ def _are_counts(values: NDArray[Any]) -> bool:
 
 
 def _is_grid(columns: dict[str, NDArray[Any]]) -> bool:
-    """Whether phases and sizes each recur, and never together."""
+    """Whether phases and sizes both repeat, while no pair of them does."""
     if set(columns) != {"phase_deg", "amplitude"}:
         return False
     phases, sizes = columns["phase_deg"], columns["amplitude"]

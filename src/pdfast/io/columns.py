@@ -93,7 +93,7 @@ def _sort_columns(
 
 
 def _runs_like_time(values: NDArray[Any]) -> bool:
-    """Backwards too, so that a table sorted the wrong way is refused."""
+    """Falling values count too, so that a table sorted the wrong way is refused."""
     return is_ramp(values) or (len(values) > 8 and rises_evenly(values[::-1]))
 
 

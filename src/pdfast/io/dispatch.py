@@ -1,4 +1,4 @@
-"""Choose a file's reader, and hold every reader to the same promises."""
+"""Choose a file's reader, and give every reader the same checks and errors."""
 
 import functools
 import importlib
@@ -120,7 +120,7 @@ def _reader_name(file: Path) -> str:
 @contextmanager
 def reading(file: Path) -> Iterator[ModuleType]:
     """Gives the file's reader. Bad content leaves the block as a ValueError that names the file."""
-    name = _reader_name(file)  # From here on, an OSError is a library's word for bad content.
+    name = _reader_name(file)  # From here on, an OSError from a library means bad content.
     try:
         if file.stat().st_size == 0:
             raise ValueError("the file is empty")
@@ -170,7 +170,7 @@ def _library_errors(reader: str, suffix: str) -> Iterator[None]:
     except Exception as error:
         if reader == _TEXT:
             raise
-        # The format libraries meet a damaged file with whatever error comes first.
+        # The format libraries may raise any kind of error on a damaged file.
         raise ValueError(
             f"truncated, damaged or not a {suffix} file ({type(error).__name__}: {error})"
         ) from error

@@ -1,4 +1,4 @@
-"""A folder stands for the recordings in it."""
+"""Find the recordings in a folder."""
 
 import glob
 import os

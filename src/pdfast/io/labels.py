@@ -42,7 +42,7 @@ class Label(NamedTuple):
 
     @property
     def is_named_time(self) -> bool:
-        """Unlike a rise time or a time scale, which are in seconds too."""
+        """Whether its name says time. A rise time or a time scale is in seconds too."""
         name = key(self.name)
         return bool(_TIME.fullmatch(name) or name == "t" or (in_seconds(name) and self.unit))
 

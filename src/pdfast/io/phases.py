@@ -55,7 +55,7 @@ def read_phases(path: str | os.PathLike[str]) -> dict[str, NDArray[np.float64]]:
 
 def _columns_of(recording: Recording) -> list[Column]:
     if len(recording.samples) > 1 or recording.fs:
-        raise ValueError("it is a recording, and no list of phases")
+        raise ValueError("it is a recording, not a list of phases")
     names = ["" if name.isdigit() else name for name in recording.channels]
     return list(zip(map(Label, names), recording.samples[0], strict=True))
 
@@ -64,7 +64,7 @@ def _among_columns(columns: list[Column], settings: Settings) -> dict[str, NDArr
     if any(label.is_phase for label, _ in columns):
         if pulses := pulse_list_of(columns, settings, "pulses"):
             return pulses.columns
-        raise ValueError("it is a recording or a spectrum, and no list of phases")
+        raise ValueError("it is a recording or a spectrum, not a list of phases")
     if len(columns) > 1 and counts(columns[0][1]):
         columns = columns[1:]
     if any(label.unit or label.is_amplitude or label.is_time for label, _ in columns):

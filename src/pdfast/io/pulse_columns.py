@@ -108,7 +108,7 @@ def _sample_columns(columns: list[Column]) -> list[Column]:
 
 
 def _size_columns(named: list[Column], *, beside_samples: bool) -> list[Column]:
-    """Charge says more than an amplitude, but an amplitude is in the unit of the samples."""
+    """Charge is preferred, unless there are waveforms: an amplitude shares their unit."""
     charges = [column for column in named if column[0].is_charge]
     amplitudes = [column for column in named if column[0].is_amplitude and not column[0].is_charge]
     return (amplitudes or charges) if beside_samples else (charges or amplitudes)
@@ -136,7 +136,7 @@ def _lists_pulses(
 
 
 def _is_irregular(times: NDArray[Any]) -> bool:
-    """Whether most steps are unusual. A recording that lost some rows is no list of pulses."""
+    """Whether most steps are unusual. A recording that lost some rows has only a few."""
     steps = np.diff(times[:_PROBE].astype(np.float64))
     steps = steps[steps > 0]
     if len(steps) < 2:
@@ -171,7 +171,7 @@ def _sized(label: Label, values: NDArray[Any], settings: Settings) -> tuple[NDAr
     unit = label.unit or ("" if label.is_charge else settings.unit_of(0, 1))
     if unit.casefold().startswith("db"):
         raise ValueError(
-            f"its sizes are in {unit}, and a level in decibels is no signed height: "
+            f"its sizes are in {unit}, but a level in decibels is not a signed height: "
             "convert them to a linear unit, such as mV"
         )
     if (picocoulombs := in_picocoulombs(unit)) is not None:

@@ -85,7 +85,7 @@ class Settings:
         return True
 
     def _keep_date(self, text: str) -> bool:
-        """A row such as "Time,CH1" is the table's header, and no date."""
+        """A row such as "Time,CH1" is the table's header, not a date."""
         if has_day(text):
             self.day = self.day or text
         elif re.match(r"\d+:\d", text):

@@ -16,7 +16,7 @@ _STRETCH = 2**14  # times checked at once
 
 
 def rate_of(step: float, error: float = 1e-12) -> float:
-    """The plainest rate within a relative `error` of 1 / step, so that like files agree."""
+    """The roundest rate within a relative `error` of 1 / step, so that similar files agree."""
     if not 1e-18 < step < 1e18:
         raise ValueError(f"the sample interval, {step:g} s, is not valid")
     for digits in range(15):

@@ -61,7 +61,7 @@ def _sort_variables(variables: Variables) -> tuple[Settings, Arrays, dict[str, s
             units[struct] = unit if units.get(struct, unit) == unit else ""
     if "Tinterval" in variables and "Tstart" in variables:
         units.setdefault("", "V")  # PicoScope
-    # A struct of settings alone speaks for the whole file.
+    # A struct that holds only settings applies to the whole file.
     with_samples = {name.rpartition(".")[0] for name in arrays}
     if len(shared := {units[struct] for struct in units.keys() - with_samples}) == 1:
         units.setdefault("", shared.pop())

@@ -66,7 +66,7 @@ def from_waveform_rows(
 def refuse_foreign_columns(table: NDArray[Any], layout: str | None, skipped: int = 0) -> None:
     """Refuse a phase or the like at either end of the rows, which would be the peak of each pulse.
 
-    A stated layout vouches for such a column, unless it runs over degrees as a phase does.
+    With a stated layout such a column is accepted, unless it runs over degrees as a phase does.
     """
     rows, width = table.shape
     if rows < 4 or width <= _EDGE + _NEIGHBOURS or table.dtype.kind not in "iuf":

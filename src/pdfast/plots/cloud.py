@@ -26,7 +26,7 @@ def cloud_of(data: Any, x: str, source: int | None, colours: Mapping[str, str] |
     if isinstance(data, Diagnosis):
         return _of_diagnosis(data, x, source)
     if source is not None:
-        raise ValueError("source= takes a Diagnosis: for events, give its .diagnosis")
+        raise ValueError("source= needs a Diagnosis: for events, give its .diagnosis")
     if isinstance(data, Pulses):
         return Cloud(getattr(data, x), data.height, data.unit, None, _has_true_phases(data))
     names = getattr(getattr(data, "dtype", None), "names", None) or list(data)
@@ -37,7 +37,7 @@ def cloud_of(data: Any, x: str, source: int | None, colours: Mapping[str, str] |
         height = np.asarray(data["amplitude"], float) - np.nan_to_num(baseline)
     groups = groups_by_label(np.asarray(data["label"], str), colours) if "label" in names else None
     pulses = _pulses_behind(data)
-    # A plain table does not say where its phases came from, so it is taken at its word.
+    # A plain table does not say where its phases came from, so they are trusted.
     true_phases = pulses is None or _has_true_phases(pulses)
     return Cloud(np.asarray(data[x], float), height, unit_of(data), groups, true_phases)
 

@@ -127,7 +127,7 @@ def shape_map(diagnosis: Diagnosis, *, ax: Axes | None = None, legend: bool = Tr
 
 
 def _first_loop(pulses: Pulses) -> NDArray[Any]:
-    """Levelled, because the slope of any hum would count as part of the pulse."""
+    """The first channel less its baseline, whose slope would count as part of the pulse."""
     waveforms = np.asarray(pulses, float)
     return levelled(waveforms if waveforms.ndim == 2 else waveforms[:, 0])
 

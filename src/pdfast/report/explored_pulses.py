@@ -1,4 +1,4 @@
-"""The pulses that a page to explore draws: all of them, or the largest and the rarest."""
+"""The pulses that the explorer page draws: all of them, or the largest and the rarest."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,7 @@ class Explored:
     plots: list[tuple[str, str]]
     columns: dict[str, NDArray[Any]]  # by those keys, with "number", "scale" and "wave"
     total: int
-    waves: NDArray[np.int8]  # the row in "wave", over the "scale" that makes it samples again
+    waves: NDArray[np.int8]  # waves[wave] * scale gives a pulse's samples
     spectra: NDArray[np.uint8]  # for the same rows: how far below all the power each band lies
 
 
@@ -39,7 +39,7 @@ def explored(diagnosis: Diagnosis) -> Explored:
     for source in diagnosis.sources:
         columns["number"][source.rows] = source.number
 
-    rows = _most_telling_first(columns, plots)[:_MOST_POINTS]
+    rows = _drawing_priority(columns, plots)[:_MOST_POINTS]
     waves, scales, spectra = _shapes(diagnosis, rows)
     columns = {key: column[rows] for key, column in columns.items()}
     columns["wave"] = np.where(np.arange(len(rows)) < len(waves), np.arange(len(rows)), -1)
@@ -60,14 +60,14 @@ def _plots_of(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     return [*plots, ("time_s" if is_timed else "row", "height")]
 
 
-def _most_telling_first(columns: dict[str, NDArray[Any]], plots: list[tuple[str, str]]) -> Any:
-    """A pulse's chance to come early goes as one over the company that it has in any plot."""
+def _drawing_priority(columns: dict[str, NDArray[Any]], plots: list[tuple[str, str]]) -> Any:
+    """The rows in order: each source's largest, then a random draw that favours sparse cells."""
     numbers, sizes = columns["number"], abs(columns["height"])
-    company = np.bincount(numbers)[numbers]
+    crowd = np.bincount(numbers)[numbers]
     for across, up in plots:
         cells = (numbers * _CELLS + _cells(columns[across])) * _CELLS + _cells(columns[up])
-        company = np.minimum(company, np.bincount(cells)[cells])
-    delay = np.random.default_rng(0).random(len(numbers)) * company
+        crowd = np.minimum(crowd, np.bincount(cells)[cells])
+    delay = np.random.default_rng(0).random(len(numbers)) * crowd
     for number in np.unique(numbers):
         own = np.flatnonzero(numbers == number)
         delay[own[np.argsort(sizes[own])[-_LARGEST:]]] = 0
@@ -81,7 +81,7 @@ def _cells(values: Floats) -> NDArray[np.intp]:
 
 
 def _shapes(diagnosis: Diagnosis, rows: Any) -> tuple[NDArray[np.int8], Floats, NDArray[np.uint8]]:
-    """Of as many of these rows as there is room for."""
+    """Waveforms, scales and spectra for as many of these rows as fit in the page."""
     waveforms = diagnosis.pulses.waveforms
     if waveforms is None or len(rows) == 0:
         return np.empty((0, 1), np.int8), np.empty(0), np.empty((0, BANDS), np.uint8)

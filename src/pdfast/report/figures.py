@@ -29,7 +29,7 @@ class Picture(NamedTuple):
 
 
 class Easel:
-    """Uses each plot's axes again, since making them and their ticks takes as long as drawing."""
+    """Draws pictures on reused axes, since making axes and ticks takes as long as drawing."""
 
     def __init__(self) -> None:
         self._figures: dict[object, Figure] = {}
@@ -42,7 +42,7 @@ class Easel:
         size: tuple[float, float] = TALL,
         **options: Any,
     ) -> Picture:
-        """Users' names belong in the caption: the pictures' font lacks most scripts."""
+        """Put any text from the user in the caption, since the plots' font lacks most scripts."""
         if (plot, size) not in self._figures:
             self._figures[plot, size] = Figure(figsize=size, dpi=_DPI)
             FigureCanvasAgg(self._figures[plot, size])
@@ -78,7 +78,7 @@ def _png(figure: Figure) -> bytes:
 
 
 def _fit_margins(figure: Figure, ax: Axes) -> None:
-    """From the lengths of the ticks' labels. Matplotlib's layout takes longer than drawing."""
+    """Set the margins from the tick labels' lengths. Matplotlib's own layout is slow."""
     (width, height), bars = figure.get_size_inches(), figure.axes[1:]
     slant = math.sin(math.radians(ax.xaxis.majorTicks[0].label1.get_rotation()))
     left, bottom = _LABEL + _widest_tick(ax.yaxis), _LABEL + _LINE + slant * _widest_tick(ax.xaxis)

@@ -63,7 +63,7 @@ def model_part(diagnosis: Diagnosis, model: PulseModel | None) -> ModelPart | No
 
 
 def _shown_as(label: str, diagnosis: Diagnosis) -> str:
-    """A model flags some noise too, so only the verdict may call a pulse a discharge."""
+    """A model flags some noise too, so its labels are shown as "flagged", not as discharges."""
     if label.casefold() == "pd":
         return "flagged"
     table = diagnosis.table

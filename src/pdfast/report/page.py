@@ -48,7 +48,7 @@ def write_report(
     if results is None:
         used, results = None, used
     if used is not None and not hasattr(used, "description"):
-        raise ValueError(f"the model comes before the results, and {type(used).__name__} is none")
+        raise ValueError(f"expected a fitted model, got {type(used).__name__}")
     if isinstance(results, History):
         page = render_history(results, asset=asset)
     else:

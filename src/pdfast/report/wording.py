@@ -88,7 +88,7 @@ def nature(source: Source | KnownSource | Track) -> str:
 
 
 def left_out(diagnosis: Diagnosis, has_others: object) -> list[str]:
-    """What the pulses that are in no source may be."""
+    """The possible reasons why some pulses belong to no source."""
     edits = diagnosis.review.edits if diagnosis.review else ()
     kinds = {
         "ignored by the review": any(edit.action.startswith("Ignored") for edit in edits),
@@ -168,7 +168,7 @@ def charge_note(source: Source) -> str:
         return ""
     return (
         f"{sizes.overlapped:,} of its {sizes.count:,} pulses overlap another in the filter, "
-        "so their charges may be too high or too low. A wider band parts them."
+        "so their charges may be too high or too low. A wider band separates them."
     )
 
 
@@ -209,7 +209,7 @@ def acceptance_facts(diagnosis: Diagnosis) -> dict[str, str]:
 
 def health_facts(diagnosis: Diagnosis) -> dict[str, str]:
     health, pulses, verdict = diagnosis.health, diagnosis.pulses, diagnosis.verdict
-    # A signal that gives no verdict cannot vouch for any size.
+    # Without a verdict, no sensitivity can be stated.
     scale = math.nan if verdict.outcome == "unknown" else 1
     watch, seen = diagnosis.watch, scale * verdict.sensitivity
     span = f"{figure(health.low, pulses.unit)} to {figure(health.high, pulses.unit)}"

@@ -46,9 +46,9 @@ class Database:
         if not Path(path).resolve().parent.is_dir():
             raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
         if os.path.exists(path) and not os.path.isfile(path):
-            raise ValueError(f"{path} is no file, so it cannot hold a history")
+            raise ValueError(f"{path} is not a file, so it cannot hold a history")
         address = Path(path).resolve().as_uri()
-        with self._explaining():
+        with self._plain_errors():
             if os.path.exists(path) and os.path.getsize(path):
                 self._check_untouched(address)
             self._connection = sqlite3.connect(
@@ -65,13 +65,13 @@ class Database:
             self._connection.close()
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        with self._lock, self._explaining():
+        with self._lock, self._plain_errors():
             return self._connection.execute(query, values).fetchall()
 
     def insert(self, table: str, *values: object) -> int:
         """Gives the new row's id."""
         query = f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})"
-        with self._lock, self._explaining():
+        with self._lock, self._plain_errors():
             return self._connection.execute(query, values).lastrowid or 0
 
     @contextmanager
@@ -86,7 +86,7 @@ class Database:
                     self.rows("ROLLBACK")
 
     def _check_untouched(self, address: str) -> None:
-        """An ordinary connection would finish what another program had left in its journal."""
+        """Check the file read-only, so that another program's journal is not played back."""
         with closing(sqlite3.connect(f"{address}?immutable=1", uri=True)) as reader:
             try:
                 self._check(reader)
@@ -100,7 +100,7 @@ class Database:
             connection.execute(f"PRAGMA {name}") for name in ("application_id", "user_version")
         )
         if maker != _APPLICATION_ID:
-            raise ValueError(f"{self.name} is a database of another program, and no pdfast history")
+            raise ValueError(f"{self.name} is a database of another program, not a pdfast history")
         if version > FORMAT:
             raise ValueError(
                 f"{self.name} is a history of format {version}, from a newer pdfast. "
@@ -111,16 +111,16 @@ class Database:
         self.rows("PRAGMA synchronous = EXTRA")  # A power cut then loses no commit either.
         if self.rows("PRAGMA page_count") == [(0,)]:
             with self.transaction():
-                if not self.rows("SELECT 1 FROM sqlite_master"):  # Another process may have won.
+                if not self.rows("SELECT 1 FROM sqlite_master"):  # Another process may be first.
                     self.rows(f"PRAGMA application_id = {_APPLICATION_ID}")
                     self.rows(f"PRAGMA user_version = {FORMAT}")
                     for statement in _TABLES.split(";"):
                         self.rows(statement)
-        with self._explaining():
+        with self._plain_errors():
             self._check(self._connection)
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _plain_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:
@@ -130,4 +130,6 @@ class Database:
                 raise
             raise ValueError(f"the history {self.name} is closed") from error
         except sqlite3.DatabaseError as error:
-            raise ValueError(f"{self.name} is no pdfast history, or is damaged: {error}") from error
+            raise ValueError(
+                f"{self.name} is not a pdfast history, or is damaged: {error}"
+            ) from error

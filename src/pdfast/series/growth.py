@@ -30,7 +30,7 @@ def growths_of(earliest: Sequence[Sighting], latest: Sequence[Sighting]) -> list
     """Both are in order of time. The reference does not slide, so slow growth shows too."""
     found: list[Growth] = []
     whole = [sighting for sighting in earliest if "q95" not in sighting.lower_bounds]
-    # Of a few dozen pulses the 95th percentile is unsteady, so the upper quartile stands by.
+    # With a few dozen pulses the 95th percentile is unsteady, so the upper quartile is tried too.
     for figure in ("q95", "q75", "rate_hz"):
         if figure == "q75" and found:
             continue
@@ -42,7 +42,7 @@ def growths_of(earliest: Sequence[Sighting], latest: Sequence[Sighting]) -> list
         first = before[: max(len(before) // 2, min(len(before) - 1, 4), 1)]
         rise = now - first.mean()
         variance = _variance(before)
-        if figure == "rate_hz":  # A count of n varies by its root.
+        if figure == "rate_hz":  # Poisson: var(log n) = 1 / n.
             variance = max(variance, float(np.mean([1 / max(s.count, 1) for s in earliest])))
         error = math.sqrt(variance * (1 / LATEST + 1 / len(first)))
         needed = np.clip(math.log(_LARGE_FACTOR), _FEWER_ERRORS * error, _ERRORS * error)
@@ -57,7 +57,7 @@ def _logarithms(sightings: Sequence[Sighting], figure: str, unit: str | None) ->
 
 
 def _variance(values: np.ndarray) -> float:
-    """From one capture to the next, so that neither a trend nor one step counts as scatter."""
+    """The variance from successive differences, which a trend or one step hardly raises."""
     halves = np.diff(values) ** 2 / 2
     usual = np.full(_USUAL_WEIGHT, _USUAL_SCATTER**2)
     everything = np.concatenate([halves, usual])

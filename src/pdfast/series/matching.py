@@ -1,6 +1,6 @@
 """Which known source each of a capture's sources is, by its shape and its pattern.
 
-Size and rate play no part in who a source is, so it stays itself when it grows.
+Size and rate are not compared, so a source keeps its id when it grows.
 """
 
 import math
@@ -24,7 +24,7 @@ _SAME_SHAPE, _LIKE_SHAPE = 0.18, 0.45
 # of another phase. Pulses that could be discharges pass for interference only within the second.
 _LIKE_PATTERN, _SAME_PATTERN = 0.7, 0.35
 _LIKE_SIZES = 2.5  # the factor between the medians of two parts of one source
-# Pulses that overlap others can make a group of their own. They are no smaller than the rest, and
+# Pile-up, of pulses that overlap others, can form a group. They are no smaller than the rest, and
 # their waveforms agree less: by this factor.
 _CLEARLY_LESS = 0.9
 # A lobe is new if it lies this far from where a source has had pulses, and holds this many, which
@@ -69,7 +69,7 @@ def matched(
 
 
 def _distance(sighting: Sighting, source: Track) -> float:
-    """Infinite if they cannot be one."""
+    """Infinite if they cannot be the same source."""
     natures = {sighting.nature, source.nature}
     if natures == {"pd", "interference"}:
         return math.inf
@@ -108,7 +108,7 @@ def _joined(largest_first: Sequence[Sighting]) -> list[Sighting]:
         for index, whole in enumerate(wholes):
             if not _looks_like(part, whole):
                 continue
-            if _shape_distance(part, whole) < _SAME_SHAPE or _is_overlaps(part, whole):
+            if _shape_distance(part, whole) < _SAME_SHAPE or _is_pile_up(part, whole):
                 wholes[index] = whole.with_part(part)
                 break
             if part.nature == "pd":
@@ -119,7 +119,7 @@ def _joined(largest_first: Sequence[Sighting]) -> list[Sighting]:
 
 
 def _looks_like(part: Sighting, whole: Sighting) -> bool:
-    """Whether they have one pattern and one size. Interference takes in nothing that is suspect."""
+    """Whether their patterns and sizes agree. A suspect part never joins interference."""
     if (whole.nature == "interference" and part.is_suspect) or part.unit != whole.unit:
         return False
     if part.nature == "interference" and whole.nature != "interference":
@@ -129,7 +129,7 @@ def _looks_like(part: Sighting, whole: Sighting) -> bool:
     return sizes[1] < _LIKE_SIZES * sizes[0] and _pattern_distance(part, whole) < limit
 
 
-def _is_overlaps(part: Sighting, whole: Sighting) -> bool:
+def _is_pile_up(part: Sighting, whole: Sighting) -> bool:
     assert part.signature
     assert whole.signature
     is_mixed = part.signature.coherence < _CLEARLY_LESS * whole.signature.coherence
@@ -138,7 +138,7 @@ def _is_overlaps(part: Sighting, whole: Sighting) -> bool:
 
 
 def _with_new_lobes_apart(sighting: Sighting, known: Sequence[Track]) -> Iterator[Sighting]:
-    """A new source with the shape of an old one, or with no waveforms, comes in its group."""
+    """Split off new lobes: a new source is grouped with an old one if their shapes agree."""
     for source in known if sighting.is_suspect and sighting.has_true_phases else ():
         latest = [s for s in source.latest if s.has_true_phases]
         if source.nature != "pd" or not latest:

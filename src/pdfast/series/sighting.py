@@ -21,7 +21,7 @@ _POINTS_A_SOURCE, _POINTS_OF_INTERFERENCE = 400, 50
 # The precision with which a pattern is kept.
 PATTERN = np.dtype([("phase_deg", "<f2"), ("sizes", "<f4")])
 
-# The doubt of a sighting that may only be a part of another source.
+# The value of `doubt` for a sighting that may only be a part of another source.
 LOOKALIKE = "lookalike"
 
 
@@ -82,7 +82,7 @@ class Sighting:
         )
 
     def with_part(self, other: "Sighting") -> Self:
-        """The sizes and the shape stay those of this one, which is the purer."""
+        """Joined with another part of the source. The sizes and the shape stay this one's."""
         graver = other if other.nature == "pd" and self.nature != "pd" else self
         return replace(
             self,
@@ -95,12 +95,12 @@ class Sighting:
 
 
 def sightings_of(diagnosis: Diagnosis) -> list[list[Sighting]]:
-    """For each channel. Of too many sources, interference is left out first."""
+    """A list for each channel. If there are too many sources, interference is dropped first."""
     own = {
         source.number
         for channel in diagnosis.channels
         for source in channel.sources
-        if source.doubt != "faint" and not _is_companion(source, channel)
+        if source.doubt != "faint" and not _rides_on_discharges(source, channel)
     }
     kept = [source.number for source in diagnosis.sources if source.number in own][:_MOST_SOURCES]
     points = min(_POINTS_A_CAPTURE // max(len(kept), 1), _POINTS_A_SOURCE)
@@ -110,8 +110,8 @@ def sightings_of(diagnosis: Diagnosis) -> list[list[Sighting]]:
     ]
 
 
-def _is_companion(source: Source, channel: Diagnosis) -> bool:
-    """A few pulses that mostly share a window with a discharge have its pattern, not their own."""
+def _rides_on_discharges(source: Source, channel: Diagnosis) -> bool:
+    """Whether a small source mostly shares windows with discharges, and so has their pattern."""
     pulses = channel.pulses
     larger = [s.rows for s in channel.sources if s.nature == "pd" and len(s.rows) >= ENOUGH_EVENTS]
     if len(source.rows) >= ENOUGH_EVENTS or not (larger and pulses.acquisition.searched):

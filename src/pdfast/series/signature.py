@@ -12,7 +12,7 @@ import numpy as np
 from pdfast.data.measures import levelled
 from pdfast.data.pulses import Floats, Pulses
 
-_FEWEST_PULSES, _MANY_PULSES = 4, 40  # Of many, the larger half is enough.
+_FEWEST_PULSES, _MANY_PULSES = 4, 40  # With many pulses, the larger half is enough.
 _SHORTEST, _LOBE_WIDTHS = 64, 6  # what is read of a window: in samples, and in widths of its crest
 _FADE = 0.15  # of that, at each end
 _CENTRES = 0.45 * 2 ** (-np.arange(18) / 2)  # of the bands, in cycles a sample
@@ -26,7 +26,7 @@ class Signature(NamedTuple):
     coherence: float  # the mean correlation of two of the pulses
 
     def distance(self, other: "Signature") -> float:
-        """Hellinger's, from 0 to the root of 2, less what chance explains."""
+        """The Hellinger distance, from 0 to sqrt(2), less the sampling error."""
         chance = 2 * math.hypot(self.error, other.error)
         return math.sqrt(max(math.dist(self.bands, other.bands) ** 2 - chance**2, 0))
 

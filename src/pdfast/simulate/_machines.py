@@ -1,4 +1,4 @@
-"""Interference that keeps its own time: when each machine fires, and how hard."""
+"""Periodic interference: the times and sizes of each machine's pulses."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ Machine = Callable[[np.random.Generator, int], tuple[Floats, Floats]]
 
 
 def _beats(rng: np.random.Generator, cycles: int, low: float, high: float) -> Floats:
-    """Even times, at a rate a cycle that is drawn from this range and so is free of the mains."""
+    """Evenly spaced times. Their number a cycle is random, so they are not locked to the mains."""
     rate = rng.uniform(low, high)
     return (np.arange(int(cycles * rate)) + rng.random()) / rate
 

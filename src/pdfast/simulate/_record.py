@@ -163,7 +163,7 @@ def _choose_slots(rng: np.random.Generator, labels: NDArray[np.str_], phases: Fl
 
 
 def _drawn(labels: NDArray[np.str_]) -> list[str]:
-    """The usual emitters always draw, so that leaving one out changes none of the others."""
+    """The usual emitters always use random numbers, so omitting one changes none of the others."""
     return [name for name in EMITTERS if name in (*DISCHARGES, "noise") or name in labels]
 
 

@@ -39,7 +39,7 @@ def _load_variables(path: Path) -> Variables:
     try:
         return _from_map(stored, version)
     finally:
-        # SciPy's reader keeps it in a cycle. A view that an error still holds goes with that error.
+        # SciPy keeps the map in a reference cycle. A view that an error holds is freed with it.
         with suppress(BufferError):
             stored.close()
 
@@ -47,7 +47,7 @@ def _load_variables(path: Path) -> Variables:
 def _from_map(stored: mmap.mmap, version: int) -> Variables:
     has_complex = version == 1 and checked_has_complex(stored)
     with WARNING_FILTERS, warnings.catch_warnings():
-        # SciPy warns, and skips the variable. The host's other warnings stay as they are.
+        # SciPy warns, and skips the variable. The caller's other warnings stay as they are.
         warnings.filterwarnings("error", module=r"scipy\.io|pdfast\.io")
         warnings.filterwarnings("ignore", 'Duplicate variable name "None"')  # MATLAB objects
         warnings.filterwarnings("ignore", category=np.exceptions.ComplexWarning)

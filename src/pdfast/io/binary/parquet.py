@@ -22,7 +22,7 @@ def read(path: Path, layout: str | None) -> Recording | PulseList:
 
 
 def content_of(table: Table, layout: str | None) -> Recording | PulseList:
-    """Unlike a text, it may well hold thousands of signals, so a wide one is not guessed at."""
+    """A wide table needs a stated layout, since Parquet may well hold thousands of signals."""
     is_numbered = all(label.name.isdecimal() for label, _ in table.columns)
     if layout is None and is_numbered and table.values.shape[1] > MAX_CHANNELS:
         raise ValueError(

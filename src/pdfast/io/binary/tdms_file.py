@@ -60,7 +60,7 @@ def _check_segments(path: Path) -> None:
 
 @contextmanager
 def _silenced() -> Iterator[list[str]]:
-    """Gives the warnings that npTDMS would print. Those of the host's other threads still pass."""
+    """Gives the warnings that npTDMS would print. Those from other threads are still logged."""
     thread, loggers = threading.get_ident(), list(log_manager.loggers.values())
 
     warnings: list[str] = []

@@ -69,7 +69,7 @@ def _blocks(file: TextIO) -> Iterator[str]:
 
 
 def _enlarged(table: NDArray[np.float64], block: str, size: int) -> NDArray[np.float64]:
-    """With room for the whole file, if its lines are like the block's. Unused room is free."""
+    """A larger array, sized for the whole file from this block. Unused pages cost no memory."""
     rows, width = table.shape
     in_block = min(block.count("\n"), len(block) // (2 * width)) + 1
     room = max(int(1.1 * in_block * size / len(block)), 3 * rows // 2) + 1

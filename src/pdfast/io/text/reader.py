@@ -41,7 +41,7 @@ def content_of(table: Table, layout: str | None) -> Recording | PulseList:
 
 
 def _clipped(recording: Recording) -> Recording:
-    """The range's end is unknown. It is at least as far out as any sample within it."""
+    """Give over-range samples the largest magnitude of the rest, since the range is unknown."""
     is_over = np.isinf(recording.samples)
     ends = np.where(is_over, 0, abs(recording.samples)).max(axis=(0, 2))[:, None]
     if np.isnan(ends).any():

@@ -18,12 +18,17 @@ find_package(Threads REQUIRED)
 
 # The kernels know nothing of Python.
 add_library(pdfast_kernels STATIC
-  src/cpp/charge/band_pass.cpp
-  src/cpp/finding/baseline.cpp
-  src/cpp/finding/finder.cpp
-  src/cpp/finding/predictor.cpp
-  src/cpp/finding/predictor_trigger.cpp
-  src/cpp/finding/row_means.cpp
+  src/cpp/acquire/acquirer.cpp
+  src/cpp/acquire/band_pass.cpp
+  src/cpp/acquire/coverage.cpp
+  src/cpp/acquire/meter.cpp
+  src/cpp/acquire/pulse_table.cpp
+  src/cpp/level/baseline.cpp
+  src/cpp/level/level_trigger.cpp
+  src/cpp/pattern/dependence.cpp
+  src/cpp/pattern/swell.cpp
+  src/cpp/pulses/pulse.cpp
+  src/cpp/pulses/windows.cpp
   src/cpp/runtime/tasks.cpp
   src/cpp/search/background.cpp
   src/cpp/search/bands.cpp
@@ -35,6 +40,9 @@ add_library(pdfast_kernels STATIC
   src/cpp/search/search.cpp
   src/cpp/simd/dispatch.cpp
   src/cpp/sources/density.cpp
+  src/cpp/sync/sync.cpp
+  src/cpp/sync/tracker.cpp
+  src/cpp/sync/wave.cpp
   src/cpp/text/rows.cpp)
 target_include_directories(pdfast_kernels PUBLIC src/cpp)
 target_link_libraries(pdfast_kernels PUBLIC Threads::Threads)
@@ -58,10 +66,11 @@ endif()
 
 if(PDFAST_PYTHON)
   set(bindings
+    src/cpp/bindings/acquire.cpp
     src/cpp/bindings/arrays.cpp
-    src/cpp/bindings/charge.cpp
-    src/cpp/bindings/finding.cpp
     src/cpp/bindings/main.cpp
+    src/cpp/bindings/pattern.cpp
+    src/cpp/bindings/pulses.cpp
     src/cpp/bindings/sources.cpp
     src/cpp/bindings/spectrum.cpp
     src/cpp/bindings/text.cpp

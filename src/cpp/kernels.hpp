@@ -68,9 +68,8 @@ struct WindowPeaks {
   bool* clipped;
 };
 
-// The triggers predict a sample from this many. With 16 they find a quarter fewer of the faintest
-// pulses on measured antenna records.
-constexpr std::size_t kPredictorOrder = 32;
+// The search's filters have this many taps, or that many where the longer one gains little.
+constexpr std::size_t kShortTaps = 7, kMostTaps = 33;
 
 // The kernels on traces may read and write this many floats past the end of what they are given.
 constexpr std::size_t kTraceSlack = 128;
@@ -84,17 +83,24 @@ struct TraceKernels {
   void (*order_statistics)(const float* values, std::size_t count, const std::size_t* ranks,
                            std::size_t rank_count, float* out);
 
-  // out[lag] = sum_n x[n] x[n + lag], where zeros follow x.
-  void (*autocorrelation)(const float* x, std::size_t count, std::size_t lags, double* out);
+  // The value of rank width / 2 in each row. `width` is 8, 16 or 32, and there is room for a
+  // multiple of 16 rows.
+  void (*row_medians)(const float* values, std::size_t width, std::size_t rows, float* out);
 
-  // out[n] = sum_j taps[j] x[n + j], for j from 0 to kPredictorOrder.
-  void (*filter)(const float* x, const float* taps, std::size_t count, float* out);
+  // The mean of each row, in float64.
+  void (*row_means)(const Samples& x, double* out);
+
+  // sum_n (gain a[n]) (gain b[n]).
+  float (*dot)(const float* a, const float* b, std::size_t count, float gain);
+
+  // out[n] = sum_j taps[j] x[n + j], for kShortTaps or kMostTaps taps.
+  void (*filter)(const float* x, const float* taps, std::size_t tap_count, std::size_t count,
+                 float* out);
 
   float (*largest_magnitude)(const float* x, std::size_t count);
 
-  // out[n] = max(|x[n]| / x_level, |y[n]| / y_level).
-  void (*larger_ratio)(const float* x, float x_level, const float* y, float y_level,
-                       std::size_t count, float* out);
+  // The first sample of a row that is NaN or reaches `limit` in magnitude, or the row's length.
+  std::size_t (*first_beyond)(const Samples& x, std::size_t row, double limit);
 };
 
 // The search keeps a band's peak in each cell, and the signal's mean and bend in each block.
@@ -128,6 +134,9 @@ struct SearchKernels {
   // The DFT of a + i b. The outputs may be the inputs.
   void (*transform)(FftPlan&, const float* a, const float* b, float* re, float* im);
 
+  // Adds the power spectrum of gains[0] a + i gains[1] b, under Hann's taper, to `sum`.
+  void (*add_power)(FftPlan&, const float* a, const float* b, const float* gains, float* sum);
+
   // x through an even response that ends `reach` samples from its middle. `gain` is its DFT over
   // the size. It goes on to the next multiple of 2 (size - 2 reach), and reads `reach` beyond both
   // ends.
@@ -135,19 +144,39 @@ struct SearchKernels {
                    std::size_t reach, float* out);
 };
 
-// These work on whole vectors, so kTraceSlack values have to follow each array.
+// What one window shows. All but its range are of the window without the line through its ends.
+struct WindowFigures {
+  double low, high, mean;
+  std::uint64_t fingerprint;  // a hash of some of its samples
+  float changes;              // from each of those to the next
+  float rms, hiss;            // the second from the differences between neighbours
+  float rise, fall;           // the farthest that it goes each way
+  float area;                 // of what lies beyond a tenth of its peak, without signs
+  float crest, flank;         // how many samples lie near its peak, and from half of it up to those
+};
+
+struct WindowKernels {
+  // Fills in the range of a row.
+  void (*range)(const Samples& x, std::size_t row, WindowFigures& figures);
+
+  // Fills in those from `rms` on. kTraceSlack values follow the window.
+  void (*measure)(const float* levelled, std::size_t count, WindowFigures& figures);
+};
+
+// Points lie in blocks of (kPointDimensions, kPointBlock). Those that fill the last are infinitely
+// far away. Distances are squared.
+constexpr std::size_t kPointDimensions = 6, kPointBlock = 32;
+
 struct SourceKernels {
-  // out[n] = sum_d (columns[d stride + n] - point[d])^2.
-  void (*squared_distances)(const float* columns, std::size_t stride, std::size_t dimensions,
-                            const float* point, std::size_t count, float* out);
+  // The distance from a point to the farthest of its nearest `neighbours`. `scratch` has room for
+  // whole blocks and kTraceSlack more.
+  float (*core_of)(const float* blocks, const float* point, std::size_t count,
+                   std::size_t neighbours, float* scratch);
 
-  // The first place from `from` on whose value is below the level, or `count`.
-  std::size_t (*first_below)(const float* values, std::size_t from, std::size_t count, float level);
-
-  // reaches[n] = min(reaches[n], max(distances[n], cores[n], core)). Gives the least of them. The
+  // reaches[n] = min(reaches[n], max(distance, cores[n], core)). Gives the place of the least. The
   // cores and reaches after the last have to be infinite.
-  float (*lower_reaches)(const float* distances, const float* cores, float core, std::size_t count,
-                         float* reaches);
+  std::size_t (*lower_reaches)(const float* blocks, const float* point, const float* cores,
+                               float core, std::size_t count, float* reaches);
 };
 
 template <class T>
@@ -203,6 +232,7 @@ struct KernelSet {
 
   TraceKernels trace;
   SearchKernels search;
+  WindowKernels windows;
   SourceKernels sources;
 };
 

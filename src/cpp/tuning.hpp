@@ -5,6 +5,8 @@
 
 namespace pdfast {
 
+constexpr double kTurn = 6.283185307179586;  // radians
+
 // Starting a thread takes about 50 us; this many operations take about three times as long.
 constexpr double kOperationsPerThread = 1e7;
 
@@ -88,6 +90,19 @@ constexpr double kBusierHead = 3;
 // gives the instrument's own sign for 98% of the discharges or more; the peak's sign gives 71%.
 constexpr float kFirstLobe = 0.4f;
 
+// That share moves, in steps of this size and by up to this many, once this many pulses have a lobe
+// within so many steps of it, and that is this many times more than lie anywhere else on each side.
+constexpr float kLobeShareStep = 0.02f;
+constexpr std::size_t kFarthestLobeShares = 9, kNearLobeShares = 2;
+constexpr double kFewestDoubtfulLobes = 4, kLobeCrowding = 4;
+
+// A sample is near a window's peak from this share of that. A fingerprint takes this many samples.
+constexpr float kNearPeak = 0.85f;
+constexpr std::size_t kFingerprintSamples = 64;
+
+// A window fades out between these shares of the way to the next pulse.
+constexpr float kOwnShare = 0.4f, kFadedShare = 0.7f;
+
 // Samples in the median of a record's baseline, which is then within a sixth of the noise's RMS.
 constexpr std::size_t kBaselineSamples = 63;
 
@@ -96,53 +111,16 @@ constexpr std::size_t kBaselineSamples = 63;
 constexpr std::size_t kRingingReaches = 4;
 constexpr float kStandOut = 1.5f;
 
-// The predictor trigger. Saved models depend on these figures, so they must not change.
-
-// A predictor serves for one epoch, and is fitted to segments spread over it. Half as many, or half
-// as long, let several times as many bursts of the background through. The ridge keeps the filter's
-// gain within what float32 can carry.
-constexpr std::size_t kEpoch = 1 << 16, kFittedSegments = 32, kFittedSegment = 512;
-constexpr double kPredictorRidge = 1e-6;
-
-// A threshold serves a group of blocks, and rests on the maxima of the blocks around it. Measured
-// backgrounds are not Gaussian, so a multiple of their RMS would not do.
-constexpr std::size_t kThresholdBlock = 128, kThresholdGroupBlocks = 32, kThresholdBlocks = 96;
-
-// The typical peak is at most this many times the maximum that this share of blocks stays under.
-constexpr float kMostOverQuiet = 2;
-constexpr double kQuietShare = 0.15;
-
-// The thresholds, in typical peaks. The typical peak of Gaussian noise is 2.8 standard deviations,
-// so it passes them about once in 10^10 samples.
-constexpr float kResidueThreshold = 2.4f, kSpikeThreshold = 2.3f;
-
-// Bursts in a background show in the residue, whose threshold then rises to this. It rises across
-// these ranges of two ratios, which are 1.10 and 1.14 in Gaussian noise, and 1.8 and 1.34 on the
-// antenna records. The second is a running mean, which moves by this share with each group.
-constexpr float kBurstyThreshold = 4, kLoudUnevenness[] = {1.14f, 1.24f},
-                kQuietUnevenness[] = {1.18f, 1.22f};
-constexpr float kUnevennessRate = 1.0f / 8;
-
-// A pulse has faded once its strength stays under this. Its crest may lie this many samples later.
-constexpr float kFaded = 0.8f;
-constexpr std::size_t kCrestMargin = 4;
-
-// This many typical peaks above the threshold, noise can no longer hide a pulse.
-constexpr float kSureMargin = 0.75f;
-
-// A pulse's onset is the first residue of this many typical peaks in a run whose gaps are under
-// this part of a reach. The pulse may start this many samples before that.
-constexpr float kOnsetLevel = 1.5f;
-constexpr std::size_t kOnsetGapsInReach = 10, kOnsetMargin = 2;
-
-// How many typical errors of the continued background are held against a crest and a first lobe.
-constexpr float kCrestErrors = 1.5f, kLobeErrors = 0.3f;
-
 // The automatic trigger. Its figures were chosen on measured antenna records, under radio.
 
 // With its margins, a span fills nine blocks of the notch's convolution. A margin holds the notch's
 // reach, an echo's, and a long pulse. The shortest span holds kSegments.
 constexpr std::size_t kSpan = 17 << 14, kSpanMargin = 6144, kShortestSpan = 1 << 16;
+
+// A tick is about a degree of the mains. The knots of the drift follow hum, and lie far enough
+// apart to pass over a pulse. A square wave of 1 kHz holds its level for longer than a step has to.
+constexpr double kTicksASecond = 16000, kKnotsASecond = 8000, kStepHoldSeconds = 3e-4;
+constexpr std::size_t kLongestTick = 1 << 14, kWidestKnotSpacing = 1 << 14;
 
 // The search takes about this many operations a sample, and keeps the memory of this many threads.
 constexpr double kSearchOperations = 100;
@@ -197,7 +175,6 @@ constexpr float kRoundPulseDeviation = 1.0f;
 // A filter has to leave this much less of the noise's power than a shorter one, to be worth its
 // time. That is 3% of a pulse's height. On white noise, 33 taps gain nothing.
 constexpr double kWorthwhileGain = 1.06;
-constexpr std::size_t kShortTaps = 7;
 
 // The ridge keeps a matched filter's gain within what float32 can carry.
 constexpr double kMatchingRidge = 1e-6;
@@ -234,6 +211,12 @@ constexpr float kFadedStrength = 0.6f;
 constexpr float kRise = 4, kTailRatio = 6;
 constexpr std::size_t kShortestPauseCells = 3, kLongestPauseCells = 128;
 
+// Short pulses are parted in steps of this many samples. The pause between two lasts at least this
+// many steps, and the second takes up to this many to rise. It rises kRise times; or from under
+// kFadedStrength to this strength.
+constexpr std::size_t kFineCell = 4, kFinePause = 4, kFineRise = 2;
+constexpr float kClearStrength = 1.5f;
+
 // Measured pulses have lumps of up to a fifth of their height, as far as 400 samples after them.
 constexpr float kWakeRatio = 3;
 constexpr std::size_t kShortestWakeCells = 28, kLongestWakeCells = 128;
@@ -254,5 +237,85 @@ constexpr float kPulseOverLines = 6;
 
 // The top of a square wave sags by less than this share of its step.
 constexpr double kStepSag = 0.1;
+
+// The acquirer.
+
+// This rate stands in for one that is unknown.
+constexpr double kUsualRate = 50e6;
+
+// With no window given, the first pulses choose one that is about twice as long as most of them.
+constexpr std::size_t kPulsesThatChoose = 64, kNarrowestWindow = 64, kWidestWindow = 4096;
+
+// The level trigger's baseline runs straight across a block. At kKnotsASecond it misses a 60 Hz
+// wave by 0.03% of its peak. A block also has to be well longer than a pulse, or it would follow
+// that.
+constexpr std::size_t kShortestBlock = 512, kUsualLongestBlock = 2048, kLongestBlock = 4096;
+
+// About four seconds of ticks are kept, in runs of a dozen mains cycles. A run shows only a sliver
+// of a slow voltage, so some single ticks are kept too.
+constexpr std::size_t kKeptTicks = 1 << 16, kTickRun = 1 << 12, kKeptSingleTicks = 1 << 13;
+
+// The signal's health is read from this many stretches of this length.
+constexpr std::size_t kKeptStretches = 2048, kStretchSamples = 256;
+
+// The meter's filter forgets how it started within this many responses. It works on blocks of about
+// this many samples, and keeps the largest peak of this many responses. A pulse may own this many.
+constexpr std::size_t kMeterRunIn = 6, kMeterBlock = 1 << 18, kMeterStepCells = 256;
+constexpr std::size_t kMostOwnedCells = 32;
+
+// The sync.
+
+// A voltage of 10 to 1000 Hz is followed at about this rate. Slower ones are followed as if time
+// ran 30 and 1000 times as fast, which reaches 0.01 Hz.
+constexpr double kLowestMainsHz = 10, kHighestMainsHz = 1000, kSyncRate = 50e3;
+constexpr double kSlownesses[] = {1, 30, 1000};
+
+// The tracker works at fixed places in the stream, this far apart, so that chunks change nothing.
+constexpr double kSyncStepSeconds = 0.02;
+
+// Cycles that it takes to find the sync: in a stream that goes on, and in a whole record.
+constexpr double kCyclesToLock = 2.4, kFewestCycles = 0.9;
+
+// A sine has to explain this share of the variance. That of a square wave explains 0.81.
+constexpr double kLeastSineShare = 0.5;
+
+// A cycle that differs from the one before by more than this share means that the sync was lost.
+constexpr double kCycleJitter = 0.1;
+
+// A second harmonic of this share of the fundamental moves a zero crossing by up to 8 degrees. The
+// mains has under 2%, a full-wave rectifier 20%, and a half-wave one 42%. A square wave has sharp
+// edges whatever its duty, and from 44 to 56% up to the second share. Two levels explain the third.
+constexpr double kMostEven = 0.07, kMostEvenOfSquare = 0.19, kSquareShare = 0.9;
+
+// A wave is a ripple if it is under this share of the level that it rides on, or if the sync spans
+// this many times its swing. A surge does not count if this share of the time was followed.
+constexpr double kLeastOverOffset = 0.005, kMostWander = 3, kFollowedShare = 0.75;
+
+// A direct voltage has a ripple of up to this share, from peak to peak.
+constexpr double kMostRipple = 0.2;
+
+// A cycle is clipped if its RMS is over this share of its peak: a sine has 0.707, a flat-topped
+// mains up to 0.75. Or if a crest is flat: it spends this share of the cycle within this depth of
+// its top, and that is this share of its time within four times the depth. A sine's is half.
+constexpr double kClippedRms = 0.77, kFlatTime = 0.08, kFlatDepth = 0.005, kFlatShare = 0.8;
+
+// A wave that two levels explain so well is square by design.
+constexpr double kTrueSquareShare = 0.97;
+
+// Patterns.
+
+// Patterns are sought in this many harmonics of the voltage, at phases in this many steps. The
+// second harmonics are those of one lobe, of two, and of the same on three phases.
+constexpr std::size_t kHarmonics = 12, kPhaseSteps = 4096;
+constexpr std::size_t kLobeHarmonics[] = {1, 2, 3, 6};
+
+// With this many, whole cycles are the trials of a test, which bursts cannot fool.
+constexpr std::size_t kManyCycles = 20;
+
+// A cycle counts towards a swell if this share of it was watched. Its ends are this share of it.
+constexpr double kWholeCycle = 0.75, kCycleEnd = 0.02;
+
+// A swell has to repeat in this share of the cycles, or in this many. A step in the noise does not.
+constexpr double kRepeatingShare = 0.6, kRepeatingCycles = 8;
 
 }  // namespace pdfast

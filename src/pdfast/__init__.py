@@ -12,7 +12,6 @@ from pdfast.wavelet import coherence, cwt, mirror_features, xwt
 
 if TYPE_CHECKING:
     from pdfast import plots, simulate
-    from pdfast.acquire.cut import cut
     from pdfast.data.pulses import Pulses
     from pdfast.data.recording import Recording
     from pdfast.io import read
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from pdfast.models.spectrum_classifier import SpectrumClassifier
     from pdfast.models.storage.file import load, save
     from pdfast.pipeline.calibrator import charge_scale
+    from pdfast.pipeline.cut import cut
     from pdfast.pipeline.diagnose import diagnose, scan
     from pdfast.pipeline.files import diagnose_files, scan_files
     from pdfast.pipeline.scanner import Scanner
@@ -74,7 +74,7 @@ _LAZY_NAMES = {
     "pipeline.diagnose": ("diagnose", "scan"),
     "pipeline.files": ("diagnose_files", "scan_files"),
     "pipeline.scanner": ("Scanner",),
-    "acquire.cut": ("cut",),
+    "pipeline.cut": ("cut",),
     "series.history": ("History",),
     "io": ("read",),
     "models.detector": ("NoiseDetector",),

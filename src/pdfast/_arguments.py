@@ -10,10 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from pdfast._threads import usable_threads
 
 MAX_PULSE_SAMPLES = 2**20
+_KERNEL_TYPES = frozenset(map(np.dtype, "bBhHiIqQfd"))
 
 
 def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
     """`values` in a type that the kernels read, copied only if it is not in one already."""
+    if type(values) is np.ndarray and values.dtype in _KERNEL_TYPES:
+        return values
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values, which have no meaning as samples")
     array = rectangular(values, name)

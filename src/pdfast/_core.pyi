@@ -7,9 +7,15 @@ from numpy.typing import NDArray
 _Reals: TypeAlias = NDArray[Any]
 _Doubles: TypeAlias = NDArray[np.float64]
 _Integers: TypeAlias = NDArray[np.int64]
+_Columns: TypeAlias = dict[str, NDArray[Any]]
 _Support: TypeAlias = tuple[View, _Doubles, float, _Doubles]  # view, vectors, sigma, weights
 
 DISCARD_TEXT_ADDRESS: int
+HARMONICS: int
+LOBE_HARMONICS: tuple[int, ...]
+MANY_CYCLES: int
+MAINS_RANGE_HZ: tuple[float, float]
+SLOWNESSES: tuple[float, ...]
 SEARCH_SPANS: tuple[int, int, int]  # samples: a span, the shortest, and a margin
 
 class View:
@@ -52,34 +58,91 @@ def mirror_features(
 def window_peaks(
     windows: _Reals, threads: int, /
 ) -> tuple[_Integers, _Doubles, NDArray[np.int8], NDArray[np.bool_]]: ...
-def row_means(rows: _Reals, threads: int, /) -> _Doubles: ...
-def levelled(windows: _Reals, /) -> _Reals: ...
+def levelled(windows: _Reals, /) -> NDArray[np.float32]: ...
+def window_figures(windows: _Reals, threads: int, /) -> _Columns: ...
+def shapes(
+    windows: _Reals,
+    taps: Sequence[float],
+    starts: Sequence[int],
+    neighbours: _Doubles | None,
+    threads: int,
+    /,
+) -> NDArray[np.float32]: ...
+
+# Gives the first column that is NaN, infinite or too large to work with.
+def first_bad_sample(rows: _Reals, /) -> int | None: ...
+def wave_share(points: _Doubles, shortest: float, longest: float, /) -> float: ...
+def phase_tests(
+    phase_deg: _Doubles,
+    weights: _Doubles,
+    expected: _Reals,
+    events: _Reals,
+    trials: _Reals,
+    are_cycles: bool,
+    bounds: _Reals,
+    needed: _Doubles,
+    /,
+) -> tuple[_Doubles, _Doubles]: ...
+def agreeing_groups(
+    phase_deg: _Doubles, weights: _Doubles, expected: _Reals, harmonic: int, starts: _Reals, /
+) -> float: ...
+def swell(levels: _Reals, turns: _Doubles, length: float, /) -> float: ...
 
 # Gives the number of each point's cluster from 0, or -1.
-def dense_clusters(points: _Doubles, fewest: int, neighbours: int, /) -> _Integers: ...
+def dense_clusters(
+    points: _Doubles, fewest: int, neighbours: int, threads: int, /
+) -> _Integers: ...
 
-class Finder:
-    needs_from: int
-    waits_for: int
-    sensitivity: float
+class BadSample(ValueError): ...
 
-    def __init__(self, channels: int, level: float | None, reach: int, block: int, /) -> None: ...
-    def advance(
-        self, held: _Reals, origin: int, last: bool, /
-    ) -> tuple[_Integers, _Integers, _Doubles, NDArray[np.int8]]: ...
+class MeterPlan:
+    def __init__(
+        self,
+        halvings: int,
+        sections: Sequence[Sequence[float]],
+        cell: int,
+        before: int,
+        length: int,
+        /,
+    ) -> None: ...
 
-class Search:
-    def __init__(self, tick: int, drift_spacing: int, step_hold: int, /) -> None: ...
-    # Gives the pulses' crests, lengths, baselines and polarities; the ticks' watched samples,
-    # whether they have noise, and three levels; and the sensitivities to a slow and a fast pulse.
-    def advance(
-        self, held: _Reals, origin: int, end: int, threads: int, /
-    ) -> tuple[tuple[_Reals, ...], tuple[_Reals, ...], tuple[float, float]]: ...
+class SignalPlan:
+    def __init__(
+        self,
+        channels: Sequence[int],
+        window: int,
+        place: int,
+        level: float | None,
+        is_judged: bool,
+        meter: MeterPlan | None,
+        /,
+    ) -> None: ...
 
-# Gives the filtered rows at the halved rate, and their largest magnitude in each cell.
-def band_pass(
-    rows: _Reals, halvings: int, sections: Sequence[Sequence[float]], cell: int, /
-) -> tuple[_Reals, _Reals]: ...
+class Acquirer:
+    entries: int
+    settled_to: int
+    phases_known_to: float
+
+    def __init__(self, fs: float, plans: Sequence[SignalPlan], sync_fs: float, /) -> None: ...
+    # Gives whether there is anything to collect, or the phases or the triggers have come further.
+    def feed(self, frames: _Reals, sync: _Reals | None, ends: bool, threads: int, /) -> bool: ...
+    def copy(self) -> Acquirer: ...
+    def finish(self, threads: int, /) -> None: ...
+    # Gives a signal's new rows and windows, and any meter's responses and steps.
+    def collect(
+        self, signal: int, /
+    ) -> tuple[_Columns, _Reals, tuple[_Reals, _Columns] | None]: ...
+    def coverage(self, signal: int, single_ticks: bool, /) -> dict[str, Any]: ...
+    # Gives the phase in degrees, and the RMS.
+    def sync_at(self, frames: _Integers, samples: _Reals, /) -> tuple[_Doubles, _Doubles]: ...
+    # Gives a row for each frame, and one for each cycle.
+    def sync_columns(self) -> tuple[_Columns, _Columns]: ...
+
+# Gives the filtered rows at the halved rate.
+def band_pass(rows: _Reals, halvings: int, sections: Sequence[Sequence[float]], /) -> _Reals: ...
+def metered_windows(
+    windows: _Reals, places: _Integers, plan: MeterPlan, /
+) -> tuple[_Reals, _Columns]: ...
 
 class TextFormat:
     # A column is (whether it is numeric, the text that it must otherwise hold or None for any).

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 _JOBS = ContextVar("jobs", default=1)
+_GIVEN: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
 def usable_threads() -> int:
@@ -16,6 +17,8 @@ def usable_threads() -> int:
 
     joblib and Dask give each of their worker processes its share through OMP_NUM_THREADS.
     """
+    if given := _GIVEN.get():
+        return given
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     share = int(min(cores or 1, _process_quota())) // _JOBS.get()
     limit = os.environ.get("OMP_NUM_THREADS", "")
@@ -30,6 +33,16 @@ def sharing_cores(jobs: int) -> Iterator[None]:
         yield
     finally:
         _JOBS.reset(token)
+
+
+@contextmanager
+def using_threads(threads: int | None) -> Iterator[None]:
+    """In this block, and on this thread, so many are usable. None changes nothing."""
+    token = _GIVEN.set(threads or _GIVEN.get())
+    try:
+        yield
+    finally:
+        _GIVEN.reset(token)
 
 
 @functools.cache

@@ -196,3 +196,22 @@ def test_the_watch_gives_the_phases_that_were_watched_and_the_level_at_each():
 
 def test_hiss_seldom_triggers():
     assert len(cut(hiss(10**7).astype("f4"), fs=FS, trigger="auto")) <= 2
+
+
+def test_the_coverage_gives_the_open_time_and_the_sensitivity_by_phase():
+    turns = 50 / 1e6 * np.arange(400_000)
+    places = np.arange(5000, len(turns), 20_000)
+    x = hiss(len(turns)) * np.interp(turns % 1, [0, 0.35, 0.7, 0.8, 1], [1, 1, 3, 3, 1])
+    x = with_pulses(x, np.hanning(400) * np.cos(np.arange(400) - 200), places, 100)
+    x[300_000:302_000] = 0
+    watch = diagnose(x, fs=1e6, sync=np.sin(2 * np.pi * turns)).watch
+    assert watch.open_s_by_phase[17:19].sum() / watch.open_s_by_phase[30:32].sum() == pytest.approx(
+        0.32, abs=0.08
+    )
+    assert watch.open_s_by_phase.sum() == pytest.approx(0.4 - 0.002 - 20 * 380e-6, abs=1e-3)
+    assert watch.sensitivity_by_phase[55] / watch.sensitivity_by_phase[20] == pytest.approx(
+        3, rel=0.15
+    )
+    np.testing.assert_allclose(watch.gaps_s, [[0.3, 0.302]], atol=2e-4)
+    np.testing.assert_allclose(watch.voltage.values, np.sqrt(0.5), rtol=1e-3)
+    np.testing.assert_allclose(np.diff(watch.voltage.time_s[1:-1]), 0.02, rtol=0.01)

@@ -53,7 +53,7 @@ def test_the_sync_and_the_calibrator_may_be_other_files(run):
     for line, cause in (
         ("--calibrator fast.csv --charge 100", "sample rate"),
         ("--calibrator calibrator.csv --charge 100", "too low for the band"),
-        ("--band 1e5,5e5", "give --calibrator"),
+        ("--band 1e5,5e5", "give its calibrator"),
         ("--calibrator capture.csv --charge 100", "not of equal pulses"),
         ("--charge 100", "go together"),
         ("fast.csv --sync voltage.csv", "one --sync for each"),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy.signal import butter, sosfilt, sosfreqz
 from scipy.special import binom
 
@@ -26,16 +26,13 @@ def test_it_matches_numpy_and_scipy(halvings, length, dtype, layouts):
     x = np.random.default_rng(length).integers(0, 100, (3, length)).astype(dtype)
     expected = np.array([slow_band_pass(row, halvings) for row in x])
     for other in layouts(x):
-        filtered, peaks = _core.band_pass(other, halvings, SECTIONS.tolist(), 37)
-        assert_allclose(filtered, expected, atol=1e-4)
-        starts = np.arange(0, filtered.shape[1], 37)
-        assert_array_equal(peaks, np.maximum.reduceat(abs(filtered), starts, axis=1))
+        assert_allclose(_core.band_pass(other, halvings, SECTIONS.tolist()), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("frequency", [0.002, 0.01, 0.022, 0.05, 0.2])
 def test_a_sine_has_butterworths_gain(frequency):
     x = np.sin(2 * np.pi * frequency * np.arange(40_000))
-    rms = _core.band_pass(x[None], 0, SECTIONS.tolist(), 1)[0][0, 20_000:].std()
+    rms = _core.band_pass(x[None], 0, SECTIONS.tolist())[0, 20_000:].std()
     low, high, here = np.tan(np.pi * np.array([0.01, 0.05, frequency]))
     gain = (1 + ((here**2 - low * high) / (here * (high - low))) ** 4) ** -0.5
     assert rms * np.sqrt(2) == pytest.approx(gain, rel=1e-3)
@@ -44,4 +41,4 @@ def test_a_sine_has_butterworths_gain(frequency):
 
 def test_radio_near_the_halved_rate_does_not_fold_into_the_band():
     x = np.sin(2 * np.pi * (1 - 0.022) / 16 * np.arange(200_000))
-    assert abs(_core.band_pass(x[None], 4, SECTIONS.tolist(), 1)[0][0, 1000:-10]).max() < 1e-5
+    assert abs(_core.band_pass(x[None], 4, SECTIONS.tolist())[0, 1000:-10]).max() < 1e-5

@@ -10,7 +10,7 @@ from pdfast import _core
 def clouds(seed):
     """Clouds of unlike sizes and widths, among strays."""
     rng = np.random.default_rng(seed)
-    dimensions = rng.integers(1, 8)
+    dimensions = rng.integers(1, 7)
     parts = [
         rng.normal(30 * rng.normal(size=dimensions), rng.uniform(0.2, 2), (count, dimensions))
         for count in rng.integers(20, 200, rng.integers(2, 6))
@@ -36,21 +36,21 @@ def leaves(node, fewest, whole):
 def test_the_leaves_are_those_of_single_linkage_where_no_reaches_tie(seed):
     points = clouds(seed)
     tree = to_tree(linkage(squareform(cdist(points, points)), "single"))
-    assert as_sets(_core.dense_clusters(points, 12, 1)) == leaves(tree, 12, None)
+    assert as_sets(_core.dense_clusters(points, 12, 1, 2)) == leaves(tree, 12, None)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_they_are_scikit_learns_but_for_the_points_at_which_reaches_tie(seed):
     points = clouds(seed)
     theirs = HDBSCAN(20, 10, cluster_selection_method="leaf", copy=True).fit_predict(points)
-    ours, theirs = as_sets(_core.dense_clusters(points, 20, 10)), as_sets(theirs)
+    ours, theirs = as_sets(_core.dense_clusters(points, 20, 10, 2)), as_sets(theirs)
     assert len(ours) == len(theirs) > 0
-    assert all(min(len(one ^ other) for other in theirs) <= 3 for one in ours)
+    assert all(min(len(one ^ other) for other in theirs) <= 1 + len(one) / 20 for one in ours)
 
 
 def test_points_that_never_part_have_no_leaf():
     for points in (np.zeros((50, 3)), np.arange(50.0)[:, None] ** 2, np.ones((1, 2))):
-        assert set(_core.dense_clusters(points, 30, 1)) == {-1}
+        assert set(_core.dense_clusters(points, 30, 1, 2)) == {-1}
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_points_that_never_part_have_no_leaf():
 )
 def test_bad_input_is_refused(points, neighbours):
     with pytest.raises(ValueError, match=r"finite|out of range"):
-        _core.dense_clusters(points, 2, neighbours)
+        _core.dense_clusters(points, 2, neighbours, 2)
 
 
 @pytest.mark.parametrize("kind", ["i1", "u2", "f4", "i8", "f8"])

@@ -73,15 +73,16 @@ def test_a_detector_of_format_1_still_gives_verdicts():
     assert outcomes == ["clear", "suspected", "unknown"]
 
 
-def test_a_model_of_format_2_cuts_as_it_was_trained_to():
+def test_a_model_of_format_2_scores_the_same_and_no_longer_knows_its_trigger(tmp_path):
     expected = json.loads((SAVED / "format-2-auto.json").read_text("utf-8"))
-    model = pdfast.load(SAVED / "format-2-auto.model")
     signal = pdfast.simulate.record(100_000, discharges=20, interference=20, carriers=0.02).signal
-    scanner = pdfast.Scanner(model)
-    streamed = np.concatenate([scanner.feed(signal), scanner.close()])
-    for events in (pdfast.scan(model, signal), streamed):
-        assert events["sample"].tolist() == expected["event_samples"]
-        assert_allclose(events["score"], expected["event_scores"], rtol=1e-4, atol=1e-4)
+    starts = (np.array(expected["event_samples"]) - 50).clip(0, len(signal) - 200)
+    pdfast.save(pdfast.load(SAVED / "format-2-auto.model"), tmp_path / "again")
+    for model in map(pdfast.load, (SAVED / "format-2-auto.model", tmp_path / "again")):
+        scores = model.decision_function(signal[starts[:, None] + np.arange(200)])
+        assert_allclose(scores, expected["event_scores"], rtol=1e-4, atol=1e-4)
+        assert model.cutting_.ready_cut
+        assert pdfast.scan(model, signal).verdict.outcome != "clear"
 
 
 def test_a_subclass_is_saved_as_its_base_and_without_threads(tmp_path):

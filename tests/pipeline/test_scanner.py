@@ -1,5 +1,4 @@
 import copy
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -140,42 +139,4 @@ def test_keeping_only_flagged_events_changes_no_label_and_no_verdict(model, cont
     assert (scanners[1].scanned, scanners[1].flagged) == (len(every), len(flagged))
     assert scanners[0].verdict == scanners[1].verdict
     assert scanners[0].verdict.p_text == scanners[1].verdict.p_text
-    of_the_file = scan(model, record.signal, sync=sync).verdict.outcome
-    if model.cutting_.trigger:
-        assert scanners[1].verdict.outcome == of_the_file
-    elif synchronised:  # Fixed windows cut some of a machine's pulses in two, which leaves a doubt.
-        doubted = "switching" in contents
-        assert scanners[1].verdict.outcome == ("suspected" if doubted else of_the_file)
-
-
-def test_a_stream_with_no_model_takes_no_more_memory_as_it_goes_on():
-    record, scanner, held = simulate.record(2_000_000, fs=FS, interference=3000), Scanner(fs=FS), []
-    tracemalloc.start()
-    for _ in range(30):
-        scanner.feed(record.signal, record.sync)
-        held.append(tracemalloc.get_traced_memory()[0])
-    tracemalloc.stop()
-    assert max(held[15:]) < max(held[:15]) + 2e6
-    diagnosis = scanner.take()
-    assert len(diagnosis.pulses) < 17_000
-    counted = sum(source.magnitudes.count for source in diagnosis.sources)
-    assert counted == pytest.approx(90_000, rel=0.01)
-
-
-def test_a_long_stream_has_a_verdict_so_far_in_bounded_memory(model):
-    def second(**contents):
-        record = simulate.record(2_000_000, fs=FS, interference=2000, seed=7, **contents)
-        start = np.radians(record.phases_deg[0]) - np.pi * record.peaks[0] / 20_000
-        return record.signal, np.sin(np.pi * np.arange(2_000_000) / 20_000 + start)
-
-    scanner, held, quiet = Scanner(model, keep="flagged"), [], second()
-    assert scanner.verdict.outcome == "unknown"
-    tracemalloc.start()
-    for _ in range(18):
-        scanner.feed(*quiet)
-        held.append(tracemalloc.get_traced_memory()[0])
-    tracemalloc.stop()
-    assert max(held[9:]) < max(held[:9]) + 4e6
-    assert scanner.verdict.outcome != "found"
-    scanner.feed(*second(discharges=300))
-    assert scanner.verdict.outcome == "found"
+    assert scanners[1].verdict == scan(model, record.signal, sync=sync).verdict

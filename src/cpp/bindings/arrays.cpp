@@ -50,6 +50,16 @@ Samples view_samples(const py::array& array) {
           array.strides(1)};
 }
 
+Samples view_frame(const py::array& array, std::size_t frame) {
+  require(array.ndim() == 3 && frame < std::size_t(array.shape(0)), "samples must be a 3-D array");
+  return {static_cast<const char*>(array.data()) + py::ssize_t(frame) * array.strides(0),
+          sample_type(array.dtype()),
+          std::size_t(array.shape(1)),
+          std::size_t(array.shape(2)),
+          array.strides(1),
+          array.strides(2)};
+}
+
 Execution execution_on(std::size_t threads) {
   require(threads > 0, "threads must be positive");
   const auto main = py::module_::import("threading").attr("main_thread")().attr("ident");

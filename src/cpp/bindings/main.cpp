@@ -24,8 +24,9 @@ PYBIND11_MODULE(_core, module) {
       "The names of the instruction sets that this processor runs, the slowest first.");
   pdfast::bind_spectrum(module);
   pdfast::bind_wavelet(module);
-  pdfast::bind_finding(module);
-  pdfast::bind_charge(module);
+  pdfast::bind_acquire(module);
+  pdfast::bind_pulses(module);
+  pdfast::bind_pattern(module);
   pdfast::bind_sources(module);
   pdfast::bind_text(module);
 }

@@ -15,8 +15,6 @@ namespace {
 
 using std::size_t;
 
-using Integers = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
-
 // Keeps a view's arrays alive.
 struct ViewArrays {
   static ViewArrays bands(const Doubles& gain, const Integers& edges) {

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <utility>
 
+#include "runtime/folds.hpp"
+
 namespace pdfast {
 namespace {
 
@@ -35,63 +37,45 @@ std::vector<size_t> segment_starts(const Toolkit& tools, size_t length, const fl
 // the usual energy a segment has the less say the louder it is, since it holds a pulse.
 Values spectrum(Toolkit& tools, const float* x, const std::vector<size_t>& starts, size_t size,
                 float unit) {
-  Values taper(size), a(size + kTraceSlack), b(a), re(size), im(size), sum(size), energies;
-  const double angle = 2 * std::acos(-1.0) / double(size), turn = 2 * std::cos(angle);
-  double cosine = std::cos(angle / 2), last = cosine;
-  for (float& value : taper) {
-    value = float(0.5 - 0.5 * cosine);
-    last = std::exchange(cosine, turn * cosine - last);
-  }
-  for (const size_t start : starts) {
-    float sums[16]{};
-    for (size_t n = 0; n < size; n += 16) {
-      for (size_t i = 0; i < 16; ++i) {
-        const float value = x[start + n + i] * (1 / unit);
-        sums[i] += value * value;
-      }
-    }
-    energies.push_back(std::accumulate(sums, sums + 16, 1e-20f));
+  Values energies, sum(size);
+  for (const size_t n : starts) {
+    energies.push_back(1e-20f + tools.trace.dot(x + n, x + n, size, 1 / unit));
   }
   const float usual = kUsualOverQuiet * quantile(energies, 0.25);
 
   float say = 0;
-  for (size_t i = 0; i < starts.size(); ++i) {
-    const float weight = usual / std::max(energies[i], usual), gain = weight / unit;
-    say += weight * weight;
-    float* to = i % 2 ? b.data() : a.data();
-    for (size_t n = 0; n < size; ++n) to[n] = x[starts[i] + n] * gain * taper[n];
-    if (i % 2 == 0 && i + 1 < starts.size()) continue;
-    if (i % 2 == 0) std::fill(b.begin(), b.end(), 0.0f);
-    tools.search.transform(tools.fft(size), a.data(), b.data(), re.data(), im.data());
-    for (size_t k = 0; k < size; ++k) sum[k] += re[k] * re[k] + im[k] * im[k];
+  for (size_t i = 0; i < starts.size(); i += 2) {
+    const size_t other = std::min(i + 1, starts.size() - 1);
+    float gains[2]{};
+    for (size_t j = i; j <= other; ++j) {
+      const float weight = usual / std::max(energies[j], usual);
+      say += weight * weight, gains[j - i] = weight / unit;
+    }
+    tools.search.add_power(tools.fft(size), x + starts[i], x + starts[other], gains, sum.data());
   }
   Values power(size / 2 + 1);
   const float scale = 1 / (2 * say * 0.375f * float(size));  // The taper's mean square is 3/8.
-  for (size_t k = 0; k < power.size(); ++k) power[k] = (sum[k] + sum[k ? size - k : 0]) * scale;
+  power[0] = 2 * sum[0] * scale;
+  for (size_t k = 1; k < power.size(); ++k) power[k] = (sum[k] + sum[size - k]) * scale;
   return power;
 }
 
 // Of a spectrum, which is mirrored at both ends.
 Values running_mean(const Values& v, size_t reach) {
-  const size_t last = v.size() - 1;
-  const auto at = [&](size_t shifted) {
-    const size_t k = shifted > reach ? shifted - reach : reach - shifted;
-    return double(v[k > last ? 2 * last - k : k]);
-  };
-  Values means(v.size());
-  double sum = 0;
-  for (size_t k = 0; k < 2 * reach; ++k) sum += at(k);
-  for (size_t k = 0; k <= last; ++k) {
-    sum += at(k + 2 * reach);
+  Values mirrored(v.rend() - std::ptrdiff_t(reach + 1), v.rend() - 1), means(v.size());
+  mirrored.insert(mirrored.end(), v.begin(), v.end());
+  mirrored.insert(mirrored.end(), v.rbegin() + 1, v.rbegin() + std::ptrdiff_t(reach + 2));
+  double sum = std::accumulate(&mirrored[0], &mirrored[2 * reach + 1], 0.0);
+  for (size_t k = 0; k < means.size(); ++k) {
     means[k] = float(sum * (1 / double(2 * reach + 1)));
-    sum -= at(k);
+    sum += double(mirrored[k + 2 * reach + 1]) - double(mirrored[k]);
   }
   return means;
 }
 
-Values notch_gain(const Values& power) {
+Values notch_gain(const Values& power, float largest) {
   const size_t reach = std::max(power.size() / kNotchNearLags, kLeastFloorReach);
-  const float least = 1e-12f * *std::max_element(power.begin(), power.end()) + 1e-30f;
+  const float least = 1e-12f * std::max(largest, power.back()) + 1e-30f;
   Values inverse(power.size()), gain(power.size());
   for (size_t k = 0; k < gain.size(); ++k) inverse[k] = least / (power[k] + least);
   const Values inverse_floor = running_mean(inverse, reach);  // F is P's harmonic mean.
@@ -107,28 +91,29 @@ Values notch_gain(const Values& power) {
 Values by_lag(Toolkit& tools, const Values& half) {
   const size_t size = 2 * (half.size() - 1);
   Values whole(size), lags(size), unused(size);
-  for (size_t k = 0; k < size; ++k) whole[k] = half[std::min(k, size - k)] / float(size);
+  for (size_t k = 0; k < half.size(); ++k) whole[k] = half[k] * (1 / float(size));
+  std::reverse_copy(&whole[1], &whole[size / 2], &whole[size / 2 + 1]);
   tools.search.transform(tools.fft(size), whole.data(), unused.data(), lags.data(), unused.data());
   return lags;
 }
 
-// Solves R taps = pulse for the Toeplitz matrix of these lags, by Gauss's elimination.
+// Solves R taps = pulse for the Toeplitz matrix of these lags, by Levinson's recursion.
 Taps matched_to(const Taps& pulse, const Values& lags) {
   const size_t n = pulse.size();
-  double m[kMostTaps][kMostTaps + 1], taps[kMostTaps];
-  for (size_t i = 0; i < n; ++i) {
-    for (size_t j = 0; j < n; ++j) m[i][j] = lags[i > j ? i - j : j - i];
-    m[i][i] *= 1 + kMatchingRidge, m[i][n] = pulse[i];
-  }
-  for (size_t i = 0; i < n; ++i) {
-    if (!(m[i][i] > 0)) return pulse;
-    for (size_t row = i + 1; row < n; ++row) {
-      const double factor = m[row][i] / m[i][i];
-      for (size_t j = i; j <= n; ++j) m[row][j] -= factor * m[i][j];
+  double error = lags[0] * (1 + kMatchingRidge), predictor[kMostTaps]{1}, taps[kMostTaps]{};
+  for (size_t order = 0; order < n; ++order) {
+    double unpredicted = 0, reached = 0;
+    for (size_t j = 0; j < order; ++j) {
+      unpredicted += predictor[j] * lags[order - j], reached += taps[j] * lags[order - j];
     }
-  }
-  for (size_t i = n; i-- > 0;) {
-    taps[i] = std::inner_product(m[i] + i + 1, m[i] + n, taps + i + 1, -m[i][n]) / -m[i][i];
+    const double reflection = -unpredicted / error;
+    for (size_t j = 0; order > 0 && 2 * j <= order; ++j) {
+      const double low = predictor[j], high = predictor[order - j];
+      predictor[j] = low + reflection * high, predictor[order - j] = high + reflection * low;
+    }
+    if (!((error *= 1 - reflection * reflection) > 0)) return pulse;
+    const double step = (pulse[order] - reached) / error;
+    for (size_t j = 0; j <= order; ++j) taps[j] += step * predictor[order - j];
   }
   const double response = std::inner_product(taps, taps + n, pulse.begin(), 0.0);
   Taps scaled(n);
@@ -150,16 +135,24 @@ bool is_worthwhile(const Taps& longer, const Taps& shorter, const Values& lags) 
   return !(power_through(shorter, lags) < kWorthwhileGain * power_through(longer, lags));
 }
 
+// The shorter of the two filters that are matched to this pulse, unless the longer is worthwhile.
+Taps filter_for(const Taps& pulse, const Values& lags) {
+  const auto middle = pulse.begin() + (kMostTaps - kShortTaps) / 2;
+  const Taps longer = matched_to(pulse, lags);
+  const Taps shorter = matched_to(Taps(middle, middle + kShortTaps), lags);
+  return is_worthwhile(longer, shorter, lags) ? longer : shorter;
+}
+
 Taps sharp_filter(const Values& lags) {
   Taps pulse(kMostTaps);
   pulse[kMostTaps / 2] = 1;
-  return matched_to(pulse, lags);
+  return filter_for(pulse, lags);
 }
 
 Taps round_filter(const Values& lags) {
   // Halving the rate multiplies the power by cos(pi f)^16, which is 16 means of neighbouring lags.
   std::vector<double> smooth;
-  for (size_t i = 0; i <= 2 * kPredictorOrder + 16; ++i)
+  for (size_t i = 0; i <= 2 * (kMostTaps - 1) + 16; ++i)
     smooth.push_back(lags[i < 8 ? 8 - i : i - 8]);
   for (size_t pass = 0; pass < 16; ++pass) {
     for (size_t i = 0; i + 1 < smooth.size(); ++i) smooth[i] = (smooth[i] + smooth[i + 1]) / 2;
@@ -171,10 +164,7 @@ Taps round_filter(const Values& lags) {
     const float from_middle = (float(i) - float(round.size() / 2)) / kRoundPulseDeviation;
     round[i] = std::exp(-std::min(from_middle * from_middle / 2, 50.0f));
   }
-  const auto middle = round.begin() + (kMostTaps - kShortTaps) / 2;
-  const Taps longer = matched_to(round, halved);
-  const Taps shorter = matched_to(Taps(middle, middle + kShortTaps), halved);
-  return is_worthwhile(longer, shorter, halved) ? longer : shorter;
+  return filter_for(round, halved);
 }
 
 void apply_notch(Toolkit& tools, const Values& notch, float* x, size_t length, float* out) {
@@ -194,8 +184,8 @@ void apply_notch(Toolkit& tools, const Values& notch, float* x, size_t length, f
 // without the notch: as they are, or sharpened. It takes most of the segments to show that.
 bool lines_are_pulses(const Toolkit& tools, const float* x, const float* cleaned,
                       const std::vector<size_t>& starts, size_t size, const Taps& matched) {
-  size = std::min(size, kTrainSamples) - kPredictorOrder;
-  Values lines(size + kPredictorOrder + 2 * kTraceSlack), sharp(lines), some(64 + kTraceSlack);
+  size = std::min(size, kTrainSamples) - kMostTaps;
+  Values lines(size + kMostTaps + 2 * kTraceSlack), sharp(lines), some(64 + kTraceSlack);
   const auto deviation = [&](const float* values) {
     for (size_t i = 0; i < 64; ++i) some[i] = std::abs(values[i * size / 64]);
     return kMedianToDeviation * tools.median(some.data(), 64);
@@ -203,7 +193,7 @@ bool lines_are_pulses(const Toolkit& tools, const float* x, const float* cleaned
   size_t votes = 0, voters = 0;
   for (size_t i = 0; i < starts.size(); i += 3, ++voters) {
     const float* from = x + starts[i];
-    for (size_t n = 0; n < size + kPredictorOrder; ++n) lines[n] = from[n] - cleaned[starts[i] + n];
+    for (size_t n = 0; n < size + kMostTaps; ++n) lines[n] = from[n] - cleaned[starts[i] + n];
     const float plain = tools.trace.largest_magnitude(lines.data(), size) / deviation(from);
     tools.filter(from + kMostTaps / 2, matched, size, sharp.data());
     const float noise = deviation(sharp.data());
@@ -235,13 +225,14 @@ Background fit_background(Toolkit& tools, float* x, size_t length, const float* 
     return Background{is_worthwhile(sharp, {1}, lags) ? sharp : Taps{}, round_filter(lags), {}};
   };
   if (starts.size() < kFewestSegments) return unnotched();
-  const Values gain = notch_gain(power);
-  Values rest(power.size());
-  double lines_sum = 0, rest_sum = 0;
-  for (size_t k = 0; k < rest.size(); ++k) {
-    rest_sum += rest[k] = power[k] * gain[k] * gain[k];
-    lines_sum += power[k] * (1 - gain[k]) * (1 - gain[k]);
+  const size_t bins = power.size();
+  const Values gain = notch_gain(power, tools.trace.largest_magnitude(power.data(), bins - 1));
+  Values rest(bins), lines(bins);
+  for (size_t k = 0; k < bins; ++k) {
+    rest[k] = power[k] * gain[k] * gain[k], lines[k] = power[k] * (1 - gain[k]) * (1 - gain[k]);
   }
+  const double lines_sum = sum_of(bins, [&](size_t k) { return lines[k]; });
+  const double rest_sum = sum_of(bins, [&](size_t k) { return rest[k]; });
   if (!(lines_sum > rest_sum)) return unnotched();
 
   const auto rms = [&](double sum) { return unit * float(std::sqrt(sum / double(rest.size()))); };

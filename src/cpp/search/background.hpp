@@ -15,7 +15,7 @@ namespace pdfast {
 
 struct Background {
   // Each gives 1 for its own pulse of height 1. With no sharp one, the signal stands for it.
-  Taps sharp, round{1};
+  Taps sharp, round{0, 0, 0, 1, 0, 0, 0};
   std::vector<float> notch;           // The impulse response, centred; empty if there are no lines.
   float lines_rms = 0, rest_rms = 0;  // of what the notch takes out, and of what it leaves
 

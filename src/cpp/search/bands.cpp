@@ -1,5 +1,6 @@
 #include "search/bands.hpp"
 
+#include <bitset>
 #include <limits>
 #include <utility>
 
@@ -38,14 +39,16 @@ Values louder_side(const Values& v) {
   return louder;
 }
 
-Values thresholds_of(const Levels& levels, float deviations, float least) {
+Values thresholds_of(const Toolkit& tools, const Levels& levels, float deviations, float least) {
   const float step = least / kLeastPulseSteps;
   // Slow noise has few peaks in a block, so its typical peak is low beside its deviation.
-  Values ratios;
-  for (size_t i = 0; i < levels.deviation.size(); ++i) {
-    ratios.push_back(levels.deviation[i] / std::max(levels.typical_peak[i], step));
+  Values ratios(levels.deviation.size());
+  for (size_t i = 0; i < ratios.size(); ++i) {
+    ratios[i] = levels.deviation[i] / std::max(levels.typical_peak[i], step);
   }
-  const float factor = std::max(kThresholdPeaks, deviations * quantile(ratios, 0.5));
+  const size_t count = ratios.size();
+  ratios.resize(count + kTraceSlack);
+  const float factor = std::max(kThresholdPeaks, deviations * tools.median(ratios.data(), count));
   Values thresholds = louder_side(levels.typical_peak);
   const Values deviation = louder_side(levels.deviation);
   for (size_t i = 0; i < thresholds.size(); ++i) {
@@ -58,10 +61,21 @@ Values thresholds_of(const Levels& levels, float deviations, float least) {
   return thresholds;
 }
 
+// Puts infinities in the place of the unused blocks' values, so that the median is that of the
+// rest.
+template <size_t Blocks>
+void leave_out(const std::bitset<Blocks>& is_used, size_t each, float* values) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  size_t below = each * Blocks / 2 - each * is_used.count() / 2;
+  for (size_t i = 0; i < each * Blocks; ++i) {
+    if (!is_used[i / each]) values[i] = below ? (--below, -infinity) : infinity;
+  }
+}
+
 }  // namespace
 
 void BandFilter::run(const float* cleaned, size_t count) {
-  constexpr size_t middle = kPredictorOrder / 2;
+  constexpr size_t middle = kMostTaps / 2;
   float* free = memory_.data();
   const auto room_for = [&](size_t values) {
     return std::exchange(free, free + (values / kTraceSlack + 3) * kTraceSlack);
@@ -98,40 +112,50 @@ Bands::Bands(const Toolkit& tools, const float* cleaned, const Background& backg
   const auto is_own = [&](size_t band) { return band != kSharpBand || !background.sharp.empty(); };
   if (!is_own(kSharpBand)) peaks_[kSharpBand] = peaks_[kPlainBand];
 
+  // For each group that shows the background: its blocks' peaks, and two samples of each block.
+  const size_t rows = whole_parts(groups + 1, 16) * 16;
+  Floats shown(kBands * rows * 3 * blocks);
+  const auto maxima_of = [&](size_t band) { return shown.data() + band * rows * 3 * blocks; };
+  const auto sizes_of = [&](size_t band) { return maxima_of(band) + rows * blocks; };
+  std::vector<size_t> level_of(groups);
+  size_t levels = 0;
+
   BandFilter filter(tools, background);
-  Levels levels[kBands];
-  std::vector<size_t> level_of(groups), used;
-  std::array<float, 2 * blocks + kTraceSlack> maxima{}, sizes{};
+  constexpr Cell all_watched[kGroupCells]{};
   // A record that is all edge has nothing better to show its background.
   const bool any_watched = std::find(cells.begin(), cells.end(), Cell::watched) != cells.end();
   const Cell worst_used = any_watched ? Cell::watched : Cell::edge;
   for (size_t group = 0; group < groups; ++group) {
     const size_t first = group * kGroupCells;
-    used.clear();
-    for (size_t i = 0; i < blocks && first + (i + 1) * block_cells <= cells.size(); ++i) {
+    const bool is_whole = first + kGroupCells <= cells.size() &&
+                          std::memcmp(&cells[first], all_watched, kGroupCells) == 0;
+    std::bitset<blocks> is_used(is_whole ? ~0ul : 0);
+    for (size_t i = 0; !is_whole && i < blocks && first + (i + 1) * block_cells <= cells.size();
+         ++i) {
       const Cell* block = &cells[first + i * block_cells];
-      if (std::max(block[0], block[block_cells - 1]) <= worst_used) used.push_back(i);
+      is_used[i] = std::max(block[0], block[block_cells - 1]) <= worst_used;
     }
     filter.run(cleaned + group * kGroup, kGroup);
-    const bool shows_level = 4 * used.size() >= std::min(blocks, cells.size() / block_cells + 1);
+    const bool shows_level =
+        is_used.all() || 4 * is_used.count() >= std::min(blocks, cells.size() / block_cells + 1);
     for (size_t band = 0; band < kBands; ++band) {
       if (!is_own(band)) continue;
       const size_t stride = BandFilter::stride(band), half = kPeakBlock / stride / 2;
       const float* samples = filter.samples(band);
       tools.search.run_maxima(samples, kCell / stride, kGroupCells, peaks_[band] + first);
       if (!shows_level) continue;
-      tools.search.run_maxima(peaks_[band] + first, block_cells, blocks, maxima.data());
-      for (size_t i = 0; i < used.size(); ++i) {
-        maxima[i] = maxima[used[i]];
+      float *maxima = maxima_of(band) + levels * blocks,
+            *sizes = sizes_of(band) + levels * 2 * blocks;
+      tools.search.run_maxima(peaks_[band] + first, block_cells, blocks, maxima);
+      for (size_t i = 0; i < blocks; ++i) {
         // The second sample moves along the block, so that no carrier keeps step with them.
-        sizes[2 * i] = std::abs(samples[2 * used[i] * half]);
-        sizes[2 * i + 1] = std::abs(samples[(2 * used[i] + 1) * half + (7 * i & (half - 1))]);
+        sizes[2 * i] = std::abs(samples[2 * i * half]);
+        sizes[2 * i + 1] = std::abs(samples[(2 * i + 1) * half + (7 * i & (half - 1))]);
       }
-      levels[band].typical_peak.push_back(tools.median(maxima.data(), used.size()));
-      levels[band].deviation.push_back(kMedianToDeviation *
-                                       tools.median(sizes.data(), 2 * used.size()));
+      if (!is_used.all()) leave_out(is_used, 1, maxima), leave_out(is_used, 2, sizes);
     }
-    level_of[group] = std::max<size_t>(levels[0].deviation.size(), 1) - 1;
+    levels += shows_level;
+    level_of[group] = before(levels, 1);
   }
 
   for (size_t band = 0; band < kBands; ++band) {
@@ -139,16 +163,25 @@ Bands::Bands(const Toolkit& tools, const float* cleaned, const Background& backg
       thresholds_[band] = thresholds_[kPlainBand];
       continue;
     }
+    Levels own{Values(rows), Values(rows)};
+    tools.trace.row_medians(maxima_of(band), blocks, levels, own.typical_peak.data());
+    tools.trace.row_medians(sizes_of(band), 2 * blocks, levels, own.deviation.data());
+    own.typical_peak.resize(levels), own.deviation.resize(levels);
+    for (float& deviation : own.deviation) deviation *= kMedianToDeviation;
     // Noise lets the slower bands resolve less than a step.
     const float least = converter.has_noise && band > kSharpBand
                             ? converter.step * kLeastSlowSteps
                             : converter.step * kLeastPulseSteps;
     const float deviations =
         kThresholdDeviations - kDeviationsAnOctave * std::log2(float(BandFilter::stride(band)));
-    const Values known = levels[band].deviation.empty()
-                             ? Values{std::numeric_limits<float>::infinity()}
-                             : thresholds_of(levels[band], deviations, least);
-    for (const size_t level : level_of) thresholds_[band].push_back(known[level]);
+    const Values known = levels == 0 ? Values{std::numeric_limits<float>::infinity()}
+                                     : thresholds_of(tools, own, deviations, least);
+    thresholds_[band].resize(groups);
+    for (size_t i = 0; i < groups; ++i) thresholds_[band][i] = known[level_of[i]];
+  }
+  gains_.resize(groups);
+  for (size_t i = 0; i < groups; ++i) {
+    for (size_t band = 0; band < kBands; ++band) gains_[i][band] = 1 / thresholds_[band][i];
   }
 }
 
@@ -164,6 +197,7 @@ size_t Bands::next_reaching(size_t cell) const {
     size_t first = end;
     for (size_t band = 0; band < kBands; ++band) {
       const float *peaks = peaks_[band], level = threshold(band, cell);
+      if (band == kSharpBand && peaks == peaks_[kPlainBand]) continue;
       if (tools_.trace.largest_magnitude(peaks + cell, first - cell) < level) continue;
       size_t at = cell;
       while (at < first && !(peaks[at] >= level && strength(band, at) >= 1)) ++at;

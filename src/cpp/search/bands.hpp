@@ -12,6 +12,8 @@ namespace pdfast {
 constexpr size_t kBands = 6, kPlainBand = 0, kSharpBand = 1, kRoundBand = 2;
 constexpr size_t kGroupCells = kGroup / kCell;
 
+using Strengths = std::array<float, kBands>;
+
 // A band's value depends on the cleaned signal this far to each side.
 constexpr size_t kBandReach = 96;
 
@@ -52,9 +54,14 @@ class Bands {
 
   // 1 at the threshold.
   float strength(size_t band, size_t cell) const {
-    if (is_watched(cell)) return peak(band, cell) / threshold(band, cell);
-    const bool counts = band == kPlainBand && cells_[cell] == Cell::edge;
-    return counts ? peak(band, cell) / (edge_factor_ * threshold(band, cell)) : 0;
+    const float full = peak(band, cell) * gains_[cell / kGroupCells][band];
+    if (is_watched(cell)) return full;
+    return band == kPlainBand && cells_[cell] == Cell::edge ? full / edge_factor_ : 0;
+  }
+  Strengths strengths(size_t cell) const {
+    Strengths all;
+    for (size_t band = 0; band < kBands; ++band) all[band] = strength(band, cell);
+    return all;
   }
   float strength(size_t cell) const;
 
@@ -67,6 +74,7 @@ class Bands {
   float edge_factor_;  // on the threshold, since lines leak through the notch at an edge
   float* peaks_[kBands];
   std::vector<float> thresholds_[kBands];  // one a group
+  std::vector<Strengths> gains_;  // their inverses
 };
 
 }  // namespace pdfast

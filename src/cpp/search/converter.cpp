@@ -22,7 +22,7 @@ struct Steps {
 };
 
 // The least gap between the values, or between the slopes, in the first blocks that bend.
-Steps steps_of(const float* x, size_t length, const float* bends, float rounding) {
+Steps steps_of(const float* x, size_t length, const float* bends, float rounding, bool is_integer) {
   Steps steps;
   std::vector<float> values{x[0]};
   const auto take = [&](float gap) {
@@ -36,9 +36,11 @@ Steps steps_of(const float* x, size_t length, const float* bends, float rounding
       if (x[m] != values.back()) values.push_back(x[m]);
     }
   }
-  std::sort(values.begin(), values.end());
-  for (size_t i = 1; i < values.size(); ++i) take(values[i] - values[i - 1]);
-  steps.range = std::max(values.back() - x[0], x[0] - values.front());
+  if (!(is_integer && steps.least == 1)) {  // No gap between integers could be less.
+    std::sort(values.begin(), values.end());
+    for (size_t i = 1; i < values.size(); ++i) take(values[i] - values[i - 1]);
+  }
+  for (const float value : values) steps.range = std::max(steps.range, std::abs(value - x[0]));
   steps.changes = values.size() - 1;
   return steps;
 }
@@ -48,7 +50,7 @@ Steps steps_of(const float* x, size_t length, const float* bends, float rounding
 Converter examine_converter(const float* x, size_t length, const float* bends, float rounding,
                             bool is_integer, bool had_noise) {
   const size_t blocks = whole_parts(length, kBlock);
-  const Steps steps = steps_of(x, length, bends, rounding);
+  const Steps steps = steps_of(x, length, bends, rounding, is_integer);
   // Equal pulses on a still signal also differ by one gap. It is the converter's step only if
   // something larger shows, or if the signal flickers too often for pulses.
   const bool is_step = steps.range > kLeastPulseSteps * steps.least ||
@@ -57,6 +59,9 @@ Converter examine_converter(const float* x, size_t length, const float* bends, f
 
   // A line that was rounded to steps bends by one step, and a single step off it by two.
   const auto bends_at = [&](size_t i) { return bends[i] > 1.5f * step; };
+  std::uint32_t straight = 0;
+  for (size_t i = 0; i < blocks; ++i) straight += !bends_at(i);
+  if (straight == 0 && blocks >= kNoisyBlocks) return {step, true, {}};
   size_t noisy = 0;
   for (const Run& run : runs_of(blocks, kNoisyBlocks, bends_at)) noisy += run.size();
   Converter converter{step, had_noise || double(noisy) >= kNoisyShare * double(blocks), {}};

@@ -81,7 +81,7 @@ std::optional<Pulse> pulse_of(const Event& event, const Bands& bands, const Back
   // The notch takes a part of the pulse with the lines. That matters only if it outweighs them.
   if (std::abs(span.levelled[crest] - y[crest]) > kPulseOverLines * background.lines_rms) {
     y = span.levelled;
-    crest = largest_in(around(crest, kCell, length), size);
+    crest = largest_in(around(crest, event.part ? kFineCell : kCell, length), size);
   }
   const float height = size(crest);
 
@@ -98,11 +98,15 @@ std::optional<Pulse> pulse_of(const Event& event, const Bands& bands, const Back
   }
 
   const float noise = kFadedStrength * bands.threshold(kPlainBand, crest / kCell);
-  const float least = std::min(std::max(kFirstLobe * height, noise), height);
-  size_t lobe = std::min(event.cells.begin * kCell, crest);
-  while (size(lobe) < least) ++lobe;
-  return Pulse{std::int64_t(crest), std::int64_t(cells * kCell), span.recorded[crest] - y[crest],
-               std::int8_t(y[lobe] < 0 ? -1 : 1)};
+  const Run samples = event.samples();
+  const size_t start = std::min(samples.begin, crest);
+  const double amplitude = span.recorded[crest];
+  return Pulse{crest,
+               std::min(cells * kCell, samples.size()),
+               {start, std::max(samples.end, crest + 1)},
+               amplitude,
+               amplitude - y[crest],
+               first_lobes(y + start, crest - start, noise)};
 }
 
 }  // namespace pdfast

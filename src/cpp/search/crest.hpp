@@ -3,17 +3,10 @@
 
 #include <optional>
 
-#include "finding/trace.hpp"
+#include "pulses/pulse.hpp"
 #include "search/events.hpp"
 
 namespace pdfast {
-
-struct Pulse {
-  std::int64_t index;   // of the crest
-  std::int64_t length;  // in samples
-  double baseline;      // the level that the signal has at the crest without the pulse
-  std::int8_t polarity;
-};
 
 // A span at each stage of its cleaning.
 struct Stages {

@@ -1,6 +1,5 @@
 #include "search/drift.hpp"
 
-#include <array>
 #include <numeric>
 
 namespace pdfast {
@@ -15,18 +14,29 @@ void bridge(float* means, size_t blocks, Run lost) {
   }
 }
 
-// The level in the middle of `count` parts of `part` blocks each. The median slope is taken out
-// first: without that, a pulse would shift the median along the hum.
-float resistant_level(const Toolkit& tools, const float* means, size_t count, size_t part) {
-  std::array<float, kKnotValues + kTraceSlack> values{}, slopes{};
-  for (size_t i = 0; i < count; ++i) {
+// The level in the middle of each `spacing` samples. The median slope is taken out first: without
+// that, a pulse would shift the median along the hum.
+std::vector<float> resistant_levels(const Toolkit& tools, const float* means, size_t count,
+                                    size_t spacing) {
+  constexpr size_t half = kKnotValues / 2;
+  const size_t part = spacing / kBlock / kKnotValues, rows = whole_parts(count + 1, 16) * 16;
+  std::vector<float> values(rows * kKnotValues), slopes((rows + 1) * half), medians(rows);
+  for (size_t i = 0; i < count * kKnotValues; ++i) {
     values[i] = std::accumulate(means + i * part, means + (i + 1) * part, 0.0f) / float(part);
   }
-  const size_t half = count / 2;
-  for (size_t i = 0; i < half; ++i) slopes[i] = (values[i + half] - values[i]) / float(half);
-  const float slope = count == kKnotValues ? tools.median(slopes.data(), half) : 0;
-  for (size_t i = 0; i < count; ++i) values[i] -= slope * (float(i) - float(count - 1) / 2);
-  return tools.median(values.data(), count);
+  for (size_t k = 0; k < count; ++k) {
+    const float* own = &values[k * kKnotValues];
+    for (size_t i = 0; i < half; ++i) slopes[k * half + i] = (own[i + half] - own[i]) / float(half);
+  }
+  tools.trace.row_medians(slopes.data(), half, count, medians.data());
+  for (size_t k = 0; k < count; ++k) {
+    for (int i = 0; i < int(kKnotValues); ++i) {
+      values[k * kKnotValues + size_t(i)] -= medians[k] * (float(i) - float(kKnotValues - 1) / 2);
+    }
+  }
+  tools.trace.row_medians(values.data(), kKnotValues, count, medians.data());
+  medians.resize(count);
+  return medians;
 }
 
 // The next value of a parabola through the last three, or of what fewer allow.
@@ -43,14 +53,8 @@ DriftErrors remove_drift(const Toolkit& tools, float* x, size_t length, float* m
   while (spacing > kKnotValues * kBlock && 3 * spacing > length) spacing /= 2;
 
   // Knot k lies in the middle of the samples from (k - 3) spacing on. Those outside are continued.
-  std::vector<float> knots;
-  for (size_t n = 0; n + spacing <= length; n += spacing) {
-    knots.push_back(
-        resistant_level(tools, means + n / kBlock, kKnotValues, spacing / kBlock / kKnotValues));
-  }
-  if (knots.empty()) {
-    knots.push_back(resistant_level(tools, means, std::max<size_t>(length / kBlock, 1), 1));
-  }
+  std::vector<float> knots = resistant_levels(tools, means, length / spacing, spacing);
+  if (knots.empty()) knots.push_back(tools.median(means, std::max<size_t>(length / kBlock, 1)));
   std::vector<float> errors{0};  // of a parabola that is continued by one knot
   for (size_t i = 3; i < knots.size(); ++i) {
     errors.push_back(std::abs(knots[i] - 3 * (knots[i - 1] - knots[i - 2]) - knots[i - 3]));

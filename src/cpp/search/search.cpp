@@ -1,13 +1,57 @@
 #include "search/search.hpp"
 
 #include <limits>
-#include <stdexcept>
 
+#include "runtime/errors.hpp"
 #include "search/drift.hpp"
 #include "search/echoes.hpp"
 
 namespace pdfast {
 namespace {
+
+// The arrays of one span, in the workspace's memory.
+struct SpanMemory {
+  SpanMemory(Floats& memory, size_t length) : room(whole_parts(length, kGroup) * kGroup) {
+    const size_t trace = kLongestSegment + room + kSpanPadding,
+                 blocks = room / kBlock + kTraceSlack;
+    const size_t cells = room / kCell + kTraceSlack,
+                 size = 2 * trace + 2 * blocks + (kBands + 1) * cells;
+    if (size > memory.size()) memory = Floats(size + size / 16);  // The next span has two margins.
+    x = memory.data() + kLongestSegment, cleaned = x + trace;
+    means = memory.data() + 2 * trace, bends = means + blocks;
+    is_background = bends + blocks, peaks = is_background + cells;
+  }
+
+  size_t room;
+  float *x, *cleaned, *means, *bends, *is_background, *peaks;
+};
+
+// Into float32 without the first sample's offset. Each tile is measured while it is in the cache.
+void load(const Toolkit& tools, const HeldChannel& recorded, const SpanMemory& to) {
+  const size_t length = recorded.end();
+  to.x[-1] = 0;
+  size_t measured = 0;
+  for (size_t n = 0; n < length; n += kGroup) {
+    const size_t end = std::min(n + kGroup, length);
+    tools.trace.subtract_line(recorded.samples, 0, n, end - n, recorded[0], 0, to.x + n);
+    if (end == length) std::fill(to.x + length, to.x + to.room + kTraceSlack, to.x[length - 1]);
+    const size_t blocks = (end == length ? to.room : n) / kBlock;
+    tools.search.block_measures(to.x + measured * kBlock, blocks - measured, to.means + measured,
+                                to.bends + measured);
+    measured = blocks;
+  }
+}
+
+// Differences under this size are float32's rounding.
+float rounding_of(const Toolkit& tools, const HeldChannel& recorded, const SpanMemory& span) {
+  const size_t blocks = span.room / kBlock;
+  const float offset = recorded.samples.type == SampleType::f32 ? float(std::abs(recorded[0])) : 0;
+  const float largest = offset + tools.trace.largest_magnitude(span.means, blocks) +
+                        tools.trace.largest_magnitude(span.bends, blocks);
+  const float nan_unless_finite = tools.trace.dot(span.means, span.means, blocks, 0);
+  if (!(largest + nan_unless_finite < 8 * kLargestSample)) throw BadSample();
+  return std::max(kRounding * largest, std::numeric_limits<float>::min());
+}
 
 // Within `reach` samples of either end, and of what was lost, cells are edges.
 std::vector<Cell> cells_of(size_t length, const std::vector<Run>& lost, size_t reach) {
@@ -26,165 +70,122 @@ std::vector<Cell> cells_of(size_t length, const std::vector<Run>& lost, size_t r
   return cells;
 }
 
-// Several partial sums, so that the additions vectorise without being reordered.
-float dot(const float* a, const float* b, size_t count) {
-  constexpr size_t chains = 8;
-  float sums[chains]{};
-  size_t n = 0;
-  for (; n + chains <= count; n += chains) {
-    for (size_t i = 0; i < chains; ++i) sums[i] += a[n + i] * b[n + i];
-  }
-  for (; n < count; ++n) sums[0] += a[n] * b[n];
-  return ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
-}
-
 // Without lines, band 0 works to the very edge, so an edge counts as watched.
-void add_watch(Findings& findings, const Bands& bands, const std::vector<Cell>& cells,
-               const std::vector<Event>& events, Run core, size_t tick, bool has_lines,
-               bool has_noise) {
-  std::vector<float> is_background(cells.size());
-  for (size_t i = 0; i < cells.size(); ++i) is_background[i] = cells[i] == Cell::watched;
-  for (const Event& event : events) {
-    std::fill_n(&is_background[event.cells.begin], event.cells.size(), 0.0f);
+void add_ticks(SpanFindings& findings, const Toolkit& tools, const Bands& bands,
+               const std::vector<Cell>& cells, const std::vector<Event>& events, Run core,
+               size_t tick, bool has_lines, float* is_background) {
+  const Cell *kinds = cells.data(), worst_watched = has_lines ? Cell::watched : Cell::edge;
+  for (size_t i = 0, count = cells.size(); i < count; ++i) {
+    is_background[i] = float(int(kinds[i] == Cell::watched));
   }
-  const Cell worst_watched = has_lines ? Cell::watched : Cell::edge;
+  for (const Event& event : events) {
+    std::fill_n(is_background + event.cells.begin, event.cells.size(), 0.0f);
+  }
   constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
+  findings.ticks.reserve(whole_parts(core.size(), tick));
   for (size_t begin = core.begin; begin < core.end; begin += tick) {
-    const size_t end = std::min(begin + tick, core.end), last = whole_parts(end, kCell) - 1;
-    const Run run{begin / kCell, last + 1};
-    const size_t watched = size_t(std::count_if(&cells[run.begin], cells.data() + run.end,
-                                                [=](Cell cell) { return cell <= worst_watched; }));
-    const float* weights = &is_background[run.begin];
-    const float count = dot(weights, weights, run.size());
+    const size_t end = std::min(begin + tick, core.end);
+    const Run run{begin / kCell, whole_parts(end, kCell)};
+    size_t watched = 0;
+    float slow = 0;
+    for (size_t first = run.begin, last; first < run.end; first = last) {  // a threshold at a time
+      last = std::min((first / kGroupCells + 1) * kGroupCells, run.end);
+      std::uint8_t count = 0;
+      for (size_t i = first; i < last; ++i) count += kinds[i] <= worst_watched;
+      if (count == 0) continue;
+      const float plain = kSureOverThreshold * bands.threshold(kPlainBand, first);
+      const float sharp = kSureOverThreshold * bands.threshold(kSharpBand, first);
+      watched += count, slow = std::max(slow, plain);
+      findings.fast_sensitivity = std::max(findings.fast_sensitivity, std::min(plain, sharp));
+    }
+    const float* weights = is_background + run.begin;
+    const float count = tools.trace.dot(weights, weights, run.size(), 1);
     // The notch leaves some of the lines in the other bands, and radio may swell with the mains.
     const auto level = [&](size_t band) {
-      const bool is_known = count > 0 && (band == kRoundBand || !has_lines);
-      return is_known ? dot(weights, bands.peaks(band) + run.begin, run.size()) / count : unknown;
+      if (count == 0 || (band != kRoundBand && has_lines)) return unknown;
+      return tools.trace.dot(weights, bands.peaks(band) + run.begin, run.size(), 1) / count;
     };
     findings.ticks.push_back({float(std::min(watched * kCell, end - begin)), level(kPlainBand),
-                              level(kSharpBand), level(kRoundBand), has_noise});
-  }
-
-  for (size_t i = core.begin / kCell; i * kCell < core.end; i += kBlock / kCell) {
-    if (cells[i] > worst_watched) continue;
-    const float slow = kSureOverThreshold * bands.threshold(kPlainBand, i);
-    const float fast = std::min(slow, kSureOverThreshold * bands.threshold(kSharpBand, i));
+                              level(kSharpBand), level(kRoundBand), slow});
     findings.slow_sensitivity = std::max(findings.slow_sensitivity, slow);
-    findings.fast_sensitivity = std::max(findings.fast_sensitivity, fast);
   }
+}
+
+// The height that the drift's errors could have at this sample.
+float drift_error_at(size_t n, size_t length, size_t near, const std::vector<Run>& lost,
+                     const DriftErrors& errors) {
+  const size_t from_end = std::min(n, length - n);
+  const float share = from_end < kBandReach ? 1 : from_end < near ? kDriftErrorNearEnd : 0;
+  const bool is_beside_lost = std::any_of(lost.begin(), lost.end(), [&](Run run) {
+    return n + near > run.begin * kBlock && n < run.end * kBlock + near;
+  });
+  return std::max(share * errors.at_ends, is_beside_lost ? errors.beside_lost : 0);
 }
 
 }  // namespace
 
-Findings Search::advance(const Samples& held, size_t origin, size_t end,
-                         const Execution& execution) {
-  std::vector<Run> spans;
-  for (size_t begin = searched_to_; begin < end; begin = spans.back().end) {
-    spans.push_back({begin, end - begin < kSpan + kShortestSpan ? end : begin + kSpan});
-  }
-  std::vector<SpanFindings> found(spans.size());
-  const double operations = kSearchOperations * double(end - searched_to_);
-  in_parallel(execution, spans.size(), operations, [&](Tasks& tasks) {
-    const BorrowedWorkspace workspace(*kernels_);
-    for (size_t i; next_task(tasks, i);) found[i] = search_span(*workspace, held, origin, spans[i]);
-  });
-
-  Findings findings;
-  findings.ticks.reserve(whole_parts(end - searched_to_, tick_));
-  for (size_t i = 0; i < spans.size(); ++i) {
-    if (had_noise_ && !found[i].has_noise) {  // It did not know of the noise in a span before it.
-      found[i] = search_span(*BorrowedWorkspace(*kernels_), held, origin, spans[i]);
-    }
-    join(found[i], findings);
-  }
-  searched_to_ = end;
-  return findings;
+size_t power_of_two(double value, size_t least, size_t most) {
+  return size_t{1} << std::lround(std::log2(std::clamp(value, double(least), double(most))));
 }
 
-void Search::join(const SpanFindings& span, Findings& findings) {
-  had_noise_ = span.has_noise;
-  for (size_t i = 0; i < span.pulses.size(); ++i) {
-    if (size_t(span.pulses[i].index) < busy_to_) continue;  // The span before has had it.
-    findings.pulses.push_back(span.pulses[i]), busy_to_ = span.ends[i];
-  }
-  findings.ticks.insert(findings.ticks.end(), span.ticks.begin(), span.ticks.end());
-  findings.slow_sensitivity = std::max(findings.slow_sensitivity, span.slow_sensitivity);
-  findings.fast_sensitivity = std::max(findings.fast_sensitivity, span.fast_sensitivity);
-}
+SearchScales::SearchScales(double fs)
+    : tick(power_of_two(fs / kTicksASecond, kCell, kLongestTick)),
+      drift_spacing(power_of_two(fs / kKnotsASecond, kKnotValues * kBlock, kWidestKnotSpacing)),
+      step_hold(size_t(std::clamp(fs * kStepHoldSeconds, double(kCell), double(kSpanMargin)))) {}
 
-Search::SpanFindings Search::search_span(Workspace& workspace, const Samples& held, size_t origin,
-                                         Run own) const {
-  const size_t first = before(own.begin, kSpanMargin);
-  const Run core{own.begin - first, own.end - first};
-  Samples span = held;
-  span.data += std::ptrdiff_t(first - origin) * held.sample_stride;
-  span.length = std::min(own.end + kSpanMargin, origin + held.length) - first;
-
+SpanFindings search_span(Workspace& workspace, const SearchScales& scales, const HeldChannel& held,
+                         Run span, bool had_noise) {
+  const size_t first = before(span.begin, kSpanMargin);
+  const Run core{span.begin - first, span.end - first};
+  const HeldChannel recorded{held.part(first, std::min(span.end + kSpanMargin, held.end())), 0};
+  const size_t length = recorded.end();
   Toolkit& tools = workspace.tools;
-  Floats& memory = workspace.memory;
-  const size_t length = span.length, room = whole_parts(length, kGroup) * kGroup;
-  const size_t trace = kLongestSegment + room + kSpanPadding, blocks = room / kBlock + kTraceSlack;
-  const size_t size = 2 * trace + 2 * blocks + kBands * room / kCell + 2 * kTraceSlack;
-  if (size > memory.size()) memory = Floats(size + size / 16);  // The next span has two margins.
-  float *x = memory.data() + kLongestSegment, *cleaned = x + trace;
-  float *means = memory.data() + 2 * trace, *bends = means + blocks, *peaks = bends + blocks;
+  const SpanMemory memory(workspace.memory, length);
+  float* x = memory.x;
   const auto pad = [&](float* values) {
     std::fill(values - kLongestSegment, values, 0.0f);
     std::fill(values + length, values + length + kLongestSegment, 0.0f);
   };
 
-  const HeldChannel recorded{span, 0, 0};
-  tools.trace.subtract_line(span, 0, 0, length, recorded[0], 0, x);
-  x[-1] = 0;
-  std::fill(x + length, x + room + kTraceSlack, x[length - 1]);
-  tools.search.block_measures(x, room / kBlock, means, bends);
-  const float offset = span.type == SampleType::f32 ? float(std::abs(recorded[0])) : 0;
-  const float largest = offset + tools.trace.largest_magnitude(means, room / kBlock) +
-                        tools.trace.largest_magnitude(bends, room / kBlock);
-  if (!(largest < 1e30f)) throw std::invalid_argument("the samples are too large to search");
-  const float rounding = std::max(kRounding * largest, std::numeric_limits<float>::min());
-  Converter converter =
-      examine_converter(x, length, bends, rounding, span.type < SampleType::f32, had_noise_);
-  SpanFindings findings;
-  findings.has_noise = converter.has_noise;
-
-  const DriftErrors errors = remove_drift(tools, x, length, means, converter.lost, drift_spacing_);
+  load(tools, recorded, memory);
+  const bool is_integer = recorded.samples.type < SampleType::f32;
+  Converter converter = examine_converter(
+      x, length, memory.bends, rounding_of(tools, recorded, memory), is_integer, had_noise);
+  const DriftErrors errors =
+      remove_drift(tools, x, length, memory.means, converter.lost, scales.drift_spacing);
   // With no noise to hide them, the drift's own errors would pass for pulses.
-  if (!converter.has_noise)
+  if (!converter.has_noise) {
     converter.step = std::max(converter.step, errors.at_ends / kLeastPulseSteps);
+  }
   pad(x);
-  const Background background =
-      converter.has_noise ? fit_background(tools, x, length, bends, converter.lost, cleaned)
-                          : Background{};
+  const Background background = converter.has_noise ? fit_background(tools, x, length, memory.bends,
+                                                                     converter.lost, memory.cleaned)
+                                                    : Background{};
   const bool has_lines = !background.notch.empty();
-  if (has_lines) pad(cleaned);
-  if (!has_lines) cleaned = x;
+  if (has_lines) pad(memory.cleaned);
+  const float* cleaned = has_lines ? memory.cleaned : x;
 
   const std::vector<Cell> cells = cells_of(length, converter.lost, background.reach() + kBandReach);
-  const Bands bands(tools, cleaned, background, cells, converter, peaks);
+  const Bands bands(tools, cleaned, background, cells, converter, memory.peaks);
   const std::vector<Event> events = events_of(bands);
+  const std::vector<Event> own =
+      without_tails(without_echoes(tools, events, bands, background, cleaned));
 
-  for (const Event& event :
-       without_tails(without_echoes(tools, events, bands, background, cleaned))) {
-    const Run samples{event.cells.begin * kCell, event.cells.end * kCell};
-    if (samples.begin >= core.end || samples.end <= core.begin) continue;
-    auto pulse = pulse_of(event, bands, background, {recorded, x, cleaned}, step_hold_);
-    if (!pulse) continue;
-    const size_t crest = size_t(pulse->index);
-    const size_t from_end = std::min(crest, length - crest),
-                 near = background.reach() + 3 * drift_spacing_;
-    const float share = from_end < kBandReach ? 1 : from_end < near ? kDriftErrorNearEnd : 0;
-    const bool is_beside_lost =
-        std::any_of(converter.lost.begin(), converter.lost.end(), [&](Run run) {
-          return crest + near > run.begin * kBlock && crest < run.end * kBlock + near;
-        });
-    const float doubt = std::max(share * errors.at_ends, is_beside_lost ? errors.beside_lost : 0);
-    if (std::abs(cleaned[crest]) < doubt) continue;
-    pulse->index += std::int64_t(first);
+  SpanFindings findings;
+  findings.has_noise = converter.has_noise, findings.has_lost = !converter.lost.empty();
+  const size_t near = background.reach() + 3 * scales.drift_spacing;
+  for (const Event& event : with_trains_parted(tools, own, bands, cleaned)) {
+    if (event.samples().begin >= core.end || event.samples().end <= core.begin) continue;
+    auto pulse = pulse_of(event, bands, background, {recorded, x, cleaned}, scales.step_hold);
+    if (!pulse || std::abs(cleaned[pulse->crest]) <
+                      drift_error_at(pulse->crest, length, near, converter.lost, errors)) {
+      continue;
+    }
+    pulse->crest += first, pulse->busy.begin += first, pulse->busy.end += first;
     findings.pulses.push_back(*pulse);
-    findings.ends.push_back(first + std::max(samples.end, crest + 1));
   }
-  add_watch(findings, bands, cells, events, core, tick_, has_lines, converter.has_noise);
+  add_ticks(findings, tools, bands, cells, events, core, scales.tick, has_lines,
+            memory.is_background);
   for (float* sensitivity : {&findings.slow_sensitivity, &findings.fast_sensitivity}) {
     *sensitivity = std::max(*sensitivity, kSureOverThreshold * errors.beside_lost);
   }

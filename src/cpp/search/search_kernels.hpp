@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fft/single_signal.hpp"
-#include "finding/trace_kernels.hpp"
+#include "search/trace_kernels.hpp"
 
 namespace pdfast::PDFAST_ISA {
 
@@ -88,24 +88,24 @@ inline void subtract_cubic(float* x, size_t count, const float* c) {
 }
 
 // The even and odd samples are parted first, so that only the results that are kept are worked out.
+// The terms that lie equally far along are summed before they are moved into place.
 inline void halve(const float* x, size_t count, float* out) {
-  constexpr size_t run = 256;
-  alignas(kVectorBytes) float even[run + 2 * kFloats], odd[run + 2 * kFloats];
-  for (size_t first = 0; first < count; first += run) {
-    const size_t size = min(run, count - first);
-    for (size_t i = 0; i < size + 4; i += kFloats) {
-      const float* from = x + 2 * (first + i) - 4;
-      const Vec<float> a = load_once(from), b = load_once(from + kFloats);
-      store(even + i, in_order(every_other<0>(a, b)));
-      store(odd + i, in_order(every_other<1>(a, b)));
-    }
-    for (size_t i = 0; i < size; i += kFloats) {
-      const float *e = even + i, *o = odd + i;
-      store(out + first + i, 70.f / 256 * load(e + 2) + 56.f / 256 * (load(o + 1) + load(o + 2)) +
-                                 28.f / 256 * (load(e + 1) + load(e + 3)) +
-                                 8.f / 256 * (load(o) + load(o + 3)) +
-                                 1.f / 256 * (load(e) + load(e + 4)));
-    }
+  Vec<float> terms[5][2];
+  const auto part = [&](const float* from) {
+    const Vec<float> a = load_once(from), b = load_once(from + kFloats);
+    const Vec<float> even = in_order(every_other<0>(a, b)), odd = in_order(every_other<1>(a, b));
+    const Vec<float> outer = 8.f / 256 * odd, inner = 56.f / 256 * odd;
+    terms[0][1] = 1.f / 256 * even + outer, terms[1][1] = 28.f / 256 * even + inner;
+    terms[2][1] = 70.f / 256 * even + inner, terms[3][1] = 28.f / 256 * even + outer;
+    terms[4][1] = even;
+  };
+  part(x - 4);
+  for (size_t i = 0; i < count; i += kFloats) {
+    PDFAST_UNROLL
+    for (size_t j = 0; j < 5; ++j) terms[j][0] = terms[j][1];
+    part(x - 4 + 2 * (i + kFloats));
+    store(out + i, (terms[0][0] + 1.f / 256 * shifted<4>(terms[4]) + shifted<1>(terms[1])) +
+                       (shifted<2>(terms[2]) + shifted<3>(terms[3])));
   }
 }
 
@@ -144,6 +144,32 @@ struct PairFft : FftPlan {
     }
   }
 
+  static void add_power(FftPlan& plan, const float* a, const float* b, const float* gains,
+                        float* sum) {
+    PairFft& self = static_cast<PairFft&>(plan);
+    const Vec<float>* taper = self.hann();
+    const auto tapered = [=, first = gains[0], second = gains[1]](size_t i) {
+      return ComplexVec<float>{load(a + i * kFloats) * first * taper[i],
+                               load(b + i * kFloats) * second * taper[i]};
+    };
+    self.fft.transform(tapered, self.spectrum.data());
+    for (size_t i = 0; i < self.fft.vectors(); ++i) {
+      const ComplexVec<float>& z = self.spectrum[i];
+      store(sum + i * kFloats, load(sum + i * kFloats) + z.re * z.re + z.im * z.im);
+    }
+  }
+
+  const Vec<float>* hann() {
+    if (taper.size() == 0) {
+      taper = Buffer<Vec<float>>(fft.vectors());
+      const UnitRoots<double> root(2 * fft.size());
+      for (size_t n = 0; n < fft.size(); ++n) {
+        taper[n / kFloats][n % kFloats] = float(0.5 - 0.5 * root(2 * n + 1).re);
+      }
+    }
+    return taper.data();
+  }
+
   // By overlap and save. The inverse transform is the forward one with the parts exchanged.
   static void convolve(FftPlan& plan, const float* x, size_t count, const float* gain, size_t reach,
                        float* out) {
@@ -166,10 +192,12 @@ struct PairFft : FftPlan {
 
   SignalFft<float> fft;
   Buffer<ComplexVec<float>> spectrum, result;
+  Buffer<Vec<float>> taper;
 };
 
 constexpr SearchKernels kSearchKernels{
-    run_maxima<>,     block_measures,     subtract_cubic,   halve, correlate, PairFft::make,
-    PairFft::destroy, PairFft::transform, PairFft::convolve};
+    run_maxima<>,       block_measures,   subtract_cubic,   halve,
+    correlate,          PairFft::make,    PairFft::destroy, PairFft::transform,
+    PairFft::add_power, PairFft::convolve};
 
 }  // namespace pdfast::PDFAST_ISA

@@ -8,22 +8,12 @@
 #include <vector>
 
 #include "kernels.hpp"
+#include "runtime/held.hpp"
 #include "tuning.hpp"
 
 namespace pdfast {
 
-using std::size_t;
-
-using Taps = std::vector<float>;  // an odd number, centred
-constexpr size_t kMostTaps = kPredictorOrder + 1;
-
-// The places from `begin` up to `end`.
-struct Run {
-  size_t begin, end;
-  size_t size() const { return end - begin; }
-};
-
-constexpr size_t whole_parts(size_t count, size_t part) { return (count + part - 1) / part; }
+using Taps = std::vector<float>;  // kShortTaps or kMostTaps, centred
 
 // The value that this share of the others lie below. There has to be one.
 inline float quantile(std::vector<float> values, double share) {
@@ -52,7 +42,7 @@ class Toolkit {
  public:
   explicit Toolkit(const KernelSet& set) : trace(set.trace), search(set.search) {}
 
-  // Of a few dozen values, with kTraceSlack floats after them.
+  // Of up to a few hundred values, with kTraceSlack floats after them.
   float median(const float* values, size_t count) const {
     const size_t rank = count / 2;
     float value;
@@ -61,9 +51,7 @@ class Toolkit {
   }
 
   void filter(const float* x, const Taps& taps, size_t count, float* out) const {
-    x -= taps.size() / 2;
-    if (taps.size() == kMostTaps) return trace.filter(x, taps.data(), count, out);  // It is faster.
-    search.correlate(x, taps.data(), taps.size(), count, out);
+    trace.filter(x - taps.size() / 2, taps.data(), taps.size(), count, out);
   }
 
   FftPlan& fft(size_t size) {

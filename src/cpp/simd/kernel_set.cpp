@@ -1,9 +1,10 @@
 // Compiled once for each instruction set. PDFAST_ISA names the namespace that holds all of its
 // code, and PDFAST_KERNEL_SET the one symbol that others use.
-#include "finding/trace_kernels.hpp"
-#include "finding/window_peaks.hpp"
 #include "kernels.hpp"
+#include "pulses/window_kernels.hpp"
+#include "pulses/window_peaks.hpp"
 #include "search/search_kernels.hpp"
+#include "search/trace_kernels.hpp"
 #include "sources/source_kernels.hpp"
 #include "spectrum/gram.hpp"
 #include "spectrum/psd.hpp"
@@ -34,6 +35,6 @@ namespace pdfast {
 extern const KernelSet PDFAST_KERNEL_SET{
     PDFAST_ISA::kKernels<float>,   PDFAST_ISA::kKernels<double>, PDFAST_ISA::view_pulses<double>,
     PDFAST_ISA::coherence<double>, PDFAST_ISA::kTraceKernels,    PDFAST_ISA::kSearchKernels,
-    PDFAST_ISA::kSourceKernels};
+    PDFAST_ISA::kWindowKernels,    PDFAST_ISA::kSourceKernels};
 
 }  // namespace pdfast

@@ -115,6 +115,17 @@ PDFAST_INLINE bool any(Mask mask) {
 #endif
 }
 
+// A bit for each lane of 32 bits in which a comparison held.
+PDFAST_INLINE unsigned lanes_where(Vec<std::int32_t> mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask(__m512i(mask));
+#elif defined(__AVX2__)
+  return unsigned(_mm256_movemask_ps(__m256(mask)));
+#else
+  return unsigned((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
+#endif
+}
+
 template <class T>
 PDFAST_INLINE Vec<T> load(const T* from) {
   Vec<T> v;

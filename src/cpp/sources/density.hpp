@@ -11,10 +11,11 @@
 
 namespace pdfast {
 
-// `points` is (count, dimensions), and finite. `neighbours` counts the point itself. Each label is
-// the number of a leaf from 0, or -1. If the points never part, there is no leaf.
+// `points` is (count, dimensions), finite, and has up to kPointDimensions. `neighbours` counts the
+// point itself. Each label is the number of a leaf from 0, or -1. If the points never part, there
+// is no leaf.
 void dense_clusters(const SourceKernels& kernels, const double* points, std::size_t count,
                     std::size_t dimensions, std::size_t fewest, std::size_t neighbours,
-                    std::int64_t* labels);
+                    std::int64_t* labels, const Execution& execution);
 
 }  // namespace pdfast

@@ -1,46 +1,71 @@
 // The vectorised steps of clustering. Points lie along the lanes.
 #pragma once
 
-#include "finding/trace_kernels.hpp"
+#include "search/trace_kernels.hpp"
 
 namespace pdfast::PDFAST_ISA {
 
-inline void squared_distances(const float* columns, size_t stride, size_t dimensions,
-                              const float* point, size_t count, float* out) {
-  for (size_t n = 0; n < count; n += 2 * kFloats) {
-    Vec<float> first{}, second{};
-    for (size_t d = 0; d < dimensions; ++d) {
-      const float* from = columns + d * stride + n;
-      const Vec<float> a = load(from) - point[d], b = load(from + kFloats) - point[d];
-      first += a * a, second += b * b;
+// Calls use(n, squared distances of the points from n on), for whole blocks of kPointBlock.
+template <class Use>
+PDFAST_INLINE void for_distances(const float* blocks, const float* point, size_t count,
+                                 const Use& use) {
+  Vec<float> own[kPointDimensions];
+  for (size_t d = 0; d < kPointDimensions; ++d) own[d] = splat(point[d]);
+  for (size_t n = 0; n < count; n += kPointBlock, blocks += kPointBlock * kPointDimensions) {
+    PDFAST_UNROLL
+    for (size_t lane = 0; lane < kPointBlock; lane += kFloats) {
+      Vec<float> sum{};
+      PDFAST_UNROLL
+      for (size_t d = 0; d < kPointDimensions; ++d) {
+        const Vec<float> apart = load(blocks + d * kPointBlock + lane) - own[d];
+        sum += apart * apart;
+      }
+      use(n, lane, sum);
     }
-    store(out + n, first), store(out + n + kFloats, second);
   }
 }
 
-inline size_t first_below(const float* values, size_t from, size_t count, float level) {
-  for (; from + 4 * kFloats <= count; from += 4 * kFloats) {
-    const float* v = values + from;
-    const Vec<float> least = -max(max(-load(v), -load(v + kFloats)),
-                                  max(-load(v + 2 * kFloats), -load(v + 3 * kFloats)));
-    if (-largest_lane(-least) < level) break;
-  }
-  while (from < count && !(values[from] < level)) ++from;
-  return from;
-}
-
-inline float lower_reaches(const float* distances, const float* cores, float core, size_t count,
-                           float* reaches) {
-  Vec<float> least = splat(__builtin_inff());
+// The nearest point of each lane bounds the answer, so only the few under that bound are ranked.
+inline float core_of(const float* blocks, const float* point, size_t count, size_t neighbours,
+                     float* scratch) {
+  float nearest[kPointBlock + kTraceSlack], bound = __builtin_inff();
+  Vec<float> least[kPointBlock / kFloats];
+  for (Vec<float>& v : least) v = splat(bound);
+  for_distances(blocks, point, count, [&](size_t n, size_t lane, Vec<float> distances) {
+    store(scratch + n + lane, distances);
+    least[lane / kFloats] = min(distances, least[lane / kFloats]);
+  });
+  for (size_t lane = 0; lane < kPointBlock; lane += kFloats)
+    store(nearest + lane, least[lane / kFloats]);
+  const size_t rank = neighbours - 1;
+  if (rank < kPointBlock) order_statistics(nearest, kPointBlock, &rank, 1, &bound);
+  size_t under = 0;
   for (size_t n = 0; n < count; n += kFloats) {
-    const Vec<float> mutual = max(max(load(distances + n), load(cores + n)), splat(core));
-    const Vec<float> before = load(reaches + n), reach = mutual < before ? mutual : before;
-    store(reaches + n, reach);
-    least = reach < least ? reach : least;
+    for (unsigned lanes = lanes_where(load(scratch + n) < bound); lanes; lanes &= lanes - 1) {
+      scratch[under++] = scratch[n + size_t(__builtin_ctz(lanes))];
+    }
   }
-  return -largest_lane(-least);
+  if (under > rank) order_statistics(scratch, under, &rank, 1, &bound);
+  return bound;
 }
 
-constexpr SourceKernels kSourceKernels{squared_distances, first_below, lower_reaches};
+inline size_t lower_reaches(const float* blocks, const float* point, const float* cores, float core,
+                            size_t count, float* reaches) {
+  Vec<float> least[2]{splat(__builtin_inff()), splat(__builtin_inff())};
+  for_distances(blocks, point, count, [&](size_t n, size_t lane, Vec<float> distances) {
+    const Vec<float> mutual = max(max(distances, load(cores + n + lane)), splat(core));
+    const Vec<float> reach = min(mutual, load(reaches + n + lane));
+    store(reaches + n + lane, reach);
+    least[lane / kFloats % 2] = min(reach, least[lane / kFloats % 2]);
+  });
+  const float nearest = -largest_lane(-min(least[0], least[1]));
+  for (size_t n = 0; n < count; n += kFloats) {
+    if (const unsigned lanes = lanes_where(load(reaches + n) == nearest))
+      return n + size_t(__builtin_ctz(lanes));
+  }
+  return 0;
+}
+
+constexpr SourceKernels kSourceKernels{core_of, lower_reaches};
 
 }  // namespace pdfast::PDFAST_ISA

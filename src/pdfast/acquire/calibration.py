@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arguments import same_rate
-from pdfast.acquire.meter import Band, Indices, Meter, Readings, band_text
-from pdfast.data.measures import levelled
+from pdfast.acquire.meter import Band, Indices, Readings, band_text, meter_for
+from pdfast.data.cutting import Cutting
 from pdfast.data.pulses import Floats, Pulses
+
+UNCALIBRATED = "the capture is not calibrated"
 
 # A pulse whose spectrum falls by this share across the band reads about as much too low.
 _MOST_DROOP = 0.11
@@ -49,7 +51,7 @@ class ChargeScale(float):
         scale.pc_per_area, scale.tilt = pc_per_area, tilt
         return scale
 
-    def require_fit(self, pulses: Pulses) -> None:
+    def require_fit(self, pulses: Pulses | Cutting) -> None:
         """Another rate or unit means other settings, which the calibrator did not pass through."""
         if not same_rate(self.fs, pulses.fs):
             raise ValueError(
@@ -81,13 +83,20 @@ class Charges:
         """The times and the picocoulombs of the largest peaks between the pulses."""
         if not (self.readings and self.scale):
             return np.empty(0), np.empty(0)
-        return self.readings.background_s, self.readings.background * self.scale.pc_per_area
+        return self.readings.time_s, self.readings.background * self.scale.pc_per_area
 
-    def fault_of(self, pulses: Pulses, rows: Indices) -> str:
+    @property
+    def peaks(self) -> tuple[Floats, Floats]:
+        """The same of the whole signal."""
+        if not (self.readings and self.scale):
+            return np.empty(0), np.empty(0)
+        return self.readings.time_s, self.readings.peaks * self.scale.pc_per_area
+
+    def fault_of(self, pulses: Pulses, areas: Floats | None, rows: Indices) -> str:
         """Why the readings of these pulses are not their charges, or ""."""
-        if not (self.readings and self.scale and self.scale.band):
+        if not (self.readings and self.scale and self.scale.band and areas is not None):
             return ""
-        return fault_of_pulses(pulses, rows, self.readings, self.scale.band, self.scale.tilt)
+        return fault_of_pulses(pulses, areas, rows, self.readings, self.scale.band, self.scale.tilt)
 
     def overlapped(self, times: Floats, others: Floats | None = None) -> NDArray[np.bool_]:
         """Which of these times lie within the filter's response of another, or of the others."""
@@ -97,20 +106,23 @@ class Charges:
         return close > (others is None)
 
 
-def readings_of(
-    pulses: Pulses, frames: NDArray[Any] | None, starts: Floats | None, band: Band
-) -> Readings | str:
-    """Or why there are none. With no `frames` and their starts, the pulses' waveforms are read."""
-    if pulses.waveforms is None or pulses.ndim != 2:
-        return "it takes the samples of one channel"
-    if fault := Meter.fault_of_rate(pulses.fs, band):
-        return fault
-    meter = Meter(pulses.fs or 0, band)
-    if frames is None or starts is None:
-        places = abs(levelled(pulses.waveforms[:_EXAMINED])).argmax(axis=1)
-        return meter.fault_of_frames(pulses.shape[1], places) or meter.read_waveforms(pulses)
-    fault = meter.fault_of_frames(frames.shape[1], pulses.sample)
-    return fault or meter.read(frames, starts, pulses)
+def charges_of(
+    pulses: Pulses, scale: ChargeScale | None, readings: Readings | str
+) -> Charges | str:
+    """Or why there are none. `readings` matter only if the calibration has a band."""
+    if scale is None:
+        return Charges(pulses.height, None) if pulses.unit == "pC" else UNCALIBRATED
+    if scale.band is None:
+        return Charges(scale * pulses.height, scale)
+    if isinstance(readings, str):
+        return readings
+    return Charges(np.copysign(readings.area * scale.pc_per_area, pulses.height), scale, readings)
+
+
+def waveform_readings(pulses: Pulses, band: Band) -> Readings | str:
+    """Of pulses that are already cut; or why they give none."""
+    meter = meter_for(pulses.fs, band, 0 if pulses.waveforms is None else pulses.ndim - 1)
+    return meter if isinstance(meter, str) else meter.read_waveforms(pulses)
 
 
 def tilt_of(readings: Readings, rows: Indices) -> tuple[float, float]:
@@ -124,12 +136,11 @@ def tilt_of(readings: Readings, rows: Indices) -> tuple[float, float]:
 
 
 def fault_of_pulses(
-    pulses: Pulses, rows: Indices, readings: Readings, band: Band, usual_tilt: float
+    pulses: Pulses, areas: Floats, rows: Indices, readings: Readings, band: Band, usual_tilt: float
 ) -> str:
+    """`areas` are those of the pulses' waveforms, without their signs."""
     some = rows[:: len(rows) // _EXAMINED + 1]
-    whole = abs(np.asarray(pulses)[some] - pulses.baseline[some, None])
-    # Only what stands above a tenth of the peak counts, since the rest may be noise.
-    whole = np.where(whole > abs(pulses.height[some, None]) / 10, whole, 0).sum(axis=1)
+    whole = areas[some].astype(np.float64) + 1e-300
     # The mean of a source's readings is free of noise, which each one's peak is not.
     signed = readings.spectrum[some] * np.sign(pulses.height[some, None])
     inside = max(abs(signed.mean(axis=0)).max() / whole.mean(), _above_noise(readings, some, whole))

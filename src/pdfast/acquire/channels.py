@@ -1,35 +1,45 @@
 """Which channels of a recording hold the signal, and which the mains voltage."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from pdfast.acquire.search import Search
-from pdfast.acquire.sine import fit_sine, two_level_share
-from pdfast.acquire.sync import MAINS_RANGE_HZ, PhaseTracker, slowness_of
-from pdfast.acquire.windows import Samples, pieces
-from pdfast.data.recording import LONGEST_READY_CUT, Recording, folded_name
+from pdfast import _core
+from pdfast._arguments import thread_count
+from pdfast.acquire.inputs import PIECE_SAMPLES, kernel_samples, require_finite
+from pdfast.acquire.sync import Voltage, mains_share, voltage_for
+from pdfast.data.recording import Recording, folded_name
+from pdfast.setup import Channel, Channels, Setup
 
-Channel = int | str
-Channels = Channel | Sequence[Channel]
-
-_VOLTAGE_EXAMINED_S = 0.3  # three cycles of the slowest mains
-_VOLTAGE_POINTS = 6000
-_CLEAN_SHARE = 0.97  # of the variance, that the wave explains in a clean mains voltage
 _FINEST_STEP = 2**-15  # of a voltage's span; anything finer is the rounding of arithmetic
 _FEWEST_SENSOR_PULSES = 5
 
 
-def holds_pulses(recording: Recording, channel_count: int = 1) -> bool:
-    """Whether its frames are so short that each is one pulse, as a trigger would have cut it."""
-    frames, _, length = recording.samples.shape
-    return length <= LONGEST_READY_CUT and (frames > 1 or channel_count == 2)
+def roles_of(recording: Recording, setup: Setup) -> tuple[list[tuple[int, ...]], Voltage | None]:
+    """The channel of each signal, or the two of a pair of loops; and the sync, if there is one."""
+    voltage, model = voltage_for(recording, setup.sync), setup.model
+    taken = voltage.index if voltage else None
+    count, candidates = model.channel_count if model else 1, other_indices(recording, taken)
+    chosen: tuple[int, ...] = ()
+    if setup.channel is not None:
+        chosen = named_indices(recording, setup.channel, taken)
+        if count == 2 and chosen == (0,):
+            chosen = candidates[:2]
+    elif model:
+        chosen = trained_indices(recording, model.cutting_.channels, count, taken)
 
-
-def channel_samples(recording: Recording, indices: tuple[int, ...]) -> Samples:
-    """(frames, channels, samples) of one or two channels, not copied."""
-    stride = indices[-1] - indices[0] or 1
-    return recording.samples[:, indices[0] :: stride][:, : len(indices)]
+    rest = [index for index in candidates if index not in chosen]
+    if len(candidates) > 1 and rest and not (chosen and voltage):
+        sensors, best = sensors_and_sync(recording, rest)
+        if voltage is None and best is not None:
+            voltage = replace(Voltage.of_channel(recording, best), is_guessed=True)
+            voltage = replace(voltage, origin="hum") if best in sensors else voltage
+        chosen = chosen or sensors or tuple(index for index in rest if index != best)
+    chosen = chosen or candidates
+    if count == 2 and len(chosen) != 2:
+        raise ValueError(f"this model takes 2 channels, not {len(chosen)}")
+    return [chosen] if count == 2 else [(index,) for index in chosen], voltage
 
 
 def listed(channel: Channels | None) -> list[Channel]:
@@ -82,27 +92,6 @@ def trained_indices(
     )
 
 
-def mains_share(recording: Recording, index: int) -> float:
-    """The share of a channel's variance that a mains sine or square wave explains, or 0."""
-    if not recording.fs or holds_pulses(recording):
-        return 0
-    slowness = slowness_of(recording.samples[0, index], recording.fs)
-    examined = round(_VOLTAGE_EXAMINED_S * slowness * recording.fs)
-    trace = recording.samples[0, index : index + 1, :examined]
-    step = trace.shape[1] // _VOLTAGE_POINTS + 1
-    rate = recording.fs * slowness / step
-    # Single samples, not means: hum under a busy signal is no clean voltage.
-    points = np.asarray(trace[0, ::step], np.float64)
-    if not np.isfinite(points).all():
-        return 0
-    sine = fit_sine(
-        points, max(0.99 * rate / MAINS_RANGE_HZ[1], 8), 1.01 * rate / MAINS_RANGE_HZ[0]
-    )
-    if sine is None or (share := max(sine.share, two_level_share(points))) < _CLEAN_SHARE:
-        return 0
-    return 0 if PhaseTracker.over(trace[0], recording.fs).fault else share
-
-
 def sensors_and_sync(
     recording: Recording, indices: Sequence[int]
 ) -> tuple[tuple[int, ...], int | None]:
@@ -119,14 +108,22 @@ def sensors_and_sync(
 
 
 def _shows_pulses(recording: Recording, index: int) -> bool:
-    count = 0
-    for frame in recording.samples[:, index : index + 1]:
-        search = Search(recording.fs, 1, 64)
-        least = _FINEST_STEP * np.ptp(frame[0, :: frame.shape[1] // _VOLTAGE_POINTS + 1] * 1.0)
-        for piece, is_last in pieces(frame, f"channel {recording.channels[index]}"):
-            found = search.feed(piece, last=is_last)
-            if found and found.windows and found.windows.peaks:
-                count += int(np.sum(abs(found.windows.peaks["height"]) > least))
-            if count >= _FEWEST_SENSOR_PULSES:
-                return True
+    frames, count = kernel_samples(recording.samples[:, index : index + 1]), 0
+    engine = _core.Acquirer(
+        recording.fs or 0, [_core.SignalPlan([0], 64, 16, None, False, None)], 0
+    )
+    for frame, start in np.ndindex(len(frames), -(-frames.shape[2] // PIECE_SAMPLES)):
+        least = _FINEST_STEP * np.ptp(frames[frame, 0, :: frames.shape[2] // 6000 + 1] * 1.0)
+        piece = frames[frame : frame + 1, :, start * PIECE_SAMPLES :][..., :PIECE_SAMPLES]
+        require_finite(piece, f"channel {recording.channels[index]}", start * PIECE_SAMPLES)
+        ends = (start + 1) * PIECE_SAMPLES >= frames.shape[2]
+        engine.feed(piece, None, ends, thread_count(None))
+        pulses, gaps = engine.collect(0)[0], engine.coverage(0, True)["gaps"]
+        # Beside what looks like a lost buffer, the drift's errors on a large wave pass for pulses.
+        own, sample = (gaps["frame"] == frame) & gaps["is_lost"], pulses["sample"]
+        before = np.searchsorted(gaps["begin"][own], sample + _core.SEARCH_SPANS[2])
+        is_clear = before == np.searchsorted(gaps["end"][own], sample - _core.SEARCH_SPANS[2])
+        count += int(np.sum((abs(pulses["height"]) > least) & is_clear))
+        if count >= _FEWEST_SENSOR_PULSES:
+            return True
     return False

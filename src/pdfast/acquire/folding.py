@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast._arguments import number
 from pdfast.data.pulses import Floats, Pulses
 
 USUAL_MAINS_HZ = (50.0, 60.0)
@@ -39,13 +38,8 @@ class MainsEstimate:
         return phased.acquired(phase_from="times", mains_hz=self.hertz)
 
 
-def checked_mains(mains: float | None) -> float | None:
-    return None if mains is None else number(mains, "mains, in hertz,", 0, 1e4)
-
-
 def folded(pulses: Pulses, mains: float) -> Pulses:
     """With phases, if they have none and their times can give any."""
-    checked_mains(mains)
     is_open = pulses.acquisition.phase_from in ("", "times")
     estimate = common_mains([pulses], mains) if is_open else None
     return estimate.folded(pulses) if estimate else pulses

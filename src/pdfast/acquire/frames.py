@@ -18,7 +18,7 @@ _CLOSE_CYCLES, _OFF_NOMINAL = 1 / 360, 0.02
 def follow_mains(recording: Recording, mains: float | None) -> bool:
     """Whether every frame starts at one phase, as when the mains triggers the instrument."""
     times = recording.frame_times
-    if times is None or len(times) < _FEWEST_FRAMES:
+    if not recording.fs or times is None or len(times) < _FEWEST_FRAMES:
         return False
     for hertz in (mains,) if mains else USUAL_MAINS_HZ:
         cycles = abs(np.diff(times)) * hertz
@@ -55,4 +55,4 @@ def ticks_of(recording: Recording) -> Ticks:
     length_s, count = recording.samples.shape[2] / recording.fs, len(recording.samples)
     middles = recording.frame_times + length_s / 2
     unknown = np.full(count, np.nan)
-    return Ticks(length_s, middles, unknown, unknown, np.ones(count), np.empty((0, count)))
+    return Ticks(length_s, middles, unknown, np.ones(count), unknown)

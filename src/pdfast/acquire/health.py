@@ -2,20 +2,33 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.measures import converter_ends, levelled
+from pdfast._units import quantity
+from pdfast.acquire.folding import USUAL_MAINS_HZ
+from pdfast.data.cause import Cause
+from pdfast.data.clipping import clipped_samples
+from pdfast.data.measures import figures_of
 from pdfast.data.pulses import Pulses
+from pdfast.data.recording import Recording
 
-STRETCH_SAMPLES = 256
-STRETCHES = 2048  # of a record, evenly spread, are examined
+# "doubtful" says that the samples cannot be taken at their word.
+Faults = dict[Literal["clipped", "doubtful", "flat"], Cause]
 
 MOST_FLAT = 0.1
-MOST_CLIPPED = 0.001  # of the samples: a pulse in every few thousand
+_MOST_CLIPPED = 0.001  # of the samples: a pulse in every few thousand
 _SLOW_WAVE = 10  # times the noise from one sample to the next
+_EXAMINED_PULSES = 2048
+# The slowest sensors are microphones. Times in ms or us that are taken as seconds give far less.
+_SLOWEST_ASSUMED_HZ = 20e3
+_FEWEST_A_CYCLE = 100  # samples; with fewer, one of them is a whole event
+_NAME_COLUMNS = (
+    "If it lists pulses, name its columns, as in --columns phase,amplitude. "
+    "If it holds samples, give --layout channels."
+)
 
 
 @dataclass(frozen=True)
@@ -40,68 +53,84 @@ class Health:
     is_slow_wave: bool = False
 
 
-def health_of_stretches(stretches: NDArray[Any], *, is_quiet: bool) -> Health:
-    """`stretches` is (n, samples), or (n, 2, samples) for two loops.
-
-    A quiet converter lies still for most of the time, and is flat only if it never moves.
-    """
+def health_of_stretches(
+    stretches: NDArray[Any], *, has_noise: bool, has_pulses: bool, over_range: float
+) -> Health:
+    """`stretches` is (n, loops, samples). `over_range` is the share that a file marks as such."""
     if len(stretches) == 0:
-        return Health()
-    values = stretches.astype(np.float64)
-    hum = float(values.mean(axis=-1).std(axis=0).max())
-    hiss = float(np.median(np.diff(values).std(axis=-1))) / math.sqrt(2)
-    loops = [stretches] if stretches.ndim == 2 else [stretches[:, 0], stretches[:, 1]]
-    is_slow_wave = hum > _SLOW_WAVE * hiss and hum > values.std() / 2
+        return Health(clipped_share=over_range)
+    loops = [figures_of(stretches[:, loop]) for loop in range(stretches.shape[1])]
+    low, high, mean, rms, hiss = (
+        np.array([loop[name] for loop in loops], np.float64)
+        for name in ("low", "high", "mean", "rms", "hiss")
+    )
+    hum, noise = float(mean.std(axis=1).max()), float(np.median(rms))
+    whole = math.hypot(mean.std(), np.sqrt(np.mean(rms**2)))
+    clipped = max(map(clipped_samples, stretches.swapaxes(0, 1))) / stretches[:, 0].size
+    # A quiet converter lies still for most of the time, and is flat only if it never moves.
+    is_quiet = not has_noise and (has_pulses or high.max() > low.min())
     return Health(
-        float(np.median(levelled(values).std(axis=-1))),
+        noise,
         hum,
-        float(values.min()),
-        float(values.max()),
-        0 if is_quiet else _flat_share(values),
-        max(clipped_samples(loop) / loop.size for loop in loops),
-        is_slow_wave,
+        float(low.min()),
+        float(high.max()),
+        0 if is_quiet else float((low == high).any(axis=0).mean()),
+        float(np.fmax(clipped, over_range)),
+        bool(hum > _SLOW_WAVE * np.median(hiss) and hum > whole / 2),
     )
 
 
-def health_of_pulses(pulses: Pulses) -> Health:
+def health_of_pulses(pulses: Pulses, over_range: float = math.nan) -> Health:
     """Ready-cut pulses show the background only in the samples before each pulse."""
     if pulses.waveforms is None or len(pulses) == 0:
         return Health()
-    values = pulses.waveforms[:: len(pulses) // STRETCHES + 1].astype(np.float64)
+    values = pulses.waveforms[:: len(pulses) // _EXAMINED_PULSES + 1]
     lead_ins = values[..., : max(values.shape[-1] // 8, 2)]
+    low, high = values.min(axis=-1), values.max(axis=-1)
     return Health(
-        float(np.median(lead_ins.std(axis=-1))),
-        low=float(values.min()),
-        high=float(values.max()),
-        flat_share=_flat_share(values),
+        float(np.median(lead_ins.std(axis=-1, dtype=np.float64))),
+        low=float(low.min()),
+        high=float(high.max()),
+        flat_share=float((low == high).reshape(len(values), -1).any(axis=1).mean()),
+        clipped_share=over_range,
     )
 
 
-def _flat_share(values: NDArray[np.float64]) -> float:
-    return float((np.ptp(values, axis=-1) == 0).reshape(len(values), -1).any(axis=1).mean())
+def over_range_share(recording: Recording, indices: tuple[int, ...]) -> float:
+    """Of the samples of these channels; NaN if the instrument marks none."""
+    marks = recording.over_range
+    return math.nan if marks is None else float(marks[:, list(indices)].mean())
 
 
-def clipped_samples(samples: NDArray[Any]) -> int:
-    """How many samples of a channel lie at an end of the converter's range, or pile up at one."""
-    values, total = samples.reshape(-1), 0
-    blocks = np.array_split(values, len(values) // 2**22 + 1)
-    low, high = float(values.min()), float(values.max())
-    known_ends = converter_ends(values, samples) if low < high else []
-    for end in (low, high) if low < high else ():
-        # The values in the twentieth of the range that is next to the end, with their counts.
-        outer = [block[abs(block - end) < (high - low) / 20] for block in blocks]
-        counts = np.unique(abs(np.concatenate(outer) - end), return_counts=True)[1]
-        # The crest of a clean wave fills its last step up to 2.4 times as much as the one before,
-        # and a flat baseline holds most of the record.
-        piled_up = counts[0] >= 4 + 3 * counts[1:3].sum() and counts[0] < len(values) / 4
-        total += int(counts[0]) * bool(
-            (end in known_ends and counts[0] < len(values) / 4)
-            or (piled_up and (len(counts) > 1 or _is_fine(values, low, high)))
+def faults_of(health: Health, doubt: Cause | None = None) -> Faults:
+    """All that keeps a record from being sound. The verdict, a test and a history read these."""
+    faults: Faults = {}
+    if health.clipped_share > _MOST_CLIPPED:
+        reason = f"{quantity(100 * health.clipped_share, '')}% of the samples are clipped"
+        faults["clipped"] = Cause(reason, "Record again on a wider range.")
+    if doubt:
+        faults["doubtful"] = doubt
+    if health.flat_share > MOST_FLAT:
+        part = "" if health.flat_share == 1 else f" in {health.flat_share:.0%} of the capture"
+        faults["flat"] = Cause(
+            f"the signal is flat{part}", "Check the sensor, its cable and the range."
         )
-    return total
+    return faults
 
 
-def _is_fine(values: NDArray[Any], low: float, high: float) -> bool:
-    """Whether a step is under a twentieth of the range, so that the next value's count is known."""
-    steps = np.diff(np.unique(values[:: len(values) // 2**16 + 1]).astype(np.float64))
-    return bool(steps.min(initial=np.inf) < (high - low) / 20)
+def doubt_about(recording: Recording, pulses: Pulses, over_range: float) -> Cause | None:
+    """What the file says, or leaves open, and the samples cannot show."""
+    fs, is_synchronised = recording.fs or math.inf, pulses.acquisition.phase_from == "sync"
+    if recording.doubt and not is_synchronised:
+        return Cause(f"the table may be no waveform: {recording.doubt}", _NAME_COLUMNS)
+    if recording.fs_is_assumed and fs < _SLOWEST_ASSUMED_HZ and not is_synchronised:
+        reason = f"its times have no unit, and as seconds they give only {quantity(fs, 'S/s')}"
+        return Cause(reason, "Give the sample rate (--fs).")
+    if fs / (pulses.acquisition.mains_hz or min(USUAL_MAINS_HZ)) < _FEWEST_A_CYCLE:
+        reason = f"{quantity(fs, 'S/s')} is too slow to show discharges"
+        return Cause(reason, "Check the sample rate, or record faster.")
+    # Cut down to the largest sample within the range, a pulse may not stand out any more.
+    if over_range > 0 and not pulses.clipped.any():
+        reason = "some samples are over range, and no pulse accounts for them"
+        return Cause(reason, "Record on a wider range.")
+    return None

@@ -4,21 +4,29 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from pdfast import _core
 from pdfast._arguments import real_array, same_rate
 from pdfast._atomic import FilePath
 from pdfast._progress import step
-from pdfast.acquire.channels import channel_samples, holds_pulses
-from pdfast.data.pulses import Pulses
-from pdfast.data.recording import Recording, checked_rate, recording_of, with_rate
+from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.recording import (
+    LONGEST_READY_CUT,
+    Recording,
+    checked_rate,
+    recording_of,
+    with_rate,
+)
 from pdfast.io import read, read_phases
 
 Input = FilePath | Recording | Pulses | ArrayLike
 Names = str | Sequence[str]
 
+PIECE_SAMPLES = 2**23  # of a channel, that go to the engine at once
 READING_SHARE = 0.4  # of the work on a file, as a guess: text takes more, and binary files less
 _LONGEST_TRIGGERED_S = 0.005  # A frame this short is taken for a pulse, and not to watch a cycle.
 
@@ -34,7 +42,7 @@ def opened(
     """The source as a plain value. A ValueError in the block gains the name of its file."""
     if not isinstance(source, str | os.PathLike):
         if columns is not None:
-            raise ValueError("columns names those of a file, and the source is none")
+            raise ValueError("columns= needs a file path")
         yield _with_phases(_in_memory(source, fs, layout), phases)
         return
     with step(0, READING_SHARE):
@@ -57,9 +65,40 @@ def _in_memory(source: Input, fs: float | None, layout: str | None) -> Recording
     return source.with_(fs=fs, cutting=source.cutting and replace(source.cutting, fs=fs))
 
 
+def kernel_samples(samples: NDArray[Any]) -> NDArray[Any]:
+    """In a type that the kernels read."""
+    return real_array(samples, "the samples")
+
+
+def require_finite(frames: NDArray[Any], name: str, origin: int = 0) -> None:
+    """Names the first bad sample of (frames, channels, samples), which start at sample `origin`."""
+    for number, frame in enumerate(frames if frames.dtype.kind == "f" and frames.size else ()):
+        if (index := _core.first_bad_sample(frame)) is not None:
+            where = f"frame {number}" if len(frames) > 1 and name == "the signal" else name
+            fault = "too large" if np.isfinite(frame[:, index]).all() else "NaN or infinite"
+            raise ValueError(f"sample {origin + index} of {where} is {fault}")
+
+
+def holds_pulses(recording: Recording, channel_count: int = 1) -> bool:
+    """Whether its frames are so short that each is one pulse, as a trigger would have cut it."""
+    frames, _, length = recording.samples.shape
+    return length <= LONGEST_READY_CUT and (frames > 1 or channel_count == 2)
+
+
+def channel_samples(frames: NDArray[Any], indices: tuple[int, ...]) -> NDArray[Any]:
+    """(frames, channels, samples) of one or two channels, not copied."""
+    return frames[:, indices[0] :: indices[-1] - indices[0] or 1][:, : len(indices)]
+
+
+def frame_starts(recording: Recording) -> Floats:
+    """In seconds; NaN where they are unknown."""
+    times = recording.frame_times
+    return np.full(len(recording.samples), np.nan) if times is None else times
+
+
 def frames_as_pulses(recording: Recording, channels: tuple[int, ...]) -> Pulses:
     """Each frame is one pulse, as an instrument's trigger cut it."""
-    samples = channel_samples(recording, channels)
+    samples = channel_samples(recording.samples, channels)
     length, times, fs = samples.shape[2], recording.frame_times, recording.fs
     names = tuple(recording.channels[index] for index in channels)
     pulses = Pulses(

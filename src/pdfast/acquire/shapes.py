@@ -10,8 +10,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from pdfast import _core
+from pdfast._arguments import thread_count
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Floats
 from pdfast.spectrum import psd
 
 Shapes = NDArray[np.float32]
@@ -22,29 +24,15 @@ _PREDICTOR_ORDER = 16
 _LOUD_BACKGROUND = 0.25  # of a window's mean power
 _FITTED_PULSES = 500
 _BLOCK_SAMPLES = 2**17
-_OWN, _FADED = 0.4, 0.7  # shares of the way to the next pulse, between which a window fades out
 
 
-def shapes(pulses: Pulses) -> Shapes:
-    """(n, bands). Of two loops, the first counts."""
-    waveforms, gaps = np.asarray(pulses), _gaps(pulses)
+def shapes(waveforms: NDArray[Any], taps: Floats, neighbours: Floats | None) -> Shapes:
+    """(n, bands), through the taps of `background_filter`. Of two loops, the first counts."""
     waveforms = waveforms if waveforms.ndim == 2 else waveforms[:, 0]
-    taps = _background_filter(levelled(waveforms[:: len(waveforms) // _FITTED_PULSES + 1]))
-    bins = (waveforms.shape[1] - len(taps) + 1) // 2
+    bins = max((waveforms.shape[1] - len(taps) + 1) // 2, 1)
     growth = max(np.log(bins / _WIDEST_FIRST_BAND) / np.log(_BANDS), 1)
     starts = np.unique((np.linspace(0, 1, _BANDS, False) ** growth * bins).astype(int))
-    points = np.empty((len(waveforms), len(starts)), np.float32)
-    band = np.searchsorted(starts + 1, np.arange(bins + 2), "right") - 1  # Bin 0 is in none.
-    into_bands = (band[:, None] == np.arange(len(starts))).astype(np.float32)
-    step = _BLOCK_SAMPLES // waveforms.shape[1] + 1
-    for start in range(0, len(waveforms), step):
-        block = levelled(waveforms[start : start + step])
-        if len(taps) > 1:
-            block = sliding_window_view(block, len(taps), axis=1) @ taps.astype(block.dtype)
-        if gaps is not None:
-            _fade_neighbours(block, gaps[:, start : start + step], len(taps) - 1)
-        points[start : start + step] = (spectra := psd(block)) @ into_bands[: spectra.shape[1]]
-    return np.sqrt(points, out=points)
+    return _core.shapes(waveforms, taps.tolist(), starts.tolist(), neighbours, thread_count(None))
 
 
 def lengths_and_bandwidths(waveforms: NDArray[Any]) -> tuple[Floats, Floats]:
@@ -65,31 +53,20 @@ def lengths_and_bandwidths(waveforms: NDArray[Any]) -> tuple[Floats, Floats]:
     return np.sqrt(spread), np.sqrt(squares) + 0 * energy
 
 
-def _gaps(pulses: Pulses) -> Floats | None:
-    """Each peak's place in its window, and the samples to the pulses before and after it."""
-    if not (pulses.acquisition.searched and pulses.cutting and pulses.cutting.trigger):
-        return None
-    steps = np.where(np.diff(pulses.frame) == 0, np.diff(pulses.sample), 0)
+def neighbours_of(frame: NDArray[np.int64], sample: NDArray[np.int64], place: int) -> Floats:
+    """Each crest's place in its window, and the samples to the pulses before and after it."""
+    steps = np.where(np.diff(frame) == 0, np.diff(sample), 0)
     steps = np.concatenate([[np.inf], np.where(steps > 0, steps, np.inf), [np.inf]])
-    return np.array(
-        [np.minimum(pulses.sample, pulses.cutting.peak_place or 0), steps[:-1], steps[1:]]
-    )
+    return np.array([np.minimum(sample, place), steps[: len(sample)], steps[1 : len(sample) + 1]])
 
 
-def _fade_neighbours(block: NDArray[np.floating[Any]], gaps: Floats, first: int) -> None:
-    """Windows that hold two pulses would pass for a source with the pattern of either."""
-    (place, before, after), samples = gaps, first + np.arange(block.shape[1])
-    rows = np.flatnonzero((_OWN * before < place) | (_OWN * after < samples[-1] - place))
-    offsets = samples - place[rows, None]
-    way = np.maximum(-offsets / before[rows, None], offsets / after[rows, None])
-    block[rows] *= np.clip((_FADED - way) / (_FADED - _OWN), 0, 1)
-
-
-def _background_filter(some: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
+def background_filter(waveforms: NDArray[Any]) -> Floats:
     """Where carriers would outweigh the pulses, the taps that leave what cannot be predicted."""
+    some = waveforms[:: len(waveforms) // _FITTED_PULSES + 1]
+    some = levelled(some if some.ndim == 2 else some[:, 0])
     lead_in = some[:, : some.shape[1] // 6].astype(np.float64)
     order = min(_PREDICTOR_ORDER, lead_in.shape[1] // 2)
-    if order < 2:
+    if order < 2 or len(some) == 0:
         return np.ones(1)
     powers = np.mean(lead_in**2, axis=1), np.mean(some.astype(np.float64) ** 2, axis=1)
     if not np.median(powers[0]) > _LOUD_BACKGROUND * np.median(powers[1]):

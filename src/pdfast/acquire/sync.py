@@ -1,240 +1,208 @@
-"""The phase of the mains at any sample, from a sync channel that arrives in chunks."""
+"""The mains voltage beside a recording: a channel of it, an array, or another file."""
 
 import math
-from typing import Any
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pdfast import _core
-from pdfast._arguments import thread_count
-from pdfast.acquire.sine import (
-    RIPPLE,
-    Floats,
-    allow_for_harmonics,
-    fault_of_cycle,
-    fit_sine,
-    growth_of,
-    rising_crossings,
-)
-from pdfast.acquire.windows import pieces
+from pdfast._arguments import number, real_array, thread_count
+from pdfast.acquire.coverage import Trace
+from pdfast.acquire.inputs import holds_pulses, kernel_samples, require_finite
 from pdfast.data.measures import Columns
+from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.recording import Recording
+from pdfast.io import read
 
-MAINS_RANGE_HZ = (10, 1000)
-# A slower voltage is followed as if time ran this many times as fast. The last reaches 0.01 Hz.
-_SLOWNESSES = (1, 30, 1000)
-_MEAN_S = 0.03  # Means over this time keep half the power of a wave of 15 Hz.
-_REDUCED_RATE_HZ = 50e3  # The sync is averaged down to about this.
-_STEP_S = 0.02  # Work happens at fixed places in the stream, so that chunking changes nothing.
-_LONGEST_RETRY_S = 60
-_FEWEST_CYCLES = 0.9  # in a whole record
-_JITTER = 0.1  # A cycle that differs from the one before by more means that the sync was lost.
-_MOST_RIPPLE = 0.2  # of a direct voltage, from peak to peak
-_MOST_WANDER = 3  # The whole sync may span this many times the swing of its largest cycle.
+Sync = int | str | os.PathLike[str] | Recording | ArrayLike
+
+_MOST_SECONDS_APART = 2  # The files of one acquisition have one trigger time, to the clock's step.
 
 
-def slowness_of(voltage: NDArray[Any], fs: float) -> float:
-    """The least at which means over `_MEAN_S` lose most of the voltage's swing."""
-    for slowness in _SLOWNESSES[:-1]:
-        length = max(round(_MEAN_S * slowness * fs), 1)
-        blocks = voltage[: len(voltage) // length * length].reshape(-1, length)
-        if len(blocks) < 3:
-            return slowness
-        places = np.random.default_rng(0).integers(length, size=64)
-        some = blocks[:: len(blocks) // 1024 + 1, places].astype(np.float64)
-        if not some.mean(axis=1).var() > some.var() / 2:
-            return slowness
-    return _SLOWNESSES[-1]
+# By the engine's `SyncFault`.
+_FAULTS = (
+    "",
+    "the sync shows no whole cycle of a voltage from 0.01 to 1000 Hz",
+    "the sync's half-cycles differ, as after a rectifier, which moves its crossings",
+    "the sync's mains wave is only a ripple on a steady or much slower voltage",
+)
+_EXAMINED_S = 0.3  # three cycles of the slowest mains
+_EXAMINED_POINTS = 6000
+_CLEAN_SHARE = 0.97  # of the variance, that the wave explains in a clean mains voltage
 
 
-class PhaseTracker:
-    """Phase runs evenly from one rising zero crossing to the next, and is NaN without a sync.
+@dataclass(frozen=True, eq=False)
+class Voltage:
+    """A sync that starts with the signal, frame by frame."""
 
-    Internal times are in reduced samples, each the mean of `_factor` samples.
-    """
-
-    def __init__(self, fs: float, slowness: float = 1) -> None:
-        self.slowness, fs = slowness, fs * slowness
-        self._threads = thread_count(None)
-        self._factor = max(int(fs / _REDUCED_RATE_HZ), 1)
-        rate = fs / self._factor
-        self._step = max(round(rate * _STEP_S), 16)
-        self._shortest = max(0.99 * rate / MAINS_RANGE_HZ[1], 8)
-        self._longest = 1.01 * rate / MAINS_RANGE_HZ[0]
-        self._rest: NDArray[Any] = np.empty(0)  # samples short of a reduced one
-        self._voltage: Floats = np.empty(0)  # reduced samples, from _origin on
-        self._origin = self._examined = 0
-        self._period: float | None = None  # None until the sync is found, and after it is lost
-        self._crossing = 0.0  # the latest
-        # Each is (valid until, a crossing, period, the RMS half a period on, its growth a period).
-        self._cycles: list[tuple[float, ...]] = []
-        self._rms = (math.nan, 0.0)  # of the latest cycle, and its growth
-        self._rate = rate
-        self._range = (math.inf, -math.inf)
-        self._swing = 0.0  # of the largest cycle that was followed
-        self._followed = np.zeros(3)  # the cycles' count, and the sums of their lengths and powers
-        self._refusal = "the sync shows no whole cycle of a voltage from 0.01 to 1000 Hz"
+    samples: NDArray[Any]  # (frames, samples); those of a stream come with each chunk
+    fs: float
+    name: str
+    unit: str = ""
+    index: int | None = None  # its channel, if it is one of the signal's recording
+    origin: Literal["sync", "hum"] = "sync"
+    is_guessed: bool = False
 
     @classmethod
-    def over(cls, voltage: NDArray[Any], fs: float) -> "PhaseTracker":
-        """One that has seen this whole trace."""
-        trackers = []
-        # A damped wave may follow a long, slow charge, so the usual speed is tried too.
-        for slowness in dict.fromkeys((slowness_of(voltage, fs), 1)):
-            trackers.append(tracker := cls(fs, slowness))
-            for piece, _ in pieces(voltage[None], "the sync"):
-                tracker.feed(piece[0])
-            tracker.close()
-            if not tracker.fault or len(voltage) > _LONGEST_RETRY_S * fs:
-                break
-        return trackers[-1]
+    def of_channel(cls, recording: Recording, index: int) -> "Voltage":
+        fs = number(recording.fs, "for a sync, the sample rate fs")
+        names, units = recording.channels, recording.units
+        return cls(recording.samples[:, index], fs, names[index], units[index], index)
 
-    @property
-    def fault(self) -> str:
-        """Why the sync so far gives no phase, or "" if it gives one."""
-        if not self._followed[0]:
-            return self._refusal
-        return RIPPLE if self._range[1] - self._range[0] > _MOST_WANDER * self._swing else ""
+    def followed(self) -> "FollowedSync":
+        """On its own, where no signal has to be searched."""
+        engine, frames = _core.Acquirer(0, [], self.fs), kernel_samples(self.samples)[:, None]
+        try:
+            engine.feed(frames[:, :0], frames, True, thread_count(None))
+        except _core.BadSample:
+            require_finite(frames, "the sync")
+            raise
+        return FollowedSync(engine, self)
 
-    @property
-    def is_direct(self) -> bool:
-        """Whether the sync is a steady level other than 0, with no more than a ripple on it."""
-        low, high = self._range
-        return bool(self.fault) and 0 <= high - low < _MOST_RIPPLE * abs(high + low) / 2
+
+class FollowedSync:
+    """What an engine that has finished made of a sync.
+
+    Attributes:
+        fault: why it gives no phase in any frame, or "".
+        is_direct: whether it is a steady level other than 0, with no more than a ripple on it.
+    """
+
+    def __init__(self, engine: _core.Acquirer, voltage: Voltage) -> None:
+        self._engine, self._voltage = engine, voltage
+        frames, self._cycles = engine.sync_columns()
+        self._followed = {name: column[frames["fault"] == 0] for name, column in frames.items()}
+        first = frames["fault"][0] if len(frames["fault"]) else 1
+        self.fault = "" if len(self._followed["fault"]) else _FAULTS[first]
+        self.is_direct = bool(len(frames["fault"]) and frames["is_direct"].all())
+
+    def require_followed(self) -> None:
+        if self.fault:
+            raise ValueError(
+                f"the mains cannot be followed: {self.fault}. "
+                "Check the sync's channel and the sample rate, or go without it"
+            )
 
     @property
     def mains_hz(self) -> float:
-        return float(self._rate / self.slowness * self._followed[0] / self._followed[1])
+        return float(np.mean(self._voltage.fs / self._followed["period"]))
 
     @property
     def rms(self) -> float:
-        return math.sqrt(self._followed[2] / self._followed[0])
+        return float(self._followed["rms"].mean())
 
     @property
-    def known_until(self) -> float:
-        """The phase of samples before this one will not change."""
-        return self._cycles[-1][0] * self._factor if self._cycles else 0
+    def clipped_share(self) -> float:
+        is_known = not self.fault and self._voltage.origin == "sync"
+        return float(self._followed["clipped_share"].mean()) if is_known else math.nan
 
-    def feed(self, sync: NDArray[Any]) -> None:
-        if len(self._rest):
-            missing = self._factor - len(self._rest)
-            self._reduce(np.concatenate([self._rest, sync[:missing]]))
-            sync = sync[missing:]
-        if len(sync):
-            self._reduce(sync)
-        while self._examined + self._step <= self._origin + len(self._voltage):
-            self._examined += self._step
-            self._examine(self._voltage[: self._examined - self._origin], last=False)
+    def at(self, frame: NDArray[np.int64], sample: NDArray[Any], fs: float | None) -> Columns:
+        """The phase and the RMS at these samples of a signal at the rate `fs`."""
+        phase, rms = self._engine.sync_at(
+            frame, sample * (self._voltage.fs / (fs or self._voltage.fs))
+        )
+        return {
+            "phase_deg": phase,
+            "voltage_v": rms if self._voltage.origin == "sync" else rms * np.nan,
+        }
 
-    def close(self) -> None:
-        self._examine(self._voltage, last=True)
-        rms, growth = self._rms
-        self._settle(math.inf, self._crossing, self._period or math.nan, (rms + growth, growth))
+    def synchronised(self, pulses: Pulses) -> Pulses:
+        """With their phases, if it gives any."""
+        if self.fault:
+            return pulses
+        voltage = self._voltage
+        return pulses.with_(**self.at(pulses.frame, pulses.sample, pulses.fs)).acquired(
+            phase_from=voltage.origin,
+            mains_hz=self.mains_hz,
+            sync_rms=self.rms if voltage.origin == "sync" else None,
+            sync_name=voltage.name,
+            sync_unit=voltage.unit,
+            sync_guessed=voltage.is_guessed,
+        )
 
-    def at(self, samples: NDArray[Any]) -> Columns:
-        """The phase in degrees and the RMS, for samples before `known_until`."""
-        if len(samples) == 0:
-            return {"phase_deg": np.empty(0), "voltage_v": np.empty(0)}
-        until, crossing, period, rms, growth = np.array(self._cycles).T
-        cycle = np.searchsorted(until * self._factor, samples, side="right")
-        time = (samples + 0.5) / self._factor - 0.5
-        turns = (time - crossing[cycle]) / period[cycle]
-        volts = np.maximum(rms[cycle] + growth[cycle] * (turns - 0.5), 0)
-        return {"phase_deg": (turns - np.floor(turns)) * 360, "voltage_v": volts}
+    def trace(self, starts: Floats, frame_s: float) -> Trace:
+        """The RMS in the middle of each cycle, of frames that start at these seconds."""
+        if self.fault:
+            return Trace()
+        frame, fs = self._cycles["frame"], self._voltage.fs
+        ends = np.minimum(self._cycles["until"], frame_s * fs)
+        middles = (ends + np.where(np.diff(frame, prepend=-1) == 0, np.roll(ends, 1), 0)) / 2
+        times = np.nan_to_num(starts)[frame] + middles / fs
+        return Trace(times, self.at(frame, middles, fs)["voltage_v"])
 
-    def forget_before(self, sample: float) -> None:
-        self._cycles[:-1] = [c for c in self._cycles[:-1] if c[0] * self._factor > sample]
 
-    def _reduce(self, samples: NDArray[Any]) -> None:
-        whole = len(samples) // self._factor * self._factor
-        self._rest = samples[whole:].copy()
-        if whole:
-            means = _core.row_means(samples[:whole].reshape(-1, self._factor), self._threads)
-            self._voltage = np.concatenate([self._voltage, means])
+def mains_share(recording: Recording, index: int) -> float:
+    """The share of a channel's variance that a mains sine or square wave explains, or 0."""
+    if not recording.fs or holds_pulses(recording):
+        return 0
+    lowest, highest = _core.MAINS_RANGE_HZ
+    for slowness in _core.SLOWNESSES:
+        trace = recording.samples[0, index, : max(round(_EXAMINED_S * slowness * recording.fs), 1)]
+        step = len(trace) // _EXAMINED_POINTS + 1
+        # Single samples, not means: hum under a busy signal is no clean voltage.
+        points, rate = np.asarray(trace[::step], np.float64), recording.fs * slowness / step
+        if not np.isfinite(points).all():
+            return 0
+        share = _core.wave_share(points, max(0.99 * rate / highest, 8), 1.01 * rate / lowest)
+        if share >= _CLEAN_SHARE:
+            return 0 if Voltage(trace[None], recording.fs, "").followed().fault else share
+    return 0
 
-    def _examine(self, voltage: Floats, *, last: bool) -> None:
-        self._range = voltage.min(initial=self._range[0]), voltage.max(initial=self._range[1])
-        if self._period is None:
-            self._acquire(voltage, last=last)
-        else:
-            self._follow(voltage, self._period)
-        keep = round(2.5 * (self._period or self._longest))
-        dropped = max(len(voltage) - keep, 0)
-        self._voltage, self._origin = self._voltage[dropped:], self._origin + dropped
-        if self._period is None and dropped:
-            self._settle(self._origin)
 
-    def _acquire(self, voltage: Floats, *, last: bool) -> None:
-        sine = fit_sine(voltage, self._shortest, self._longest, _FEWEST_CYCLES if last else 2.4)
-        if sine is None:
-            return
-        crossings = self._origin + rising_crossings(voltage, sine.period)
-        even = abs(np.diff(crossings) / sine.period - 1) < _JITTER
-        if even.any():
-            first = int(np.argmax(even))
-            self._crossing, self._period = crossings[first], crossings[first + 1] - crossings[first]
-            self._settle(self._crossing - 1.25 * self._period)
-            self._follow(voltage, self._period)
-        elif last:  # Too short for two crossings, so the sine has to give the period.
-            sine = allow_for_harmonics(voltage, sine)
-            # What a record lacks of a whole cycle is the opposite of the half-cycle before.
-            count = round(sine.period)
-            missing = max(count - len(voltage), 0)
-            start = len(voltage) - count // 2
-            rest = voltage.max() + voltage.min() - voltage[start : start + missing]
-            if self._accept(np.concatenate([voltage[:count], rest]), sine.period):
-                self._period = sine.period
-                self._crossing = crossings[0] if len(crossings) else self._origin + sine.rising
+def voltage_for(recording: Recording, sync: Sync | None) -> Voltage | None:
+    if sync is None:
+        return None
+    if isinstance(sync, Recording):
+        return _from_recording(recording, sync, "")
+    if isinstance(sync, os.PathLike) or (isinstance(sync, str) and _is_file(recording, sync)):
+        other = read(sync)
+        if not isinstance(other, Recording):
+            raise ValueError(f"the sync {sync} holds pulses, not a voltage")
+        return _from_recording(recording, other, os.path.basename(sync))
+    if np.ndim(sync) == 0:
+        return Voltage.of_channel(recording, recording.channel_index(sync))  # type: ignore[arg-type]
+    samples = np.atleast_2d(real_array(sync, "the sync"))
+    if samples.shape != recording.samples[:, 0].shape:
+        raise ValueError(
+            f"the sync's length differs from the signal's: its shape is {np.shape(sync)}"
+        )
+    return Voltage(samples, number(recording.fs, "for a sync, the sample rate fs"), "")
 
-    def _follow(self, voltage: Floats, period: float) -> None:
-        """A few cycles at a time, so that a wave that decays is held against its own size."""
-        lost, end = False, 0
-        while not lost and end < len(voltage):
-            before = self._crossing
-            end = min(round(before - self._origin + 2.5 * period), len(voltage))
-            start = max(end - round(3 * period), 0)
-            crossings = self._origin + start + rising_crossings(voltage[start:end], period)
-            for crossing in crossings[crossings > before + period / 2]:
-                cycle = crossing - self._crossing
-                if lost := abs(cycle / period - 1) > _JITTER or not self._take(voltage, crossing):
-                    break
-                period = cycle
-            lost |= self._crossing == before and end < len(voltage)
-        if lost or self._origin + len(voltage) > self._crossing + 1.25 * period:
-            self._period, self._rms = None, (math.nan, 0)
-        else:
-            self._period = period
 
-    def _take(self, voltage: Floats, crossing: float) -> bool:
-        """Whether the cycle up to this crossing is one of the mains. If so, it is settled."""
-        cycle, end = crossing - self._crossing, round(crossing) - self._origin
-        samples = voltage[max(end - round(cycle), 0) : end]
-        growth = growth_of(voltage[max(end - round(2 * cycle), 0) : end + round(cycle)], cycle)
-        if not self._accept(samples, cycle, growth):
-            return False
-        self._settle(crossing, self._crossing, cycle, self._rms)
-        self._crossing = crossing
-        return True
+def _is_file(recording: Recording, sync: str) -> bool:
+    """A channel of that name comes first."""
+    try:
+        recording.channel_index(sync)
+    except ValueError as error:
+        if os.path.isfile(sync):
+            return True
+        raise ValueError(f"the sync is not a file, and {error}") from None
+    return False
 
-    def _accept(self, cycle: Floats, period: float, growth: float = 0) -> bool:
-        """Whether this cycle is one of the mains. If so, it counts toward frequency and RMS."""
-        swing = float(np.ptp(cycle))
-        dwarfed = not self._followed[0] and np.ptp(self._range) > _MOST_WANDER * swing
-        if fault := RIPPLE if dwarfed else fault_of_cycle(cycle, growth):
-            self._refusal = fault
-            return False
-        self._swing = max(self._swing, swing)
-        self._followed += (1, period, cycle.var())
-        rms = float(cycle.std())
-        self._rms = rms, rms * growth if math.isnan(self._rms[0]) else rms - self._rms[0]
-        return True
 
-    def _settle(
-        self,
-        until: float,
-        crossing: float = math.nan,
-        period: float = math.nan,
-        rms: tuple[float, float] = (math.nan, 0),
-    ) -> None:
-        if until * self._factor > self.known_until:
-            self._cycles.append((until, crossing, period, *rms))
+def _from_recording(signal: Recording, other: Recording, name: str) -> Voltage:
+    """Refuses one that is not of the same acquisition: its phases would mean nothing."""
+    signal_fs = number(signal.fs or other.fs, "for a sync, the sample rate fs")
+    fs = other.fs or signal_fs
+    (frames, _, length), (own_frames, count, own_length) = signal.samples.shape, other.samples.shape
+    if frames != own_frames or not math.isclose(length / signal_fs, own_length / fs, rel_tol=2e-3):
+        raise ValueError(
+            f"the sync holds {own_frames} frame(s) of {own_length / fs:g} s, and the signal "
+            f"{frames} of {length / signal_fs:g} s: they have to be of one acquisition"
+        )
+    if signal.date and other.date:
+        apart = signal.date.replace(tzinfo=None) - other.date.replace(tzinfo=None)
+        if abs(apart.total_seconds()) > _MOST_SECONDS_APART:
+            raise ValueError(
+                f"the sync was recorded at {other.date}, and the signal at {signal.date}: "
+                "they have to be of one acquisition"
+            )
+    voltages = [0] if count == 1 else [i for i in range(count) if mains_share(other, i)]
+    if len(voltages) != 1:
+        raise ValueError(
+            f"{len(voltages)} of the sync's {count} channels look like the mains, and it takes one"
+        )
+    return Voltage(other.samples[:, voltages[0]], fs, name, other.units[voltages[0]])

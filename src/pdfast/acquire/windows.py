@@ -1,179 +1,129 @@
-"""Cut a stream into windows, consecutive or around its pulses, however it is chunked."""
+"""Consecutive windows of a signal, which take no trigger, and a model's scores of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from pdfast import _core
-from pdfast._arguments import real_array
+from pdfast.data import events
+from pdfast.data.clipping import clipped_pulses
 from pdfast.data.cutting import Cutting
-from pdfast.data.measures import Columns, measure, peak_columns
-from pdfast.data.pulses import Acquisition, Pulses
+from pdfast.data.measures import Columns, figures_of, joined_columns, measure, shuffled_keys
+from pdfast.data.pulses import Pulses
+from pdfast.models.protocol import PulseModel
+from pdfast.models.scores import SAMPLE
+from pdfast.models.tally import Tally
 
-Samples = NDArray[Any]
-
-PIECE_SAMPLES = 2**21  # The most that is worked at once, which bounds memory.
-
-# The baseline runs straight across a block. At this many blocks a second it misses a 60 Hz wave by
-# 0.03% of its peak. A block also has to be well longer than a pulse, or it would follow the pulse.
-_BASELINE_BLOCKS_A_SECOND = 8000
-_BASELINE_BLOCK_RANGE = (512, 2048)
-_LONGEST_BASELINE_BLOCK = 4096
+_BATCH_SAMPLES = 2**21  # that are scored at once
 
 
-@dataclass(frozen=True, eq=False)
-class Windows:
-    """A batch of windows. Consecutive ones are not measured until they are needed as pulses."""
+def windows_of(frames: NDArray[Any], window: int) -> NDArray[Any]:
+    """(n, window) or (n, 2, window), from (frames, loops, samples). Of one frame, it is a view.
 
-    waveforms: Samples  # (n, window), or (n, 2, window)
-    starts: NDArray[np.int64]
-    peaks: Columns | None = None
+    What is left at the end of a frame, short of a window, gives none.
+    """
+    count, loops = frames.shape[2] // window, frames.shape[1]
+    parted = frames[..., : count * window].reshape(len(frames), loops, count, window)
+    windows = parted.swapaxes(1, 2).reshape(-1, loops, window)
+    return windows[:, 0] if loops == 1 else windows
 
-    def __len__(self) -> int:
-        return len(self.starts)
 
-    def __getitem__(self, rows: Any) -> "Windows":
-        peaks = self.peaks and {name: column[rows] for name, column in self.peaks.items()}
-        return Windows(self.waveforms[rows], self.starts[rows], peaks)
+def window_pulses(
+    waveforms: NDArray[Any], frame: NDArray[Any], start: NDArray[Any], cutting: Cutting
+) -> Pulses:
+    """Of windows that start at these samples of these frames."""
+    columns = measure(waveforms)
+    return Pulses.of_windows(
+        columns | {"frame": frame, "sample": start + columns["sample"]}, waveforms, cutting
+    )
 
-    def pulses(self, cutting: Cutting, frame: int, threads: int) -> Pulses:
-        """With times from the frame's start, and no phases."""
-        columns = self.peaks
-        if columns is None:
-            columns = measure(self.waveforms, threads)
-            columns["sample"] += self.starts
-        return Pulses.of(
-            **columns,
-            waveforms=self.waveforms,
-            time_s=columns["sample"] / (cutting.fs or np.nan),
-            phase_deg=np.full(len(self), np.nan),
-            voltage_v=np.full(len(self), np.nan),
-            frame=np.full(len(self), frame),
-            fs=cutting.fs,
-            unit=cutting.unit,
-            cutting=cutting,
-            acquisition=Acquisition(cutting.channels),
+
+def with_clipping(pulses: Pulses) -> Pulses:
+    """Of `window_pulses`, which know only their own flat tops."""
+    waveforms = np.asarray(pulses)
+    return pulses.with_(clipped=clipped_pulses(vars(pulses), figures_of(waveforms), waveforms))
+
+
+class ScoredWindows:
+    """Scores every window, counts the low scores, and keeps a sample that stands for the noise.
+
+    Args:
+        keeps_all: whether `feed` gives an event for every window, or for the flagged ones alone.
+    """
+
+    def __init__(self, model: PulseModel, cutting: Cutting, *, keeps_all: bool) -> None:
+        self._model, self._cutting, self._keeps_all = model, cutting, keeps_all
+        self.tally = Tally(model)
+        self._rest: NDArray[Any] | None = None  # short of a window
+        self._sample: list[Columns] = []
+        self._sampled, self._limit = 0, np.uint64(2**64 - 1)
+
+    def feed(self, frames: NDArray[Any], frame: int, start: int) -> Iterator[events.Table]:
+        """`frames` is (frames, loops, samples), and goes on from sample `start` of this frame."""
+        window = self._cutting.window
+        if start % window and self._rest is not None:
+            missing = -start % window
+            self._rest = np.concatenate([self._rest, frames[..., :missing]], axis=2)
+            if self._rest.shape[2] < window:
+                return
+            yield self._scored(self._rest, frame, start + missing - window)
+            frames, start = frames[..., missing:], start + missing
+        length = frames.shape[2] // window * window
+        self._rest = frames[-1:, :, length:].copy()  # The caller may reuse its buffer.
+        each = max(_BATCH_SAMPLES // window, 1) * window
+        for first in range(0, len(frames), at_once := max(each // max(length, 1), 1)):
+            for n in range(0, length, each):
+                yield self._scored(
+                    frames[first : first + at_once, :, n : n + each], frame + first, start + n
+                )
+
+    def sample(self, frame_length: int) -> Pulses:
+        """Up to `SAMPLE` windows, spread over all."""
+        window, loops = self._cutting.window, self._model.channel_count
+        none = np.empty(0, np.int64)
+        empty = {
+            "waveforms": windows_of(np.empty((1, loops, 0)), window),
+            "frame": none,
+            "start": none,
+        }
+        kept = self._lowest_keys() if self._sample else empty
+        cutting = replace(self._cutting, frame_length=max(frame_length, window))
+        return with_clipping(
+            window_pulses(kept["waveforms"], kept["frame"], kept["start"], cutting)
         )
 
+    def _scored(self, frames: NDArray[Any], frame: int, start: int) -> events.Table:
+        model, tally, window = self._model, self.tally, self._cutting.window
+        waveforms = windows_of(frames, window)
 
-def no_windows(channels: int, window: int, dtype: Any) -> Windows:
-    return Windows(_as_rows(np.empty((channels, 0, window), dtype)), np.empty(0, np.int64))
+        def places(rows: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:
+            later, number = np.divmod(rows, frames.shape[2] // window)
+            return frame + later, start + window * number
 
+        keys = shuffled_keys(tally.total + np.arange(len(waveforms)))
+        if len(rows := np.flatnonzero(keys <= self._limit)):
+            sampled = dict(zip(("frame", "start"), places(rows), strict=True))
+            self._keep(sampled | {"waveforms": waveforms[rows], "key": keys[rows]})
 
-def _as_rows(windows: Samples) -> Samples:
-    """From (channels, n, window)."""
-    return windows[0] if len(windows) == 1 else windows.transpose(1, 0, 2)
+        scores, labels = model.assess(waveforms, np.inf if self._keeps_all else tally.level)
+        rows = np.flatnonzero(self._keeps_all | tally.is_low(scores))
+        pulses = window_pulses(
+            waveforms if self._keeps_all else waveforms[rows], *places(rows), self._cutting
+        )
+        tally.add(len(waveforms), scores[rows], labels[rows], pulses.clipped)
+        table = events.events_of(pulses, scores[rows], labels[rows], model.label_names)
+        return table if self._keeps_all else table[table["score"] <= 0]
 
+    def _keep(self, windows: Columns) -> None:
+        self._sample.append(windows)
+        self._sampled += len(windows["key"])
+        if self._sampled > 1.5 * SAMPLE:
+            self._sample, self._sampled = [kept := self._lowest_keys()], SAMPLE
+            self._limit = kept["key"].max()
 
-class Slicer:
-    """Consecutive windows. What is left at the end, short of a window, gives none."""
-
-    def __init__(self, window: int) -> None:
-        self._window = window
-        self._rest: Samples | None = None
-        self.searched_to = 0
-
-    def feed(self, chunk: Samples) -> list[Windows]:
-        """`chunk` is (channels, samples). The windows are views of it."""
-        pieces = []
-        if self._rest is not None:
-            missing = self._window - self._rest.shape[1]
-            pieces.append(np.concatenate([self._rest, chunk[:, :missing]], axis=1))
-            chunk = chunk[:, missing:]
-        pieces.append(chunk)
-        self._rest = None
-        return [windows for piece in pieces for windows in self._cut(piece)]
-
-    def close(self) -> list[Windows]:
-        return []
-
-    def _cut(self, piece: Samples) -> list[Windows]:
-        count, left = divmod(piece.shape[1], self._window)
-        if left:
-            self._rest = piece[:, -left:].copy()  # The caller may reuse its buffer.
-        if count == 0:
-            return []
-        windows = piece[:, : count * self._window].reshape(len(piece), count, self._window)
-        starts = self.searched_to + self._window * np.arange(count)
-        self.searched_to += count * self._window
-        return [Windows(_as_rows(windows), starts)]
-
-
-class Finder:
-    """A window around each pulse that reaches a level, or that the predictor trigger finds."""
-
-    def __init__(self, cutting: Cutting, channels: int) -> None:
-        self._window, self._peak_place = cutting.window, cutting.peak_place or 0
-        block = np.clip((cutting.fs or np.inf) / _BASELINE_BLOCKS_A_SECOND, *_BASELINE_BLOCK_RANGE)
-        block = max(int(block), min(2 * self._window, _LONGEST_BASELINE_BLOCK))
-        self._finder = _core.Finder(channels, cutting.level, self._window - self._peak_place, block)
-        self._held: list[Samples] = []
-        self._held_from = self._end = 0
-
-    @property
-    def floor(self) -> float:
-        """The height at which a steep pulse is sure to be found."""
-        return self._finder.sensitivity
-
-    @property
-    def searched_to(self) -> int:
-        """No pulse that is still to come lies before this sample."""
-        return self._held_from
-
-    def feed(self, chunk: Samples) -> list[Windows]:
-        """`chunk` is (channels, samples)."""
-        self._end += chunk.shape[1]
-        if self._end < max(self._finder.waits_for, self._window):
-            self._held.append(chunk.copy())  # The caller may reuse its buffer.
-            return []
-        return self._search(np.concatenate([*self._held, chunk], 1) if self._held else chunk, False)
-
-    def close(self) -> list[Windows]:
-        long_enough = self._end >= self._window
-        return self._search(np.concatenate(self._held, axis=1), True) if long_enough else []
-
-    def _search(self, held: Samples, last: bool) -> list[Windows]:
-        origin = self._held_from
-        peak, channel, baseline, polarity = self._finder.advance(held, origin, last)
-        self._held_from = max(self._finder.needs_from - self._window, 0)
-        self._held = [held[:, self._held_from - origin :].copy()]
-        if len(peak) == 0:
-            return []
-        columns = peak_columns(peak, held[channel, peak - origin], baseline, polarity)
-        return [windows_at(columns, held, origin, self._window, self._peak_place)]
-
-
-def windows_at(peaks: Columns, held: Samples, origin: int, window: int, place: int) -> Windows:
-    """Each peak lies at `place` in its window. At either end of the record it moves inward."""
-    starts = np.clip(peaks["sample"] - place, 0, origin + held.shape[1] - window)
-    waveforms = _as_rows(sliding_window_view(held, window, axis=1)[:, starts - origin])
-    flat_topped = measure(waveforms, 1)["clipped"]
-    return Windows(waveforms, starts, peaks | {"clipped": peaks["clipped"] | flat_topped})
-
-
-def cutter_for(cutting: Cutting, channels: int) -> Slicer | Finder | None:
-    """None where the automatic trigger's search does the cutting."""
-    if cutting.trigger is None:
-        return Slicer(cutting.window)
-    return Finder(cutting, channels) if cutting.level or cutting.by_predictor else None
-
-
-def pieces(samples: Samples, name: str) -> Iterator[tuple[Samples, bool]]:
-    """(channels, n) in checked pieces, and whether each is the last."""
-    for start in range(0, samples.shape[1], PIECE_SAMPLES):
-        end = start + PIECE_SAMPLES
-        yield checked_samples(samples[:, start:end], name, start), end >= samples.shape[1]
-
-
-def checked_samples(samples: Samples, name: str, origin: int = 0) -> Samples:
-    """(channels, n) in a type that the kernels read, and finite. It starts at sample `origin`."""
-    samples = real_array(samples, name)
-    for start in range(0, samples.shape[1] if samples.dtype.kind == "f" else 0, PIECE_SAMPLES):
-        if not (finite := np.isfinite(samples[:, start : start + PIECE_SAMPLES])).all():
-            index = origin + start + np.argmin(finite.all(axis=0))
-            raise ValueError(f"sample {index} of {name} is NaN or infinite")
-    return samples
+    def _lowest_keys(self) -> Columns:
+        windows = joined_columns(self._sample)
+        rows = np.sort(np.argsort(windows["key"])[:SAMPLE])
+        return {name: column[rows] for name, column in windows.items()}

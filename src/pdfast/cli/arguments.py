@@ -3,7 +3,28 @@
 import os
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+
+from pdfast._arguments import number
+from pdfast.models.protocol import PulseModel
+from pdfast.pipeline.options import options_of, setup_of
+from pdfast.setup import Setup
+
+# The flags that have the name of their option.
+_FLAGS = (
+    "trigger",
+    "window",
+    "threads",
+    "mains",
+    "divider",
+    "phase_offset",
+    "calibrator",
+    "band",
+    "kinds",
+    "review",
+    "asset",
+)
 
 
 def channels(arguments: Namespace) -> list[str] | None:
@@ -37,5 +58,28 @@ def reading_options(arguments: Namespace, files: Sequence[str]) -> list[dict[str
 def companions(arguments: Namespace) -> list[str | None]:
     """The files that a command reads beside its recordings."""
     given = vars(arguments)
-    single = [given.get(name) for name in ("calibrator", "kinds", "review")]
-    return [*given.get("sync", []), *given.get("phases", []), *single]
+    named = options_of(given.get("setup"), {})
+    single = [given.get(name) for name in ("setup", "calibrator", "kinds", "review")]
+    in_setup = [os.fspath(path) for path in named.values() if isinstance(path, os.PathLike)]
+    return [*given.get("sync", []), *given.get("phases", []), *single, *in_setup]
+
+
+def setups_of(
+    arguments: Namespace, files: Sequence[str], model: PulseModel | None, *, for_many: bool
+) -> list[Setup]:
+    """One for each file: the set-up file's options, overridden by the flags that were given."""
+    given = vars(arguments)
+    flags = {name: given.get(name) for name in _FLAGS} | file_options(arguments)
+    flags |= {"charge_pc": arguments.charge, "channel": channels(arguments), "model": model}
+    flags["limit_pc"] = None if arguments.limit is None else number(arguments.limit, "--limit")
+    if arguments.divider is not None:
+        number(arguments.divider, "--divider")
+    setup = setup_of(
+        arguments.setup, {name: value for name, value in flags.items() if value is not None}
+    )
+    if for_many and setup.review:
+        setup = replace(setup, review=setup.review.for_many())
+    return [
+        replace(setup, **{name: own[name] for name in ("sync", "phases") if own[name] is not None})
+        for own in reading_options(arguments, files)
+    ]

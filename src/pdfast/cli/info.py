@@ -7,11 +7,11 @@ import numpy as np
 
 import pdfast
 from pdfast._units import quantity
-from pdfast.acquire.channels import holds_pulses, mains_share
-from pdfast.acquire.health import clipped_samples
-from pdfast.acquire.sync import PhaseTracker
+from pdfast.acquire.inputs import holds_pulses, kernel_samples
+from pdfast.acquire.sync import Voltage, mains_share
 from pdfast.cli.arguments import file_options
 from pdfast.cli.terminal import complain, message_of, say
+from pdfast.data.clipping import clipped_samples
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
 from pdfast.io import read, recordings_in
@@ -87,9 +87,9 @@ def _channel_facts(recording: Recording, index: int) -> Iterator[str]:
         yield "flat"
         return
     marked = 0 if recording.over_range is None else int(recording.over_range[:, index].sum())
-    clipped = max(clipped_samples(samples), marked)
+    clipped = max(clipped_samples(kernel_samples(samples[:, 0])), marked)
     yield f"clipped, in {clipped:,} samples" if clipped else "not clipped"
     if mains_share(recording, index):
-        assert recording.fs
-        tracker = PhaseTracker.over(samples[0, 0], recording.fs)
-        yield f"looks like the mains: {tracker.mains_hz:.2f} Hz, {quantity(tracker.rms, unit)} RMS"
+        sync = Voltage.of_channel(recording, index).followed()
+        squashed = f", clipped in {sync.clipped_share:.0%} of its cycles" * (sync.clipped_share > 0)
+        yield f"looks like the mains: {sync.mains_hz:.2f} Hz, {quantity(sync.rms, unit)} RMS{squashed}"

@@ -8,23 +8,17 @@ from contextlib import contextmanager
 from typing import Any
 
 import pdfast
-from pdfast._arguments import number
 from pdfast._atomic import is_stream, replacing_together
 from pdfast._progress import reporting_to, step
 from pdfast._units import quantity
-from pdfast.acquire.calibration import ChargeScale
-from pdfast.acquire.channels import is_named, sensors_and_sync
-from pdfast.acquire.inputs import opened
-from pdfast.cli.arguments import channels, companions, file_options, reading_options
+from pdfast.cli.arguments import companions, setups_of
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, progress_bar, say
-from pdfast.data.recording import Recording
 from pdfast.decide.source import Source
 from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel
 from pdfast.pipeline.files import FileResult, diagnose_each, diagnose_file
 from pdfast.pipeline.result import Diagnosis
-from pdfast.review.edits import review_of
 
 _JUDGING_SHARE = 0.6  # of the job, where there are outputs to write
 _PHASE_WORDS = {
@@ -66,8 +60,7 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
     model: Any = model_path and pdfast.load(model_path)
     if model_path and not hasattr(model, "cutting_"):
         raise ValueError(f"{model_path} names kinds of discharge: give it to diagnose as --kinds")
-    options = judging_options(arguments, model, for_many=len(files) > 1)
-    each = [options | reading for reading in reading_options(arguments, files)]
+    each = setups_of(arguments, files, model, for_many=len(files) > 1)
     results: list[FileResult] = []
     judged = _JUDGING_SHARE if any(outputs.values()) else 1
     try:
@@ -80,7 +73,9 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
             failures = sum(result.diagnosis is None for result in results)
             with step(judged, 1):
                 asked = outputs if failures < len(results) else {}
-                written = write_outputs(results, asked, model, model_path or "", arguments.asset)
+                written = write_outputs(
+                    results, asked, each[0].model, model_path or "", each[0].asset
+                )
     finally:  # The verdicts are worth having even if an output fails.
         _say_results(results)
     for path in written:
@@ -104,53 +99,9 @@ def _say_results(results: Sequence[FileResult]) -> None:
             say(line)
 
 
-def judging_options(
-    arguments: Namespace, model: PulseModel | None, *, for_many: bool
-) -> dict[str, Any]:
-    """The options of `diagnose` that are the same for every file."""
-    cutting = {} if model else {"trigger": arguments.trigger, "window": arguments.window}
-    review = None if arguments.review is None else review_of(arguments.review)
-    return cutting | {
-        "review": review.for_many() if review and for_many else review,
-        "model": model,
-        "kinds": arguments.kinds and pdfast.load(arguments.kinds),
-        "mains": arguments.mains,
-        "limit_pc": None if arguments.limit is None else number(arguments.limit, "--limit"),
-        "divider": 1 if arguments.divider is None else number(arguments.divider, "--divider"),
-        "phase_offset": arguments.phase_offset or 0,
-        "pc_per_unit": _charge_scale(arguments, model, cutting),
-    }
-
-
 def _among(file: str, others: Sequence[str | None]) -> bool:
     """A folder may hold the sync or the calibrator's recording beside its captures."""
     return os.path.realpath(file) in {os.path.realpath(other) for other in others if other}
-
-
-def _charge_scale(
-    arguments: Namespace, model: PulseModel | None, options: dict[str, Any]
-) -> ChargeScale | None:
-    if (arguments.calibrator is None) != (arguments.charge is None):
-        raise ValueError("--calibrator FILE and --charge PC go together")
-    if arguments.calibrator is None:
-        if arguments.band:
-            raise ValueError("--band is that of a calibration: give --calibrator and --charge too")
-        return None
-    named = channels(arguments) or (model and list(filter(is_named, model.cutting_.channels)))
-    with opened(arguments.calibrator, **file_options(arguments)) as content:
-        channel = None
-        if isinstance(content, Recording) and len(content.channels) > 1:
-            channel = named or sensors_and_sync(content, range(len(content.channels)))[0]
-            if len(channel) != 1:
-                raise ValueError("say with --channel which channel was calibrated")
-        trigger = options.get("trigger") or (model and model.cutting_.level) or "auto"
-        return pdfast.charge_scale(
-            content,
-            charge_pc=arguments.charge,
-            band=arguments.band,
-            channel=channel,
-            trigger=trigger,
-        )
 
 
 def say_diagnosis(name: str, diagnosis: Diagnosis) -> None:

@@ -239,9 +239,9 @@ def _numbers(text: str) -> list[float]:
         raise ArgumentTypeError(f"give numbers with commas between them, not {text!r}") from None
 
 
-def _window(text: str) -> int | None:
+def _window(text: str) -> int | str:
     try:
-        return None if text.casefold() == "auto" else int(text)
+        return "auto" if text.casefold() == "auto" else int(text)
     except ValueError:
         raise ArgumentTypeError(f"give auto or a number of samples, not {text!r}") from None
 
@@ -258,7 +258,6 @@ def _add_cutting(parser: ArgumentParser, trigger: str | None) -> None:
         "--trigger",
         metavar="LEVEL",
         type=_trigger,
-        default=trigger,
         help="auto finds what stands out from the background; a level takes each peak this far "
         f"from the baseline, in volts or counts (default: {trigger or 'fixed windows'})",
     )
@@ -266,6 +265,8 @@ def _add_cutting(parser: ArgumentParser, trigger: str | None) -> None:
 
 def _add_judging(parser: ArgumentParser) -> None:
     for name, metavar, kind, purpose in (
+        ("--setup", "TOML", str, "a file with any of these options; a flag overrides it"),
+        ("--threads", "N", int, "for one capture (default: its share of the cores)"),
         ("--mains", "HZ", float, "with no sync, fold the pulses' times at this frequency"),
         ("--calibrator", "FILE", str, "a recording of calibrator pulses, to give sizes in pC"),
         ("--charge", "PC", float, "the charge of the calibrator's pulses, in picocoulombs"),
@@ -282,7 +283,7 @@ def _add_judging(parser: ArgumentParser) -> None:
         ("--kinds", "MODEL", str, "name the kinds of discharge with a model from train --patterns"),
     ):
         parser.add_argument(name, metavar=metavar, type=kind, help=purpose)
-    parser.add_argument("--asset", metavar="TEXT", default="", help="the equipment, for the report")
+    parser.add_argument("--asset", metavar="TEXT", help="the equipment, for the report")
     _add_overwrite(parser)
 
 

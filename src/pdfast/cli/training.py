@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pdfast.acquire.channels import holds_pulses, is_named, named_indices, trained_indices
-from pdfast.acquire.cut import cut, cutting_like, pulses_of
-from pdfast.acquire.inputs import opened
+from pdfast.acquire.channels import is_named
+from pdfast.acquire.inputs import holds_pulses, opened
+from pdfast.acquire.recordings import pulses_of
 from pdfast.cli.arguments import channels, companions, file_options, reading_options
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import progress_bar, say
@@ -24,7 +24,9 @@ from pdfast.models.pattern_classifier import PatternClassifier
 from pdfast.models.spectrum_classifier import SpectrumClassifier
 from pdfast.models.storage.decoder import Model
 from pdfast.models.storage.file import load, save
+from pdfast.pipeline.cut import cut
 from pdfast.pipeline.diagnose import diagnose
+from pdfast.setup import Setup
 
 Cutter = Callable[[Recording | Pulses, dict[str, Any]], Pulses]
 
@@ -54,18 +56,14 @@ def recalibrate(arguments: Namespace) -> None:
     model = load(arguments.model)
     if not isinstance(model, NoiseDetector):
         raise ValueError(f"{arguments.model} is a classifier: only a detector can be recalibrated")
-    trained = model.cutting_
 
     def cut_as_trained(content: Recording | Pulses, options: dict[str, Any]) -> Pulses:
         if isinstance(content, Pulses):
             return content
-        if options["channel"] is None:
-            indices = trained_indices(content, trained.channels, 1, None)
-        else:
-            indices = named_indices(content, options["channel"], None)
-        if len(indices) > 1:
+        pulses = pulses_of(content, Setup(model=model, channel=options["channel"]))[0]
+        if pulses.ndim > 2:
             raise ValueError("recalibrate takes one channel")
-        return pulses_of(content, indices, cutting_like(trained, content, indices), None)
+        return pulses
 
     noise = _joined(_pulses(files, arguments, cut_as_trained))
     if arguments.false_alarm is not None:

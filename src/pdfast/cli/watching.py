@@ -6,13 +6,11 @@ import sys
 import time
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 import pdfast
 from pdfast._arguments import number
 from pdfast._atomic import is_stream
-from pdfast.cli.arguments import companions, reading_options
-from pdfast.cli.judging import judging_options
+from pdfast.cli.arguments import companions, setups_of
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, message_of, say
 from pdfast.pipeline.files import diagnose_file
@@ -21,6 +19,7 @@ from pdfast.series import records
 from pdfast.series.alarms import Alarm
 from pdfast.series.arrivals import Arrivals, Stamp, stamp_of
 from pdfast.series.history import History
+from pdfast.setup import Setup
 
 _POLL_S = 0.5
 
@@ -29,23 +28,23 @@ def watch(arguments: Namespace) -> int:
     """With --once, the exit status is 1 if any file could not be judged."""
     if not os.path.isdir(arguments.folder):
         raise ValueError(f"{arguments.folder} is not a folder")
-    if any(map(os.path.isfile, arguments.sync)):
-        raise ValueError("watch takes a channel as --sync: one file cannot serve every recording")
     settle_s = number(arguments.settle, "--settle")
     outputs = {"report": arguments.report, "file of alarms": arguments.json}
     inputs = [arguments.history, *companions(arguments)]
     require_writable(outputs, inputs, arguments.overwrite)
-    options = judging_options(arguments, None, for_many=True) | reading_options(arguments, [""])[0]
+    [setup] = setups_of(arguments, [""], None, for_many=True)
+    if isinstance(setup.sync, str | os.PathLike) and os.path.isfile(setup.sync):
+        raise ValueError("watch takes a channel as --sync: one file cannot serve every recording")
     others = [path for path in (*inputs, *outputs.values()) if path]
     with History(arguments.history) as history:
-        watcher = _Watcher(arguments, history, options)
+        watcher = _Watcher(arguments, history, setup)
         watcher.run(Arrivals(arguments.folder, history.database, settle_s, others))
     return int(watcher.has_failed)
 
 
 class _Watcher:
-    def __init__(self, arguments: Namespace, history: History, options: dict[str, Any]) -> None:
-        self._arguments, self._history, self._options = arguments, history, options
+    def __init__(self, arguments: Namespace, history: History, setup: Setup) -> None:
+        self._arguments, self._history, self._setup = arguments, history, setup
         self.has_failed = False
         self._is_page_stale = True
 
@@ -77,7 +76,7 @@ class _Watcher:
 
     def _take(self, arrivals: Arrivals, path: Path, stamp: Stamp) -> None:
         try:
-            result = diagnose_file(str(path), self._options)
+            result = diagnose_file(str(path), self._setup)
             diagnosis, fault = result.diagnosis, result.error
         except Exception as error:  # One bad file must not end a watch that runs for months.
             diagnosis, fault = None, f"{type(error).__name__}: {error}"
@@ -96,7 +95,7 @@ class _Watcher:
     def _send_alarms(self) -> None:
         database = self._history.database
         for id_, alarm in records.alarms(database, "NOT is_sent").items():
-            line = _json_line(id_, alarm, self._arguments.asset)
+            line = _json_line(id_, alarm, self._setup.asset)
             say(f"Alarm: {alarm.summary}")
             print(line, flush=True)
             if path := self._arguments.json:
@@ -111,9 +110,7 @@ class _Watcher:
         if self._arguments.report and self._is_page_stale:
             self._is_page_stale = False
             try:
-                pdfast.write_report(
-                    self._arguments.report, self._history, asset=self._arguments.asset
-                )
+                pdfast.write_report(self._arguments.report, self._history, asset=self._setup.asset)
             except OSError as error:  # The next capture tries again.
                 self.has_failed = True
                 complain(message_of(error))

@@ -30,7 +30,7 @@ class Cutting:
     frame_length: int | None = None  # of the frames that they were cut from
     unit: str = ""
     channels: tuple[str, ...] = ()
-    by_predictor: bool = False  # whether "auto" is the trigger that models of format 2 had
+    is_trigger_lost: bool = False  # The automatic trigger of format 2 cut them, and it is gone.
 
     def __post_init__(self) -> None:
         whole_number(self.window, "window", 1, MAX_PULSE_SAMPLES)
@@ -48,7 +48,11 @@ class Cutting:
     @property
     def fixed_windows(self) -> bool:
         """Whether they are consecutive windows of a record."""
-        return self.trigger is None and (self.frame_length or 0) > self.window
+        return (
+            self.trigger is None
+            and not self.is_trigger_lost
+            and (self.frame_length or 0) > self.window
+        )
 
     @property
     def ready_cut(self) -> bool:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, NDArray
 
-from pdfast._arguments import real_array, thread_count
+from pdfast._arguments import real_array
+from pdfast.data.clipping import clipped_pulses
 from pdfast.data.cutting import Cutting, common_cutting
-from pdfast.data.measures import at_range_ends, measure
+from pdfast.data.measures import Columns, figures_of, measure
 from pdfast.data.recording import checked_rate
 
 Floats = NDArray[np.float64]
@@ -120,8 +121,8 @@ class Pulses(NDArrayOperatorsMixin):
         fs, samples, cutting = checked_rate(fs), None, None
         if waveforms is not None:
             samples = _checked_waveforms(waveforms)
-            count, columns = len(samples), measure(samples, thread_count(None))
-            columns["clipped"] = at_range_ends(columns["amplitude"], columns["clipped"], samples)
+            count, columns = len(samples), measure(samples)
+            columns["clipped"] = clipped_pulses(columns, figures_of(samples), samples)
             cutting = Cutting(samples.shape[-1], fs, unit=unit, channels=acquisition.channels)
         elif amplitude is not None:
             count = np.size(amplitude)
@@ -158,6 +159,26 @@ class Pulses(NDArrayOperatorsMixin):
         vars(pulses).update(attributes)
         return pulses
 
+    @classmethod
+    def of_windows(cls, columns: Columns, waveforms: NDArray[Any] | None, cutting: Cutting) -> Self:
+        """Of windows that have been measured. They have no phases, and times within their frames."""
+        sample, unknown = columns["sample"], np.full(len(columns["sample"]), np.nan)
+        measured = {name: columns[name] for name in COLUMNS if name in columns}
+        return cls.of(
+            **{
+                "clipped": np.zeros(len(sample), bool),
+                "phase_deg": unknown,
+                "voltage_v": unknown.copy(),
+            }
+            | measured,
+            time_s=sample / (cutting.fs or np.nan),
+            waveforms=waveforms,
+            fs=cutting.fs,
+            unit=cutting.unit,
+            cutting=cutting,
+            acquisition=Acquisition(cutting.channels),
+        )
+
     def with_(self, **changes: Any) -> Self:
         """The same pulses with other values for these attributes."""
         return self.of(**vars(self) | changes)
@@ -180,9 +201,9 @@ class Pulses(NDArrayOperatorsMixin):
         if len(pulses) == 1:
             return first
         if any(part.cutting for part in pulses):
-            arrays = [np.asarray(part) for part in pulses]
             cutting = common_cutting([part.cutting for part in pulses if part.cutting])
-            waveforms = np.concatenate(arrays)
+        if any(part.waveforms is not None for part in pulses):
+            waveforms = np.concatenate([np.asarray(part) for part in pulses])
         durations = [part.acquisition.duration_s or np.nan for part in pulses]
         return first.with_(
             **{name: np.concatenate([getattr(part, name) for part in pulses]) for name in COLUMNS},

@@ -11,17 +11,18 @@ from numpy.typing import NDArray
 from pdfast._units import quantity
 from pdfast.acquire.calibration import Charges
 from pdfast.acquire.coverage import Coverage
-from pdfast.acquire.health import MOST_CLIPPED, MOST_FLAT
 from pdfast.data.pulses import Floats, Pulses
-from pdfast.decide.ruling import UNWATCHED_DEGREES
 from pdfast.decide.source import Source
+from pdfast.decide.thresholds import (
+    METERED_PEAKS,
+    SHORTEST_TEST_S,
+    UNWATCHED_DEGREES,
+)
 from pdfast.measure.weighting import weighted
 
 Outcome = Literal["pass", "fail", "invalid"]
 OUTCOMES: tuple[Outcome, ...] = ("fail", "invalid", "pass")  # the gravest first
 
-_SHORTEST_S = 0.08  # Four cycles of the mains are the least that show a charge to repeat.
-_NOISE_PEAKS = 4.5  # times the RMS: what a meter of heights reads of the background
 _TRACE_POINTS = 500
 
 
@@ -80,7 +81,7 @@ def acceptance_of(
     total = weighted(everything, np.append(charges.pc, between), start, seconds)
     background = float(weighted(between_s, between, start, seconds).max())
     if charges.readings is None:
-        background = float(charges.scale or 1) * _NOISE_PEAKS * coverage.health.noise_rms
+        background = float(charges.scale or 1) * METERED_PEAKS * coverage.health.noise_rms
 
     unexcused = total
     if is_excused.any():
@@ -105,14 +106,12 @@ def acceptance_of(
 
 def _fault_of_record(pulses: Pulses, coverage: Coverage) -> str:
     seconds = pulses.duration_s or 0
-    if pulses.clipped.any() or coverage.health.clipped_share > MOST_CLIPPED:
+    if pulses.clipped.any() or "clipped" in coverage.faults:
         return "the record is clipped, so its charges are too low"
-    if coverage.doubt:
-        return coverage.doubt[0]
-    if coverage.health.flat_share > MOST_FLAT:
-        return "the signal is flat"
-    if round(seconds, 6) < _SHORTEST_S:
-        needed = quantity(_SHORTEST_S, "s")
+    for fault in coverage.faults.values():
+        return fault.reason
+    if round(seconds, 6) < SHORTEST_TEST_S:
+        needed = quantity(SHORTEST_TEST_S, "s")
         return (
             f"the record is too short: it lasts {quantity(seconds, 's')}, and a test takes {needed}"
         )

@@ -1,21 +1,42 @@
 """What kind of discharge a pattern looks like. In doubt, none."""
 
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.data.pulses import TRUE_PHASES, Pulses
+from pdfast.decide.thresholds import (
+    BROAD,
+    CREST_DEGREES,
+    DETACHED,
+    ONE_SIDED,
+    ONE_SIZE,
+    RISING_DEGREES,
+    SYMMETRIC,
+)
 from pdfast.measure.evidence import Evidence
 from pdfast.measure.lobes import SECOND_LOBE
 
+if TYPE_CHECKING:
+    from pdfast.models.pattern_classifier import PatternClassifier
+
 KINDS = ("insulation", "floating", "corona")  # the gravest first
 
-# Corona burns at a sharp point while the voltage is near its crest, far more in one polarity.
-CREST_DEGREES, ONE_SIDED = 22, 0.45
-# Voids and surfaces discharge while the voltage rises: in these degrees from a zero crossing.
-RISING_DEGREES = (-15, 82)
-# A loose metal part sparks across one gap, so alike in both half-cycles, and at sizes that stand
-# this many times above the least that could be seen. It does so for as long as the voltage changes.
-SYMMETRIC, DETACHED, BROAD = 0.7, 4.0, 0.68
-ONE_SIZE = 1.85  # the 90th percentile over the 10th
+
+def kind_for(
+    pulses: Pulses, rows: NDArray[np.intp], evidence: Evidence, kinds: "PatternClassifier | None"
+) -> str | None:
+    """Of the discharge that has these rows: by a trained classifier, or else by the rules."""
+    if pulses.acquisition.phase_from not in TRUE_PHASES:
+        return None  # The kinds differ by where they lie on the voltage's wave.
+    if kinds is not None:
+        return str(kinds.predict([pulses.with_(waveforms=None)[rows]])[0])
+    least = min(np.quantile(abs(pulses.height), 0.01), pulses.acquisition.floor or np.inf)
+    return _kind_by_rules(evidence, float(least))
 
 
-def kind_of(source: Evidence, least_height: float) -> str | None:
+def _kind_by_rules(source: Evidence, least_height: float) -> str | None:
     """Phase 0 has to be a zero crossing of the voltage. Its sign may be either."""
     whole, larger = source.lobes, source.larger_lobes
     if not (whole and larger and source.dependence) or source.dependence.harmonic > 2:

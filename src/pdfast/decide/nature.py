@@ -12,6 +12,19 @@ import numpy as np
 
 from pdfast._units import quantity
 from pdfast.acquire.coverage import LOBE_HARMONICS, Coverage
+from pdfast.decide.thresholds import (
+    ENOUGH_EVENTS,
+    FAINT,
+    FEWEST_CYCLES,
+    FEWEST_EVENTS,
+    FIRM_STRENGTH,
+    LEAST_PHASED,
+    LOBE_STRENGTH,
+    MOST_CLIPPED,
+    MOST_STRAYS,
+    REPEATING_CYCLES,
+    REPEATING_SHARE,
+)
 from pdfast.measure.dependence import FIRM_LOG_P_MARGIN, Dependence
 from pdfast.measure.evidence import Evidence
 from pdfast.measure.lobes import SECOND_LOBE, Lobes
@@ -23,22 +36,6 @@ NATURES = ("pd", "unclear", "interference")  # the gravest first
 
 # What an unclear source leaves open. With "faint" it lies under the stated sensitivity.
 Doubt = Literal["pattern", "period", "edges", "model", "no phase", "untimed", "few", "faint", ""]
-
-# A discharge's pattern is at least this strong: its broadest lobes give 0.3.
-FIRM_STRENGTH = 0.2
-# Phases are even if they rule out lobes of this strength. A lobe of it spans half the cycle.
-LOBE_STRENGTH = 0.6
-# A burst gathers in phase too, but once. A pattern has to show in this share of the cycles, or in
-# this many. In a capture of under two cycles, the other half-cycle has to mirror it.
-REPEATING_SHARE, REPEATING_CYCLES, FEWEST_CYCLES = 0.75, 7, 1.9
-# The first is the fewest events that give a quartile or rule out lobes, and the second a machine.
-ENOUGH_EVENTS, FEWEST_EVENTS = 25, 8
-# A channel may have this many faint events left over. Healthy antenna cycles have up to 26.
-MOST_STRAYS = 30
-MOST_CLIPPED = 0.2  # With this share of its pulses clipped, a source's sizes say nothing.
-LEAST_PHASED = 0.9  # Pulses with no phase could hide a lobe.
-FAINT = 1.25  # times the sensitivity: noise adds about this much to a pulse that lies under it
-BACKGROUND_PEAKS = 5  # times the background's RMS
 
 
 class Judgement(NamedTuple):

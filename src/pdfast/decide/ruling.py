@@ -9,22 +9,23 @@ from dataclasses import dataclass
 
 from pdfast._units import quantity
 from pdfast.acquire.coverage import Coverage
-from pdfast.acquire.health import MOST_CLIPPED, MOST_FLAT
 from pdfast.data.cause import RECORD_PHASE, Cause
 from pdfast.data.pulses import Acquisition
 from pdfast.decide import advice
 from pdfast.decide.kinds import gravity_of_kind
-from pdfast.decide.nature import BACKGROUND_PEAKS, MOST_STRAYS, is_faint
+from pdfast.decide.nature import is_faint
 from pdfast.decide.source import Source
+from pdfast.decide.thresholds import (
+    ABOVE_LEFTOVERS,
+    ALIKE_SENSITIVITY,
+    BACKGROUND_PEAKS,
+    MOST_STRAYS,
+    SWELL,
+    UNWATCHED_DEGREES,
+)
 from pdfast.decide.verdict import Outcome, Verdict
 from pdfast.measure.loops import CHECK_WIRING
 from pdfast.measure.model_evidence import ModelEvidence
-
-# The background follows the voltage if its level swings by this share of its mean.
-SWELL = 0.2
-# A gap this wide cannot hide a lobe: the narrowest that were measured span 25 degrees.
-UNWATCHED_DEGREES = 15
-_ABOVE_LEFTOVERS, _ALIKE = 1.05, 1.1
 
 Ruling = tuple[Outcome, Cause]
 
@@ -58,7 +59,7 @@ class Channel:
 
 def verdict_on(channel: Channel) -> Verdict:
     leftovers = [s.evidence.sizes[-1] for s in channel.sources if s.doubt == "faint"]
-    least = _ABOVE_LEFTOVERS * max(leftovers, default=0)
+    least = ABOVE_LEFTOVERS * max(leftovers, default=0)
     slow, fast = (
         max(channel.scale * max(height, least), channel.least)
         for height in (channel.coverage.sensitivity, channel.coverage.fast_sensitivity)
@@ -100,15 +101,12 @@ def _found(channel: Channel) -> Ruling | None:
 
 def _misleading(channel: Channel) -> Ruling | None:
     """What makes false pulses or false scores, so that not even a suspicion stands."""
-    health, level = channel.coverage.health, channel.level
-    if health.clipped_share > MOST_CLIPPED:
-        reason = f"{quantity(100 * health.clipped_share, '')}% of the samples are clipped"
-        return "unknown", Cause(reason, "Record again on a wider range.")
-    if channel.coverage.doubt:
-        return "unknown", Cause(*channel.coverage.doubt)
+    health, faults, level = channel.coverage.health, channel.coverage.faults, channel.level
+    if fault := faults.get("clipped") or faults.get("doubtful"):
+        return "unknown", fault
     if (
         health.is_slow_wave
-        and health.flat_share <= MOST_FLAT
+        and "flat" not in faults
         and not (channel.sources or channel.elsewhere or channel.ignored)
     ):
         reason = "the signal is a slow wave with no pulse on it, like the mains voltage"
@@ -149,12 +147,11 @@ def _unproven(channel: Channel) -> Ruling | None:
 
 
 def _unsound(channel: Channel) -> Cause | None:
-    coverage, health = channel.coverage, channel.coverage.health
+    coverage = channel.coverage
     if coverage.is_direct:
         return Cause("the sync is a steady level, as under direct voltage", advice.DIRECT)
-    if health.flat_share > MOST_FLAT:
-        part = "" if health.flat_share == 1 else f" in {health.flat_share:.0%} of the capture"
-        return Cause(f"the signal is flat{part}", "Check the sensor, its cable and the range.")
+    if fault := coverage.faults.get("flat"):
+        return fault
     if math.isnan(coverage.sensitivity) and not (channel.model and channel.model.scored):
         return Cause(
             "there is no pulse, and no signal to show that one could be seen", "Record more."
@@ -237,7 +234,7 @@ def _what_would_show(slow: float, fast: float, unit: str) -> str:
     if math.isnan(slow):
         return "This rests on the model's scores, which do not say how small a pulse would show."
     seen = f"A pulse of {quantity(slow, unit)} or more would have been seen"
-    if fast < slow / _ALIKE:
+    if fast < slow / ALIKE_SENSITIVITY:
         return (
             f"{seen}, even a slow one; and a fast one, of one sample, from {quantity(fast, unit)}."
         )

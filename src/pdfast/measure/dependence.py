@@ -11,9 +11,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast import _core
 from pdfast.acquire.coverage import HARMONICS, LOBE_HARMONICS
 from pdfast.data.pulses import Floats
-from pdfast.measure.points import Points, turns_of
+from pdfast.measure.points import Points, once
 
 Turns = NDArray[np.complex128]
 Quantity = Literal["count", "polarity", "size"]
@@ -31,9 +32,9 @@ _LEAST_STRENGTH_ELSEWHERE, _HIGHEST_HZ, _FEWEST_PERIODS = 0.3, 2500, 4
 # Dead time and overlaps give less. Half of it does, if their polarities go with the others'.
 _LEAST_STRENGTH_AFTER = 0.82
 
-_MANY_CYCLES = 20  # With this many, whole cycles are the trials, which bursts cannot fool.
 # A source may be active in only a part of the capture. A part takes this many cycles.
 _PARTS, _FEWEST_CYCLES = 4 ** np.arange(1, 7), 12
+_IS_LOBE = np.isin(HARMONICS, LOBE_HARMONICS)
 _MOST_PULSES, _MOST_BINS = 2**15, 2**20
 
 
@@ -75,105 +76,67 @@ def dependence_of(points: Points) -> Dependence | None:
 def _dependence_of(points: Points) -> Dependence | None:
     if len(points) < 2:
         return None
-    turn = turns_of(points.phase_deg)
-    turns: Turns = np.empty((len(HARMONICS), len(turn)), turn.dtype)
-    for lower, row in enumerate(turns, -1):
-        np.multiply(turn, turns[lower] if lower >= 0 else 1, out=row)
-    turns -= points.harmonics[:, None].astype(turn.dtype)
     events, cycles = points.event_starts(), points.cycle_starts()
-    trials = cycles if len(cycles) >= _MANY_CYCLES else events
+    trials = cycles if len(cycles) >= _core.MANY_CYCLES else events
     # With no times, a cycle ends wherever the phase falls.
     cycle_count = len(cycles) if points.has_times else np.sum(np.diff(points.phase_deg) < 0)
-    first, last = _stretches(
-        len(trials), [int(n) for n in _PARTS if cycle_count >= n * _FEWEST_CYCLES]
-    )
-    rows = np.append(trials, len(points))
-    is_main = np.isin(HARMONICS, LOBE_HARMONICS)[:, None] & (last - first == len(trials))
+    parts = _parts(len(trials), [int(n) for n in _PARTS if cycle_count >= n * _FEWEST_CYCLES])
+    is_main = _IS_LOBE & (np.diff(parts) == len(trials))
     needed = np.log(2 * 3 * np.where(is_main, is_main.sum(), (~is_main).sum()) / FALSE_ALARM)
 
-    found = []
+    best, most = None, 0.0
     for quantity, weight in _weights(points).items():
-        weighted: Turns = turns * weight.astype(turn.real.dtype)
-        log_p_margin = _log_p_margin(weighted, trials, first, last)
-        if not (log_p_margin > needed).any():
-            continue
-        # A few cycles can agree closely by chance, but their single events cannot.
-        if trials is cycles:
-            bounds = (np.searchsorted(events, rows[ends]) for ends in (first, last))
-            log_p_margin = np.minimum(log_p_margin, _log_p_margin(weighted, events, *bounds))
-        log_p_margin -= needed
-        begin, end = rows[first], rows[last]
-        most = np.sqrt((end - begin) * _between(weight**2, begin, end).real)
-        strength = abs(_between(weighted, begin, end)) / np.maximum(most, 1e-12)
+        margin, strength = _core.phase_tests(
+            points.phase_deg,
+            weight,
+            points.harmonics,
+            events,
+            trials,
+            trials is cycles,
+            parts,
+            needed,
+        )
         # The simplest description goes first: the whole capture, and then a low harmonic.
-        merit = strength + is_main * np.where(HARMONICS <= 2, 1, 0.5)[:, None]
-        merit[(log_p_margin <= 0) | (strength < LEAST_STRENGTH)] = 0
-        k, part = np.unravel_index(np.argmax(merit), merit.shape)
-        if merit[k, part]:
-            within = slice(begin[part], end[part])
-            agreeing = _agreeing_cycles(weighted[k, within], points[within])
-            figures = (
-                float(strength[k, part]),
-                float(log_p_margin[k, part]),
-                bool(part == 0),
-                agreeing,
-            )
-            found.append((merit[k, part], Dependence(quantity, int(k) + 1, *figures)))
-    return max(found, key=lambda pair: pair[0])[1] if found else None
+        merit = strength + is_main * np.where(HARMONICS <= 2, 1, 0.5)
+        merit[(margin <= 0) | (strength < LEAST_STRENGTH)] = 0
+        part, k = divmod(int(merit.argmax()), len(HARMONICS))
+        if merit[part, k] > most:
+            within = slice(*np.append(trials, len(points))[parts[part]])
+            agreeing = _agreeing_cycles(points[within], weight[within], k + 1)
+            figures = float(strength[part, k]), float(margin[part, k]), part == 0, agreeing
+            best, most = Dependence(quantity, k + 1, *figures), merit[part, k]
+    return best
 
 
+@once
 def _weights(points: Points) -> dict[Quantity, Floats]:
     """Each has a mean square of 1. Those of size and polarity have a mean of 0."""
     sizes = abs(points.height)
-    _, place, counts = np.unique(sizes, return_inverse=True, return_counts=True)
-    ranks = (2 * np.cumsum(counts) - counts)[place]
+    order, ranks = np.argsort(sizes), np.empty(len(sizes))
+    ends = np.flatnonzero(np.diff(sizes[order], prepend=-1, append=np.inf))
+    ranks[order] = np.repeat(ends[:-1] + ends[1:], np.diff(ends))  # Equal sizes share a rank.
     weights: dict[Quantity, Floats] = {"count": np.ones(len(points))}
-    varying: dict[Quantity, Floats] = {"polarity": np.sign(points.height), "size": 1.0 * ranks}
+    varying: dict[Quantity, Floats] = {"polarity": np.sign(points.height), "size": ranks}
     return weights | {name: (v - v.mean()) / v.std() for name, v in varying.items() if np.ptp(v)}
 
 
-def _stretches(trials: int, parts: list[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The first and last trials of the whole, and of parts that overlap by half."""
-    lengths = [trials, *(trials // n for n in parts)]
+def _parts(trials: int, counts: list[int]) -> NDArray[np.intp]:
+    """The first and last trials of the whole, and of so many parts that overlap by half."""
+    lengths = [trials, *(trials // n for n in counts)]
     firsts = [np.linspace(0, trials - n, 2 * (trials // n) - 1).astype(np.intp) for n in lengths]
-    lasts = [first + n for first, n in zip(firsts, lengths, strict=True)]
-    return np.concatenate(firsts), np.concatenate(lasts)
+    return np.concatenate(
+        [first[:, None] + (0, n) for first, n in zip(firsts, lengths, strict=True)]
+    )
 
 
-def _between(values: NDArray[np.number], first: NDArray[np.intp], last: NDArray[np.intp]) -> Turns:
-    sums = np.cumulative_sum(values, axis=-1, include_initial=True)
-    return sums[..., last] - sums[..., first]
-
-
-def _agreement(
-    turns: Turns, starts: NDArray[np.intp], first: NDArray[np.intp], last: NDArray[np.intp]
-) -> Floats:
-    """|sum|^2 over the sum of each trial's |sum|^2: about 1 by chance, and n if n trials agree.
-
-    A trial's weight is the root of its count, so that one burst does not outweigh the rest.
-    """
-    sums = np.add.reduceat(turns, starts, axis=-1).astype(np.complex128, copy=False)
-    sums /= np.sqrt(np.diff(starts, append=turns.shape[-1]))
-    spread = _between(abs(sums) ** 2, first, last).real
-    return abs(_between(sums, first, last)) ** 2 / np.maximum(spread, 1e-12)
-
-
-def _log_p_margin(
-    turns: Turns, starts: NDArray[np.intp], first: NDArray[np.intp], last: NDArray[np.intp]
-) -> Floats:
-    agreement, trials = _agreement(turns, starts, first, last), np.maximum(last - first, 1)
-    if len(starts) < _MANY_CYCLES or 2 * len(starts) > turns.shape[-1]:
-        return agreement
-    # Sums of several pulses are near Gaussian, and then the chance is (1 - a / n)^(n - 1).
-    return -(trials - 1) * np.log(np.maximum(1 - agreement / trials, 1e-12))
-
-
-def _agreeing_cycles(turns: Turns, points: Points) -> float:
+def _agreeing_cycles(points: Points, weight: Floats, harmonic: int) -> float:
     if not points.has_times:
         return math.inf
     # A burst across the start of a cycle must not count twice.
-    groupings = points.cycle_starts(), points.cycle_starts(shift=0.5)
-    return min(float(_agreement(turns, s, np.array([0]), np.array([len(s)]))[0]) for s in groupings)
+    return min(
+        _core.agreeing_groups(points.phase_deg, weight, points.harmonics, harmonic, starts)
+        for starts in (points.cycle_starts(), points.cycle_starts(shift=0.5))
+    )
 
 
 def other_period_of(points: Points) -> float | None:

@@ -1,4 +1,4 @@
-"""What one source shows. `verdict/nature.py` says what that means."""
+"""What one source shows. `decide/nature.py` says what that means."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import numpy as np
 from pdfast.acquire.coverage import Coverage, harmonic_sums
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.health import health_of_pulses
-from pdfast.data.measures import levelled
+from pdfast.data.measures import Columns
 from pdfast.data.pulses import Pulses
 from pdfast.measure.dependence import Dependence, Turns, dependence_of, follows, other_period_of
 from pdfast.measure.lobes import Lobes, lobes_of
@@ -62,9 +62,11 @@ class Evidence:
     is_rare: bool = False
 
 
-def evidence_of(sources: Sequence[Points], pulses: Pulses, coverage: Coverage) -> list[Evidence]:
+def evidence_of(
+    sources: Sequence[Points], pulses: Pulses, figures: Columns, coverage: Coverage
+) -> list[Evidence]:
     is_signed, scatters = (
-        _has_polarity(pulses),
+        _has_polarity(pulses, figures),
         [scatter_of(points, _noise(points, pulses)) for points in sources],
     )
     found, harmonics = [], harmonic_sums(pulses.phase_deg)
@@ -131,7 +133,7 @@ def _period_of(points: Points, has_phases: bool, coverage: Coverage) -> float | 
     return other_period_of(points)
 
 
-def _has_polarity(pulses: Pulses) -> bool:
+def _has_polarity(pulses: Pulses, figures: Columns) -> bool:
     """An envelope detector gives every pulse one sign, and so do some instruments' amplitudes."""
     if len(pulses) == 0:
         return False
@@ -139,8 +141,7 @@ def _has_polarity(pulses: Pulses) -> bool:
     if _FEWEST_OF_EACH_SIGN <= positive <= 1 - _FEWEST_OF_EACH_SIGN:
         return True
     given_unsigned = positive > 0.5 and np.array_equal(pulses.height, pulses.amplitude)
-    if pulses.waveforms is None or given_unsigned:
+    if not figures or given_unsigned:
         return False
-    some = levelled(pulses.waveforms[:: len(pulses) // 200 + 1])
-    swings = np.median([some.max(axis=-1), -some.min(axis=-1)], axis=1)
+    swings = np.median([figures["rise"], figures["fall"]], axis=1)
     return bool(swings.min() > _RINGING * swings.max())

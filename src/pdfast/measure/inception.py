@@ -19,8 +19,8 @@ def inception_and_extinction(
 
     Each is NaN unless a lower voltage was watched, on that side, for longer than they pause.
     """
-    order = np.argsort(times[np.isfinite(times + volts)])
-    times, volts = (values[np.isfinite(times + volts)][order] for values in (times, volts))
+    order = np.argsort(times[np.isfinite(times)])
+    times, volts = (values[np.isfinite(times)][order] for values in (times, volts))
     if len(times) <= _FOLLOWING:
         return math.nan, math.nan
     spans = times[_FOLLOWING:] - times[:-_FOLLOWING]

@@ -1,9 +1,11 @@
 """What the two loops of an antenna show. A discharge inside reaches them with opposite signs."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from pdfast.acquire.measurement import Measurement
 from pdfast.data.cause import Cause
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Floats
 
 # A loop is dead if the typical pulse is under this share of its size in the other loop.
 DEAD_LOOP = 0.2
@@ -19,29 +21,32 @@ CHECK_WIRING = (
 )
 
 
-def dead_loop(pulses: Pulses) -> Cause | None:
-    if len(pulses) == 0:
+def dead_loop(measurement: Measurement) -> Cause | None:
+    if len(measurement.pulses) == 0:
         return None
-    ranges = np.median(np.ptp(_some(pulses), axis=2), axis=0)
+    everything = np.ones(len(measurement.pulses), bool)
+    ranges = np.median(np.ptp(_waveforms(measurement, everything), axis=2), axis=0)
     if ranges.min() > DEAD_LOOP * ranges.max():
         return None
     which = ("first", "second")[int(ranges.argmin())]
     return Cause(f"the {which} loop shows none of the pulses", "Check that it is plugged in.")
 
 
-def wiring_is_proven(pulses: Pulses, scores: Floats) -> bool:
+def wiring_is_proven(measurement: Measurement, scores: Floats) -> bool:
     """Whether the flagged pulses are mirrored, and others beside them are alike in both loops."""
-    flagged, passing = (_correlations(pulses[rows]) for rows in (scores <= 0, scores > 0))
+    flagged, passing = (
+        _correlations(_waveforms(measurement, rows)) for rows in (scores <= 0, scores > 0)
+    )
     alike = np.count_nonzero(passing > ALIKE) >= FEWEST_ALIKE
     return bool(alike and len(flagged) and np.median(flagged) < MIRRORED)
 
 
-def _some(pulses: Pulses) -> Floats:
-    return np.asarray(pulses)[:: len(pulses) // _EXAMINED + 1].astype(np.float64)
+def _waveforms(measurement: Measurement, chosen: NDArray[np.bool_]) -> Floats:
+    waveforms = measurement.examples(np.flatnonzero(chosen), _EXAMINED).waveforms
+    return np.empty((0, 2, 1)) if waveforms is None else waveforms.astype(np.float64)
 
 
-def _correlations(pulses: Pulses) -> Floats:
-    loops = _some(pulses)
+def _correlations(loops: Floats) -> Floats:
     loops -= loops.mean(axis=2, keepdims=True)
     norms = np.linalg.norm(loops, axis=2).prod(axis=1)
     return (loops[:, 0] * loops[:, 1]).sum(axis=1) / np.where(norms > 0, norms, 1)

@@ -52,50 +52,37 @@ def magnitudes_of(
     height: Floats,
     clipped: NDArray[np.bool_],
     overlapped: NDArray[np.bool_],
-    weights: Floats,
     unit: str,
     duration_s: float | None,
     mains_hz: float | None,
 ) -> Magnitudes:
-    """Each pulse stands for its weight in pulses: 1, unless a long stream has been thinned."""
+    """Of all the pulses, and of those of each polarity."""
 
     def of_rows(rows: NDArray[np.bool_] | slice) -> Magnitudes:
         seconds, hertz = duration_s or math.nan, mains_hz or math.nan
-        return _of_sizes(
-            abs(height[rows]), clipped[rows], overlapped[rows], weights[rows], unit, seconds, hertz
-        )
+        return _of_sizes(abs(height[rows]), clipped[rows], overlapped[rows], unit, seconds, hertz)
 
     return replace(of_rows(slice(None)), positive=of_rows(height > 0), negative=of_rows(height < 0))
-
-
-def _largest_first(sizes: Floats, count: float, weights: Floats) -> NDArray[np.intp]:
-    """Enough of the rows for their weights to reach this count. Each weight is 0, or 1 or more."""
-    counted = np.flatnonzero(weights)
-    rank = max(len(counted) - math.ceil(count), 0)
-    rows = counted[np.argpartition(sizes[counted], rank)[rank:]]
-    return rows[np.argsort(-sizes[rows])]
 
 
 def _of_sizes(
     sizes: Floats,
     clipped: NDArray[np.bool_],
     overlapped: NDArray[np.bool_],
-    weights: Floats,
     unit: str,
     seconds: float,
     hertz: float,
 ) -> Magnitudes:
-    count = round(weights.sum())
+    count = len(sizes)
     figures = dict.fromkeys(("largest", "q95", "qm"), math.nan)
     if count:
         figures |= {
             "largest": float(sizes.max()),
-            "q95": float(np.quantile(sizes[weights > 0], 0.95)),
+            "q95": float(np.quantile(sizes, 0.95)),
         }
     recurring = round(QM_RATE_HZ * seconds, 6)  # Rounding keeps 10 x 0.3 at 3.
-    if 1 <= recurring <= weights.sum():
-        order = _largest_first(sizes, recurring, weights)
-        figures["qm"] = float(sizes[order[np.argmax(np.cumsum(weights[order]) >= recurring)]])
+    if 1 <= recurring <= count:
+        figures["qm"] = float(np.partition(sizes, rank := count - math.ceil(recurring))[rank])
 
     charges = sizes * _COULOMBS
     least_clipped = sizes[clipped].min(initial=math.inf)
@@ -118,6 +105,6 @@ def _of_sizes(
         tuple(cut_short),
         rate_hz=count / seconds,
         per_cycle=count / seconds / hertz,
-        current_a=calibrated * float(weights @ charges) / seconds,
-        quadratic_rate=calibrated * float(weights @ charges**2) / seconds,
+        current_a=calibrated * float(charges.sum()) / seconds,
+        quadratic_rate=calibrated * float(charges @ charges) / seconds,
     )

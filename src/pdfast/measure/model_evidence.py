@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pdfast.acquire.health import MOST_FLAT
+from pdfast.acquire.measurement import Measurement
 from pdfast.data.cause import RECORD_PHASE, Cause
-from pdfast.data.pulses import Pulses
 from pdfast.measure import loops
 from pdfast.measure.evidence import Evidence
 from pdfast.measure.noise_change import blind_spot, changed_noise
@@ -48,18 +48,19 @@ class ModelEvidence:
 
 
 def with_scores(
-    evidence: Sequence[Evidence], sources: Sequence[Indices], scored: Scored, pulses: Pulses
+    evidence: Sequence[Evidence], sources: Sequence[Indices], measurement: Measurement
 ) -> list[Evidence]:
-    if scored.model.noise_ is None:
+    """With whether the model, if there is one, knows each source from its training noise."""
+    if (scored := measurement.scored) is None or scored.model.noise_ is None:
         return list(evidence)
-    rare = _are_rare(sources, scored, pulses)
+    rare = _are_rare(sources, scored, measurement)
     return [
         replace(one, is_new=bool(np.mean(scored.scores[rows] <= 0) >= 0.5), is_rare=is_rare)
         for one, rows, is_rare in zip(evidence, sources, rare, strict=True)
     ]
 
 
-def _are_rare(sources: Sequence[Indices], scored: Scored, pulses: Pulses) -> list[bool]:
+def _are_rare(sources: Sequence[Indices], scored: Scored, measurement: Measurement) -> list[bool]:
     from scipy.stats import hypergeom
 
     samples = scored.noise_samples
@@ -70,7 +71,8 @@ def _are_rare(sources: Sequence[Indices], scored: Scored, pulses: Pulses) -> lis
         or scored.model.cutting_.fixed_windows
     ):
         return [False] * len(sources)
-    examples = [np.asarray(pulses)[rows[:: len(rows) // 200 + 1]] for rows in sources]
+    kept = [measurement.examples(rows, 200).waveforms for rows in sources]
+    examples = [np.asarray(scored.sample)[:0] if some is None else some for some in kept]
     trained, here = samples.counts_like(examples), np.array([len(rows) for rows in sources])
     share = trained / trained.sum()
     chance = hypergeom.sf(here - 1, trained.sum() + here.sum(), here.sum(), trained + here)
@@ -79,15 +81,17 @@ def _are_rare(sources: Sequence[Indices], scored: Scored, pulses: Pulses) -> lis
 
 
 def model_evidence(
-    scored: Scored, pulses: Pulses, unexplained: Indices | None, originals: Indices
+    measurement: Measurement, unexplained: Indices | None, originals: Indices
 ) -> ModelEvidence:
     """`unexplained` leaves out copies, machines and other channels' pulses, if there are any."""
+    scored, pulses = measurement.scored, measurement.pulses
+    assert scored
     tally = scored.tally if unexplained is None else scored.tally_of(pulses, unexplained)
     exceeds_false_alarm_rate, has_loops = (
         tally.exceeds_false_alarm_rate(),
         scored.model.channel_count == 2,
     )
-    dead_loop = loops.dead_loop(pulses) if has_loops else None
+    dead_loop = loops.dead_loop(measurement) if has_loops else None
     is_mirrored = (
         has_loops
         and not dead_loop
@@ -101,7 +105,7 @@ def model_evidence(
         exceeds_false_alarm_rate,
         tally.p_value(),
         is_mirrored,
-        is_mirrored and loops.wiring_is_proven(pulses, scored.scores),
+        is_mirrored and loops.wiring_is_proven(measurement, scored.scores),
         misled,
         misled
         or _unsure(scored, tally)

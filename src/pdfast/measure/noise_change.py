@@ -42,7 +42,7 @@ def changed_noise(scored: Scored) -> Cause | None:
     if _cut_unlike_training(scored):
         return Cause(
             "the model was trained on triggered pulses, whose trigger it does not know, "
-            "so it flags any fixed window",
+            "so it cannot judge fixed windows",
             "Train it on a record, with a trigger.",
         )
     enough = passing.sum() >= FEWEST_PASSING
@@ -148,12 +148,15 @@ def _lost_pulses(scored: Scored) -> Cause | None:
 
 
 def _cut_unlike_training(scored: Scored) -> bool:
-    """Whether most windows are flagged, and their peaks lie anywhere, unlike those in training."""
-    cutting = scored.model.cutting_
+    """Whether the peaks lie anywhere in the windows, unlike those in training.
+
+    Its flags then say nothing if they are most of the windows, and nor does their absence.
+    """
+    cutting, tally = scored.model.cutting_, scored.tally
     return (
         cutting.trigger is None
         and bool(scored.sample.cutting and scored.sample.cutting.fixed_windows)
         and cutting.peak_place is not None
-        and 2 * scored.tally.flagged > scored.tally.live
+        and (2 * tally.flagged > tally.live or not tally.exceeds_false_alarm_rate())
         and common_peak_place(scored.sample.sample % cutting.window, cutting.window) is None
     )

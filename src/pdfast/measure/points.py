@@ -1,7 +1,9 @@
 """Pulses as the points of a pattern: a time, a phase and a height for each, in order of time."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ _COARSEST_SLOT = 12  # degrees, in an instrument that gives phases in slots
 _FRAME_GAP_S = 1e4  # Frames with no times are taken to lie far apart.
 _SENSITIVITY_OVER_NOISE = 8.5  # times the RMS
 
+Figure = TypeVar("Figure")
+
 
 @dataclass(frozen=True, eq=False)
 class Points:
@@ -25,6 +29,8 @@ class Points:
     hertz: float  # of the mains, or the usual one
     harmonics: NDArray[np.complex128]  # of the watched phases
     noise: float  # the RMS error of a height
+    # The figures of any of the capture's rows, as `once` keeps them.
+    known: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, pulses: Pulses, coverage: Coverage) -> Self:
@@ -40,10 +46,12 @@ class Points:
         if len(times) > 1 and np.ptp(times) == 0:
             times = np.full(len(times), np.nan)
         # Phases in slots would pass for a comb, and their times for even spacing.
-        shift = _slot_deg(pulses.phase_deg) * np.random.default_rng(0).uniform(
-            -0.5, 0.5, len(times)
-        )
-        times, phases = times + shift / 360 / hertz, (pulses.phase_deg + shift) % 360
+        phases = pulses.phase_deg
+        if slot := _slot_deg(phases):
+            shift = slot * np.random.default_rng(0).uniform(-0.5, 0.5, len(times))
+            times, phases = times + shift / 360 / hertz, phases + shift
+        if np.any((phases < 0) | (phases >= 360)):
+            phases = phases % 360
         rows = np.argsort(times, kind="stable")
         noise = coverage.sensitivity / _SENSITIVITY_OVER_NOISE if acquisition.searched else 0
         noise = float(np.fmin(noise, coverage.health.noise_rms))
@@ -55,9 +63,15 @@ class Points:
 
     def __getitem__(self, index: Any) -> Self:
         if isinstance(index, np.ndarray) and index.dtype == bool:
-            index = slice(None) if index.all() else np.flatnonzero(index)  # Both are faster.
-        columns = ("rows", "time_s", "phase_deg", "height")
-        return replace(self, **{name: getattr(self, name)[index] for name in columns})
+            if index.all():
+                return self
+            index = np.flatnonzero(index)  # That is faster.
+        columns = self.rows[index], self.time_s[index], self.phase_deg[index], self.height[index]
+        return type(self)(*columns, self.hertz, self.harmonics, self.noise, self.known)
+
+    @functools.cached_property
+    def key(self) -> tuple[bytes, float]:
+        return self.rows.tobytes(), self.hertz
 
     def among(self, rows: NDArray[np.intp]) -> Self:
         """Those that are these rows of the capture."""
@@ -78,7 +92,21 @@ class Points:
         return self._starts(self.hertz * self.time_s + shift)
 
     def _starts(self, units: Floats) -> NDArray[np.intp]:
-        return np.flatnonzero(np.diff(np.floor(units), prepend=np.nan) != 0)
+        whole, is_first = np.floor(units), np.ones(len(units), bool)
+        np.not_equal(whole[1:], whole[:-1], out=is_first[1:])
+        return np.flatnonzero(is_first)
+
+
+def once(figure: Callable[[Points], Figure]) -> Callable[[Points], Figure]:
+    """Several stages ask for this figure of the same pulses. They must not change what they get."""
+
+    @functools.wraps(figure)
+    def kept(points: Points) -> Figure:
+        if (key := (figure, points.key)) not in points.known:
+            points.known[key] = figure(points)
+        return points.known[key]
+
+    return kept
 
 
 def turns_of(phase_deg: Floats) -> NDArray[np.complexfloating[Any, Any]]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Floats
-from pdfast.measure.points import Points
+from pdfast.measure.points import Points, once
 
 Mask = NDArray[np.bool_]
 
@@ -71,6 +71,7 @@ def regularity_of(points: Points) -> Regularity:
     )
 
 
+@once
 def evenly_spaced(points: Points) -> Mask:
     """Which pulses are among three in a row at equal spacings, which may change slowly."""
     times, marked = points.time_s, np.zeros(len(points), bool)
@@ -94,7 +95,7 @@ def evenly_spaced(points: Points) -> Mask:
     middles = 1 + np.flatnonzero(are_equal(abs(np.diff(spacing)), spacing[1:]))
     marked[np.concatenate([middles - 1, middles, middles + 1])] = True
 
-    period = _commonest_spacing(times)
+    period = _commonest_spacing(points)
     sides = [nearest(times, times + side * period) for side in (-1, 1)]
     is_middle = np.ones(len(times), bool)
     for side in sides:
@@ -103,7 +104,9 @@ def evenly_spaced(points: Points) -> Mask:
     return marked
 
 
-def _commonest_spacing(times: Floats) -> Floats:
+@once
+def _commonest_spacing(points: Points) -> Floats:
+    times = points.time_s
     some = slice(None, None, len(times) // _MOST_SPACINGS + 1)
     each = [times[n:][some] - times[:-n][some] for n in range(1, _NEIGHBOURS + 1)]
     gaps = np.sort(np.concatenate(each))
@@ -119,7 +122,7 @@ def on_beat(points: Points, machine: Points) -> Mask:
     """Which pulses lie where one of the machine's is missing: a few whole periods from another."""
     if not (machine.has_times and np.ptp(machine.time_s) > 0):
         return np.zeros(len(points), bool)
-    period, times = _commonest_spacing(machine.time_s), machine.time_s
+    period, times = _commonest_spacing(machine), machine.time_s
     around = (np.searchsorted(times, points.time_s) + np.c_[-2:2]).clip(0, len(times) - 1)
     beats = abs(times[around] - points.time_s) / period
     is_whole = abs(beats - beats.round()) * period < _tolerance(period, points)
@@ -149,12 +152,15 @@ def nearest(rising: NDArray[np.number], values: NDArray[np.number]) -> NDArray[n
     return np.where(abs(rising[before] - values) < abs(rising[after] - values), before, after)
 
 
+@once
 def _lines(points: Points) -> NDArray[np.intp]:
     """For each half degree, the number of the narrow line that the phases make there, or 0."""
     phases = points.phase_deg[points.event_starts()]
     phases = phases[np.isfinite(phases)]
     sharpness, fine, coarse = _smoothed(phases, _LINE_DEGREES)
     is_raised = (fine > 1.2 * coarse) & (sharpness >= _SHARP)
+    if not is_raised.any():
+        return np.zeros(720, np.intp)
     is_after = np.any([np.roll(is_raised, n) for n in range(1, 2 * _NARROW_DEGREES + 1)], axis=0)
     line = np.cumsum(is_raised & ~is_after)  # A narrow gap does not part a line in two.
     line = np.where(line, line, line[-1]) * is_raised  # A line may lie across phase 0.
@@ -166,6 +172,8 @@ def _lines(points: Points) -> NDArray[np.intp]:
 
 
 def _on_lines(points: Points, lines: NDArray[np.intp]) -> Mask:
+    if not lines.any():
+        return np.zeros(len(points), bool)
     return (lines[_bins(np.nan_to_num(points.phase_deg))] > 0) & np.isfinite(points.phase_deg)
 
 

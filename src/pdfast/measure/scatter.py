@@ -1,4 +1,4 @@
-"""Is there chance in these pulses' sizes? A discharge waits for a free electron, and so has it."""
+"""Amplitude scatter at equal phase. A discharge waits for a free electron, and so has some."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Floats
-from pdfast.measure.points import Points
+from pdfast.measure.points import Points, once
 
 # From the first, scatter proves chance: measured interference reaches 1.3, and insulation starts at
 # 1.4. Under the second the sizes are steady, as a supply's ripple leaves them.
@@ -43,6 +43,7 @@ def scatter_of(points: Points, noise_rms: float) -> float:
     return in_lobes if in_lobes < STEADY_SCATTER else among(np.ones(len(pairs), bool))
 
 
+@once
 def share_fixed_by_phase(points: Points) -> float:
     """The share of the sizes' variance, within each polarity, that their phases explain."""
     runs = [run for run, _ in _by_polarity(points)]
@@ -50,6 +51,7 @@ def share_fixed_by_phase(points: Points) -> float:
     return float(1 - sum(np.sum(np.diff(run) ** 2) for run in runs) / 2 / total) if total else 0
 
 
+@once
 def _by_polarity(points: Points) -> list[tuple[Floats, Floats]]:
     """The logarithms of the sizes, and their phases, in order of phase."""
     if len(points) > _MOST_PULSES:

@@ -19,8 +19,10 @@ _BATCH_SAMPLES = 2**21  # that are scored between two reports of progress
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A model scores the windows that it cuts. They are the capture's pulses too, unless they are
-    fixed windows or those of the predictor trigger: the automatic trigger then finds the pulses.
+    """The scores of a model's windows, and of the capture's pulses.
+
+    The two are the same unless the model has fixed windows. The automatic trigger then finds the
+    pulses.
     """
 
     model: PulseModel
@@ -29,7 +31,6 @@ class Scored:
     sample_scores: Floats
     scores: Floats  # one for each of the capture's pulses
     labels: Indices
-    unlisted: int = 0  # windows that scored too high to be among the pulses, if those are windows
 
     @property
     def noise_samples(self) -> NoiseSamples | None:
@@ -39,18 +40,22 @@ class Scored:
     def tally_of(self, pulses: Pulses, rows: Indices) -> Tally:
         """Of some of the capture's pulses."""
         tally = Tally(self.model)
-        tally.add(
-            len(rows) + self.unlisted, self.scores[rows], self.labels[rows], pulses.clipped[rows]
-        )
+        tally.add(len(rows), self.scores[rows], self.labels[rows], pulses.clipped[rows])
         return tally
 
 
-def scored_pulses(model: PulseModel, pulses: Pulses, scores: Floats, labels: Indices) -> Scored:
-    """For pulses that are all of the model's windows."""
+def scored_pulses(
+    model: PulseModel,
+    pulses: Pulses,
+    scores: Floats,
+    labels: Indices,
+    rows: Indices,
+    sample: Pulses,
+) -> Scored:
+    """For pulses that are all of the model's windows. These rows of them are the `sample`."""
     tally = Tally(model)
     tally.add(len(pulses), scores, labels, pulses.clipped)
-    some = slice(None, None, len(pulses) // SAMPLE + 1)
-    return Scored(model, tally, pulses[some], scores[some], scores, labels)
+    return Scored(model, tally, sample, scores[rows], scores, labels)
 
 
 def assess(model: PulseModel, pulses: Pulses) -> tuple[Floats, Indices]:

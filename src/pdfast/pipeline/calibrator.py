@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from pdfast._arguments import number
 from pdfast._releasing import releasing_on_error
-from pdfast.acquire.calibration import ChargeScale, fault_of_pulses, readings_of, tilt_of
-from pdfast.acquire.cut import cut, frame_starts
+from pdfast.acquire.calibration import ChargeScale, fault_of_pulses, tilt_of
+from pdfast.acquire.channels import is_named, listed, sensors_and_sync
 from pdfast.acquire.inputs import Input, opened
-from pdfast.acquire.meter import Band, Readings, band_text, checked_band
-from pdfast.data.measures import measure
+from pdfast.acquire.meter import band_text, checked_band
+from pdfast.acquire.recordings import pulses_of
+from pdfast.data.measures import figures_of, measure
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
+from pdfast.setup import CUTTING, Setup
 
 _FEWEST_PULSES = 3
 # The pulses count as equal if this share of them lie this close to their median.
@@ -48,30 +50,43 @@ def charge_scale(
     2000.0
     """
     charge, band = number(charge_pc, "charge_pc"), checked_band(band)
-    reading = [options.pop(name, None) for name in ("fs", "layout", "phases", "columns")]
-    with opened(source, *reading) as content:
-        pulses = cut(content, trigger=options.pop("trigger", "auto"), **options)
-        pulses = pulses[_are_equal(pulses)]
-        readings, rows = _readings(content, pulses, band), np.arange(len(pulses))
-        fault = fault_of_pulses(pulses, rows, readings, band, 1)
-        if not fault and readings.noise / 3 / len(rows) ** 0.5 > _MOST_ERROR * readings.mean_area:
+    for name in options.keys() - CUTTING:
+        raise TypeError(f"got an unexpected keyword argument {name!r}")
+    setup = Setup(**options)
+    with opened(source, setup.fs, setup.layout, setup.phases, setup.columns) as content:
+        pulses, readings = pulses_of(content, setup, band)
+        rows = np.flatnonzero(_are_equal(pulses))
+        if isinstance(readings, str):
+            raise ValueError(f"the calibrator gives no charge: {readings}. {_ANOTHER_WAY}")
+        area = readings.mean_area(rows, np.sign(pulses.height[rows]))
+        fault = fault_of_pulses(
+            pulses, figures_of(np.asarray(pulses))["area"], rows, readings, band, 1
+        )
+        if not fault and readings.noise / 3 / len(rows) ** 0.5 > _MOST_ERROR * area:
             fault = f"its pulses hardly stand above the background in the band of {band_text(band)}"
         if fault:
             raise ValueError(f"the calibrator gives no charge: {fault}. {_ANOTHER_WAY}")
-    per_height, per_area = charge / abs(pulses.height).mean(), charge / readings.mean_area
+    per_height = charge / abs(pulses.height[rows]).mean()
     return ChargeScale(
-        per_height, pulses.fs, pulses.unit, band, per_area, tilt_of(readings, rows)[0]
+        per_height, pulses.fs, pulses.unit, band, charge / area, tilt_of(readings, rows)[0]
     )
 
 
-def _readings(content: Recording | Pulses, pulses: Pulses, band: Band) -> Readings:
-    frames = starts = None
-    if isinstance(content, Recording):
-        frames = content.samples[:, content.channels.index(pulses.acquisition.channels[0])]
-        starts = frame_starts(content)
-    if isinstance(readings := readings_of(pulses, frames, starts, band), str):
-        raise ValueError(f"the calibrator gives no charge: {readings}. {_ANOTHER_WAY}")
-    return readings
+def calibration_for(setup: Setup, calibrator: Input, charge_pc: float, band: Any) -> ChargeScale:
+    """From a calibrator's recording that is read as the set-up's captures are."""
+    model = setup.model
+    trained = [name for name in model.cutting_.channels if is_named(name)] if model else []
+    named = listed(setup.channel) or trained
+    with opened(calibrator, setup.fs, setup.layout, None, setup.columns) as content:
+        channel = None
+        if isinstance(content, Recording) and len(content.channels) > 1:
+            channel = named or sensors_and_sync(content, range(len(content.channels)))[0]
+            if len(channel) != 1:
+                raise ValueError("say with channel= (--channel) which channel was calibrated")
+        trigger = (model.cutting_.level or "auto") if model else setup.trigger
+        return charge_scale(
+            content, charge_pc=charge_pc, band=band, channel=channel, trigger=trigger
+        )
 
 
 def _are_equal(pulses: Pulses) -> NDArray[np.bool_]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pdfast._atomic import FilePath
@@ -13,10 +13,9 @@ from pdfast.acquire.inputs import READING_SHARE, opened
 from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel, require_fitted
 from pdfast.pipeline.diagnose import diagnose
+from pdfast.pipeline.options import setup_of
 from pdfast.pipeline.result import Diagnosis, Events
-from pdfast.review.edits import review_of
-
-Options = Mapping[str, Any]
+from pdfast.setup import Setup
 
 # Starting a worker process takes as long as working through about this much.
 _PROCESS_WORTHY_BYTES = 100e6
@@ -63,11 +62,11 @@ def diagnose_files(
         For each file in order, its `.path`, and its `.diagnosis` and `.events` or its `.error`.
     """
     names = recordings_in([paths] if isinstance(paths, str | os.PathLike) else list(paths))
-    if options.get("review") is not None:
-        review = review_of(options["review"])
-        options["review"] = review.for_many() if len(names) > 1 else review
+    setup = setup_of(options.pop("setup", None), options)
+    if setup.review and len(names) > 1:
+        setup = replace(setup, review=setup.review.for_many())
     with reporting_to(progress):
-        return diagnose_each(names, [options] * len(names), jobs)
+        return diagnose_each(names, [setup] * len(names), jobs)
 
 
 def scan_files(
@@ -78,17 +77,15 @@ def scan_files(
     return diagnose_files(paths, model=model, **options)
 
 
-def diagnose_each(names: Sequence[str], options: Sequence[Options], jobs: int) -> list[FileResult]:
-    """Each file has its own options."""
+def diagnose_each(names: Sequence[str], setups: Sequence[Setup], jobs: int) -> list[FileResult]:
+    """Each file has its own set-up."""
     if jobs == 0:
         raise ValueError("jobs must be a number of files at once, or -1 for one a core, not 0")
     if len(names) == 1 and is_watched():
-        return [diagnose_file(names[0], options[0])]
+        return [diagnose_file(names[0], setups[0])]
     size = sum(os.path.getsize(name) for name in names if os.path.isfile(name))
     prefer = "processes" if size > _PROCESS_WORTHY_BYTES and len(names) > 1 else "threads"
-    tasks = {
-        i: (name, os.path.abspath(name), _anchored(options[i])) for i, name in enumerate(names)
-    }
+    tasks = {i: (name, os.path.abspath(name), _anchored(setups[i])) for i, name in enumerate(names)}
     results: dict[int, FileResult] = {}
 
     def survives(indices: Iterable[int]) -> bool:
@@ -110,27 +107,23 @@ def diagnose_each(names: Sequence[str], options: Sequence[Options], jobs: int) -
     return [results[index] for index in tasks]
 
 
-def diagnose_file(name: str, options: Options, *, waveforms: bool = False) -> FileResult:
+def diagnose_file(name: str, setup: Setup, *, waveforms: bool = False) -> FileResult:
     """One file, in this thread. With `waveforms`, its pulses keep theirs."""
-    return _diagnose_file(0, name, name, options, 1, waveforms)[1]
+    return _diagnose_file(0, name, name, setup, 1, waveforms, None)[1]
 
 
-def _anchored(options: Options) -> Options:
-    """With the paths among them made absolute, because a worker may run in another folder."""
-    paths = {name: options.get(name) for name in ("sync", "phases")}
-    return {
-        **options,
-        "progress": unwatched,  # Each file counts once it is done.
-        **{
-            name: os.path.abspath(path)
-            for name, path in paths.items()
-            if isinstance(path, str | os.PathLike) and os.path.isfile(path)
-        },
+def _anchored(setup: Setup) -> Setup:
+    """With its paths made absolute, because a worker may run in another folder."""
+    paths: dict[str, Any] = {
+        name: os.path.abspath(path)
+        for name, path in (("sync", setup.sync), ("phases", setup.phases))
+        if isinstance(path, str | os.PathLike) and os.path.isfile(path)
     }
+    return replace(setup, **paths)
 
 
 def _in_parallel(
-    tasks: Mapping[int, tuple[str, str, Options]], jobs: int, prefer: str
+    tasks: Mapping[int, tuple[str, str, Setup]], jobs: int, prefer: str
 ) -> Iterator[tuple[int, FileResult]]:
     from joblib import Parallel, delayed, effective_n_jobs
     from joblib.parallel import get_active_backend
@@ -142,19 +135,25 @@ def _in_parallel(
 
 
 def _diagnose_file(
-    index: int, name: str, path: str, options: Options, at_once: int, waveforms: bool = False
+    index: int,
+    name: str,
+    path: str,
+    setup: Setup,
+    at_once: int,
+    waveforms: bool = False,
+    progress: Progress | None = unwatched,  # Of many files, each counts once it is done.
 ) -> tuple[int, FileResult]:
     try:
         # Given its content and not its path, `diagnose` makes no copy of a mapped file's pulses.
-        reading = {key: options.get(key) for key in ("fs", "layout", "phases", "columns")}
-        rest = {key: value for key, value in options.items() if key not in (*reading, "progress")}
         with (
             sharing_cores(at_once),
-            reporting_to(options.get("progress")),
-            opened(path, **reading) as content,
+            reporting_to(progress),
+            opened(path, setup.fs, setup.layout, setup.phases, setup.columns) as content,
             step(READING_SHARE, 1),
         ):
-            diagnosis = diagnose(content, **rest)
+            diagnosis = diagnose(
+                content, setup=setup, fs=None, layout=None, phases=None, columns=None
+            )
         return index, FileResult(
             name, diagnosis.in_memory() if waveforms else diagnosis.without_waveforms()
         )

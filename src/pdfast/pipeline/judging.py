@@ -1,68 +1,121 @@
-"""Gives each group of pulses its nature, its kind and its magnitudes."""
+"""Gives each labelled source its figures, its nature, its kind and its magnitudes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pdfast.acquire.calibration import Charges
-from pdfast.data.pulses import TRUE_PHASES, Pulses
-from pdfast.decide.kinds import kind_of
-from pdfast.decide.nature import NATURES, Judgement, judgement_of
+from pdfast.acquire.coverage import PHASE_BINS, harmonic_sums
+from pdfast.acquire.measurement import Indices, Measurement
+from pdfast.decide.kinds import kind_for
+from pdfast.decide.nature import NATURES, Judgement, judgement_of, machine_in
 from pdfast.decide.source import Source
-from pdfast.measure.evidence import Evidence
+from pdfast.measure.evidence import Evidence, evidence_of
 from pdfast.measure.magnitudes import Magnitudes, magnitudes_of
-from pdfast.measure.model_evidence import ModelEvidence
-from pdfast.pipeline.capture import Capture
-from pdfast.separate.clusters import Indices
-from pdfast.separate.crosstalk import Share
-from pdfast.separate.grouping import Group
-
-if TYPE_CHECKING:
-    from pdfast.models.pattern_classifier import PatternClassifier
+from pdfast.measure.model_evidence import ModelEvidence, model_evidence, with_scores
+from pdfast.measure.points import Points
+from pdfast.review.editing import DEGREES, Ruling
+from pdfast.separate.labels import IGNORED, Labels
+from pdfast.setup import Setup
 
 _EXAMPLES = 300
 
 
 def judged(
-    capture: Capture,
-    groups: Sequence[Group],
-    evidence: Sequence[Evidence],
-    model: ModelEvidence | None,
-    share: Share,
-    kinds: "PatternClassifier | None",
-    first_number: int,
-) -> tuple[Source, ...]:
-    sources, exceeds_false_alarm_rate = [], bool(model and model.exceeds_false_alarm_rate)
-    for group, shown in zip(groups, evidence, strict=True):
-        rows = capture.with_copies(group.points.rows)
-        judgement = judgement_of(shown, capture.watch, exceeds_false_alarm_rate)
-        kind = kind_for(capture.pulses, rows, shown, kinds) if judgement.nature == "pd" else None
-        source = described(capture, rows, shown, judgement, kind)
-        also_on = share.also_on(group.points.rows)
-        sources.append(replace(source, also_on=also_on, echo_delay_s=group.echo_delay_s))
-    sources.sort(key=lambda source: (NATURES.index(source.nature), -len(source.rows)))
-    return tuple(replace(source, number=n) for n, source in enumerate(sources, first_number))
+    measurement: Measurement,
+    points: Points,
+    labels: Labels,
+    rulings: Mapping[int, Ruling],
+    setup: Setup,
+) -> tuple[list[Source], ModelEvidence | None]:
+    """The sources, with the numbers of their labels and the gravest first; and what a model adds."""
+    pulses, coverage = measurement.pulses, measurement.coverage
+    members = {n: rows for n in labels.sources if len(rows := labels.rows(n))}
+    distinct = [labels.distinct(rows) for rows in members.values()]
+    own = [
+        _watched(points.among(rows), measurement, rulings.get(n))
+        for n, rows in zip(members, distinct, strict=True)
+    ]
+    shown = with_scores(
+        evidence_of(own, pulses, measurement.figures, coverage), distinct, measurement
+    )
+    evidence = {
+        n: rulings[n].inherited(its) if n in rulings else its
+        for n, its in zip(members, shown, strict=True)
+    }
+    unexplained = [
+        rows
+        for (n, its), rows in zip(evidence.items(), distinct, strict=True)
+        if not (its.is_new and machine_in(its))
+        and not (n in rulings and rulings[n].nature == "interference")
+    ]
+    model = _model_evidence(measurement, labels, unexplained, len(unexplained) == len(members))
+
+    sources = []
+    for number, rows in members.items():
+        judgement = judgement_of(
+            evidence[number], coverage, bool(model and model.exceeds_false_alarm_rate)
+        )
+        kind, ruled = None, tuple[str, ...]()
+        if ruling := rulings.get(number):
+            (judgement, ruled), kind = ruling.applied_to(judgement, evidence[number]), ruling.kind
+        if judgement.nature == "pd":
+            kind = kind or kind_for(pulses, rows, evidence[number], setup.kinds)
+        source = _source(measurement, number, rows, evidence[number], judgement)
+        sources.append(replace(source, kind=kind, ruled=ruled, **labels.sources[number]._asdict()))
+    return sorted(
+        sources, key=lambda source: (NATURES.index(source.nature), -len(source.rows))
+    ), model
 
 
-def described(
-    capture: Capture, rows: Indices, evidence: Evidence, judgement: Judgement, kind: str | None
+def numbered(sources: Sequence[Source], first: int) -> list[Source]:
+    return [replace(source, number=n) for n, source in enumerate(sources, first)]
+
+
+def _watched(points: Points, measurement: Measurement, ruling: Ruling | None) -> Points:
+    """The gap that an edit has left in a source's phases is no pattern of its own."""
+    if ruling is None or ruling.kept.min() == 1 or not ruling.kept.any():
+        return points
+    watched = np.nan_to_num(measurement.coverage.watched_by_phase, nan=1)
+    weights = watched.repeat(len(DEGREES) // PHASE_BINS) * ruling.kept
+    return replace(points, harmonics=harmonic_sums(DEGREES, weights / weights.sum()))
+
+
+def _model_evidence(
+    measurement: Measurement, labels: Labels, sources: Sequence[Indices], is_every_source: bool
+) -> ModelEvidence | None:
+    """The model's statistics, without periodic interference, duplicates and reviewed pulses."""
+    if measurement.scored is None:
+        return None
+    has_copies = measurement.windows is None and labels.has_copies
+    is_whole = is_every_source and not (
+        has_copies or labels.elsewhere or IGNORED in labels.of_pulses
+    )
+    rows = np.concatenate([np.flatnonzero(measurement.pulses.height == 0), *sources])
+    return model_evidence(measurement, None if is_whole else rows, labels.originals)
+
+
+def _source(
+    measurement: Measurement, number: int, rows: Indices, evidence: Evidence, judgement: Judgement
 ) -> Source:
-    """With its magnitudes and examples, and no number yet."""
-    pulses, charges = capture.pulses, capture.charges
-    no_charge = charges.fault_of(pulses, rows) if isinstance(charges, Charges) else ""
+    pulses, charges = measurement.pulses, measurement.charges
+    no_charge = (
+        charges.fault_of(pulses, measurement.figures.get("area"), rows)
+        if isinstance(charges, Charges)
+        else ""
+    )
     return Source(
-        number=0,
+        number=number,
         rows=rows,
         nature=judgement.nature,
-        kind=kind,
+        kind=None,
         reasons=judgement.reasons,
-        magnitudes=_magnitudes(capture, rows, has_charge=not no_charge),
-        channel=", ".join(pulses.acquisition.channels),
+        magnitudes=_magnitudes(measurement, rows, has_charge=not no_charge),
+        channel=measurement.channel,
         also_on=(),
         is_new=evidence.is_new,
-        examples=pulses[rows[:: -(-len(rows) // _EXAMPLES)]],
+        examples=measurement.examples(rows, _EXAMPLES),
         echo_delay_s=None,
         evidence=evidence,
         doubt=judgement.doubt,
@@ -70,23 +123,16 @@ def described(
     )
 
 
-def kind_for(
-    pulses: Pulses, rows: Indices, evidence: Evidence, kinds: "PatternClassifier | None"
-) -> str | None:
-    if pulses.acquisition.phase_from not in TRUE_PHASES:
-        return None  # The kinds differ by where they lie on the voltage's wave.
-    if kinds is not None:
-        return str(kinds.predict([pulses.with_(waveforms=None)[rows]])[0])
-    least = min(np.quantile(abs(pulses.height), 0.01), pulses.acquisition.floor or np.inf)
-    return kind_of(evidence, float(least))
-
-
-def _magnitudes(capture: Capture, rows: Indices, *, has_charge: bool) -> Magnitudes:
-    pulses, charges = capture.pulses, capture.charges
+def _magnitudes(measurement: Measurement, rows: Indices, *, has_charge: bool) -> Magnitudes:
+    pulses, charges = measurement.pulses, measurement.charges
     sizes, unit, overlapped = pulses.height[rows], pulses.unit, np.zeros(len(rows), bool)
     if isinstance(charges, Charges) and has_charge:
         sizes, unit, overlapped = charges.pc[rows], "pC", charges.overlapped(pulses.time_s)[rows]
-    even = None if capture.is_even is None else capture.is_even[rows] / capture.even_share
-    weights = even if even is not None and even.any() else np.ones(len(rows))
-    marks = pulses.clipped[rows], overlapped, weights
-    return magnitudes_of(sizes, *marks, unit, pulses.duration_s, pulses.acquisition.mains_hz)
+    return magnitudes_of(
+        sizes,
+        pulses.clipped[rows],
+        overlapped,
+        unit,
+        pulses.duration_s,
+        pulses.acquisition.mains_hz,
+    )

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 
 from pdfast._releasing import unmapped
 from pdfast.acquire.calibration import ChargeScale
-from pdfast.acquire.coverage import Coverage
+from pdfast.acquire.coverage import Coverage, Trace
 from pdfast.acquire.health import Health
+from pdfast.data.cutting import Cutting
+from pdfast.data.events import joined_by_channel
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.decide.acceptance import OUTCOMES, Acceptance
 from pdfast.decide.kinds import gravity_of_kind
@@ -19,7 +22,6 @@ from pdfast.decide.nature import NATURES
 from pdfast.decide.source import Source
 from pdfast.decide.verdict import Verdict, gravity
 from pdfast.measure.model_evidence import ModelEvidence
-from pdfast.pipeline.events import joined_by_channel
 from pdfast.review.record import Reviewed
 
 
@@ -40,6 +42,7 @@ class Diagnosis:
         no_charge: why a calibration gave none, or "".
         strongest_flagged: up to four of the largest pulses or windows that a model flagged.
         review: what a review did, and what pdfast alone had said; or None.
+        asset: the set-up's name for the equipment, or "".
     """
 
     pulses: Pulses
@@ -56,6 +59,7 @@ class Diagnosis:
     no_charge: str = field(repr=False)
     strongest_flagged: Pulses | None = field(repr=False)
     table: NDArray[Any] = field(repr=False)  # the events, as a plain array
+    asset: str = field(default="", repr=False)
     parts: tuple["Diagnosis", ...] = field(default=(), repr=False)
     review: Reviewed | None = field(default=None, repr=False)
     _reviewed_id: str = field(default="", repr=False)
@@ -98,10 +102,47 @@ class Diagnosis:
         pulses = self.pulses.with_(waveforms=None if waveforms is None else unmapped(waveforms))
         return replace(self, pulses=pulses, parts=parts)
 
+    def later_by(self, samples: int, seconds: float) -> "Diagnosis":
+        """The same, of samples that lie this far into a stream."""
+        if samples == 0:
+            return self
+
+        def later(pulses: Pulses) -> Pulses:
+            sample = pulses.sample + samples
+            return pulses.with_(sample=sample, time_s=sample / (pulses.fs or math.nan))
+
+        table, watch, test = self.table.copy(), self.watch, self.acceptance
+        table["sample"] += samples
+        table["time_s"] = table["sample"] / (self.pulses.fs or math.nan)
+        voltage, meter = (
+            Trace(when + seconds, values) for when, values in (watch.voltage, watch.meter)
+        )
+        return replace(
+            self,
+            pulses=later(self.pulses),
+            sources=tuple(replace(s, examples=later(s.examples)) for s in self.sources),
+            acceptance=test and replace(test, time_s=test.time_s + seconds),
+            watch=replace(watch, voltage=voltage, meter=meter, gaps_s=watch.gaps_s + seconds),
+            table=table,
+            parts=tuple(part.later_by(samples, seconds) for part in self.parts),
+        )
+
     def without_waveforms(self) -> "Diagnosis":
         """A much smaller one, which keeps the sources' examples and so can still be reported."""
         parts = tuple(part.without_waveforms() for part in self.parts)
         return replace(self, pulses=self.pulses.with_(waveforms=None), parts=parts)
+
+
+def gravest_part(parts: Sequence[Diagnosis]) -> Diagnosis:
+    """By verdict and then by kind, with the gravest outcome of any test among them."""
+
+    def gravest_first(part: Diagnosis) -> tuple[int, float]:
+        kinds = [gravity_of_kind(source.kind) for source in part.sources if source.nature == "pd"]
+        return gravity(part.verdict), min(kinds, default=math.inf)
+
+    tests = [part.acceptance for part in parts if part.acceptance]
+    test = min(tests, key=lambda test: OUTCOMES.index(test.outcome), default=None)
+    return replace(min(parts, key=gravest_first), acceptance=test)
 
 
 def combined(parts: list[Diagnosis]) -> Diagnosis:
@@ -112,11 +153,7 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
     def order(source: Source) -> int:
         return NATURES.index(source.nature)
 
-    def gravest_first(part: Diagnosis) -> tuple[int, float]:
-        kinds = [gravity_of_kind(source.kind) for source in part.sources if source.nature == "pd"]
-        return gravity(part.verdict), min(kinds, default=math.inf)
-
-    gravest = min(parts, key=gravest_first)
+    gravest = gravest_part(parts)
     starts = np.cumsum([0, *(len(part.pulses) for part in parts)])
     sources = [
         replace(source, rows=source.rows + start)
@@ -124,14 +161,15 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
         for source in part.sources
     ]
     # Each channel's pulses have chosen their own window, so the shorter ones are drawn out.
-    widest = max((part.pulses for part in parts), key=lambda pulses: pulses.shape[-1])
-    alike = [_drawn_out(part.pulses, widest) for part in parts]
+    cuttings = [part.pulses.cutting for part in parts if part.pulses.cutting]
+    widest = max(cuttings, key=lambda cutting: cutting.window)
+    has_waveforms = all(part.pulses.waveforms is not None for part in parts)
+    alike = [_drawn_out(part.pulses, widest, has_waveforms) for part in parts]
     names = [part.channel for part in parts]
     pulses = Pulses.joined(alike).with_(acquisition=gravest.pulses.acquisition)
-    verdict, tests = gravest.verdict, [part.acceptance for part in parts if part.acceptance]
+    verdict = gravest.verdict
     return replace(
         gravest,
-        acceptance=min(tests, key=lambda test: OUTCOMES.index(test.outcome), default=None),
         inception_v=float(np.fmin.reduce([part.inception_v for part in parts])),
         extinction_v=float(np.fmin.reduce([part.extinction_v for part in parts])),
         sizes=np.concatenate([part.sizes for part in parts]),
@@ -143,11 +181,13 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
     )
 
 
-def _drawn_out(pulses: Pulses, like: Pulses) -> Pulses:
-    """In the other's window, by repeating each waveform's first and last samples."""
-    missing = like.shape[-1] - pulses.shape[-1]
+def _drawn_out(pulses: Pulses, cutting: Cutting, has_waveforms: bool) -> Pulses:
+    """In a wider window, by repeating each waveform's first and last samples."""
+    if not has_waveforms:
+        return pulses.with_(waveforms=None, cutting=cutting)
+    missing = cutting.window - pulses.shape[-1]
     widths = [(0, 0)] * (pulses.ndim - 1) + [(missing // 4, missing - missing // 4)]
-    return pulses.with_(waveforms=np.pad(np.asarray(pulses), widths, "edge"), cutting=like.cutting)
+    return pulses.with_(waveforms=np.pad(np.asarray(pulses), widths, "edge"), cutting=cutting)
 
 
 class Events(np.ndarray):

@@ -1,49 +1,55 @@
-"""Applies a review to the sources that pdfast found, and judges again what it changed."""
+"""Applies a review to the labels of a capture, and notes in the result what it changed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pdfast.acquire.coverage import PHASE_BINS, harmonic_sums
+from pdfast.acquire.coverage import Ticks
 from pdfast.acquire.folding import USUAL_MAINS_HZ
+from pdfast.acquire.measurement import Measurement
 from pdfast.data.pulses import TRUE_PHASES
 from pdfast.decide.kinds import KINDS
-from pdfast.decide.nature import NATURES, Doubt, Judgement, judgement_of
-from pdfast.decide.ruling import UNWATCHED_DEGREES
-from pdfast.decide.source import Source
-from pdfast.measure.evidence import Evidence, evidence_of
-from pdfast.measure.model_evidence import with_scores
-from pdfast.measure.points import Points
-from pdfast.pipeline.capture import Capture
-from pdfast.pipeline.judging import described, kind_for
+from pdfast.decide.thresholds import UNWATCHED_DEGREES
 from pdfast.pipeline.result import Diagnosis
-from pdfast.review.editing import DEGREES, Editor, Piece
+from pdfast.review.editing import DEGREES, Editor
 from pdfast.review.edits import Edit, Review
 from pdfast.review.ranges import Quantities, is_within
 from pdfast.review.record import AppliedEdit, Reviewed
-
-if TYPE_CHECKING:
-    from pdfast.models.pattern_classifier import PatternClassifier
+from pdfast.separate.labels import Labels
+from pdfast.setup import Setup
 
 
 def editors_for(
-    review: Review, alone: Diagnosis, kinds: "PatternClassifier | None"
+    review: Review,
+    alone: Diagnosis,
+    channels: Sequence[tuple[Measurement, Labels]],
+    setup: Setup,
+    is_stream: bool,
 ) -> list[Editor]:
     """One for each channel, with the edits made."""
-    _require_fit(review, alone, [*KINDS, *(map(str, kinds.classes_) if kinds else ())])
+    if is_stream and alone.pulses.acquisition.phase_from not in TRUE_PHASES:
+        # A stream goes on when its sync is lost. The pulses that phases would excuse then count.
+        review = replace(
+            review, edits=tuple(e for e in review.edits if "phase_deg" not in e.ranges)
+        )
+    _require_fit(review, alone, [*KINDS, *(map(str, setup.kinds.classes_) if setup.kinds else ())])
     editors = [
-        Editor(part.sources, Quantities(part.pulses, part.sizes, part.unit), part.channel)
-        for part in alone.channels
+        Editor(
+            labels,
+            part.sources,
+            Quantities(part.pulses, part.sizes, part.unit, one.figures),
+            part.channel,
+        )
+        for part, (one, labels) in zip(alone.channels, channels, strict=True)
     ]
 
     def owner(edit: Edit, number: int) -> Editor:
         for editor in editors:
-            if number in editor.pieces:
+            if number in editor.rulings:
                 return editor
-        numbers = sorted(n for editor in editors for n in editor.pieces)
+        numbers = sorted(n for editor in editors for n in editor.rulings)
         there = f"the sources are {', '.join(map(str, numbers))}" if numbers else "there is none"
         raise ValueError(f"the review's {edit.name} names source {number}, but {there}")
 
@@ -92,9 +98,9 @@ def _require_fit(review: Review, alone: Diagnosis, kinds: Sequence[str]) -> None
             )
 
 
-def without_ignored_time(capture: Capture, review: Review, channel: str) -> Capture:
+def without_ignored_time(measurement: Measurement, review: Review) -> Measurement:
     """A span in which every pulse is ignored was not watched. Nor was a cycle of such phases."""
-    pulses, watch = capture.pulses, capture.watch
+    pulses, observed, channel = measurement.pulses, measurement.observation, measurement.channel
     blanket = [
         edit.ranges
         for edit in review.edits
@@ -106,51 +112,21 @@ def without_ignored_time(capture: Capture, review: Review, channel: str) -> Capt
         is_left &= ~is_within(DEGREES, "phase_deg", ends)
     is_blind = 360 * is_left.mean() < UNWATCHED_DEGREES
     spans = sorted(ranges["time_s"] for ranges in blanket if "time_s" in ranges)
-    if spans and (seconds := pulses.duration_s) and watch.is_continuous:
+    if spans and (seconds := pulses.duration_s) and observed.is_continuous:
         start = 0 if pulses.acquisition.searched else float(np.nanmin(pulses.time_s))
-        reached, end, lost = start, start + seconds + watch.lost_s, 0.0
+        reached, end, lost = start, start + seconds + observed.lost_s, 0.0
         for low, high in spans:
             lost += max(min(high, end) - max(low, reached), 0)
             reached = max(reached, high)
         left = seconds * (1 - lost / (end - start))
         is_blind |= left * (pulses.acquisition.mains_hz or min(USUAL_MAINS_HZ)) < 1
         pulses = pulses.acquired(duration_s=max(left, 1e-12))
-        watch = replace(watch, lost_s=watch.lost_s + seconds - left)
-    watch = replace(watch, unwatched_deg=360, is_continuous=False) if is_blind else watch
-    return replace(capture, pulses=pulses, watch=watch)
-
-
-def judged_again(
-    capture: Capture,
-    editor: Editor,
-    exceeds_false_alarm_rate: bool,
-    kinds: "PatternClassifier | None",
-) -> tuple[Source, ...]:
-    sources = []
-    for number, piece in editor.pieces.items():
-        if len(piece.rows) == 0:
-            continue
-        origin, pulses = piece.origin, capture.pulses
-        evidence, judgement = (
-            origin.evidence,
-            Judgement(origin.nature, origin.reasons, origin.doubt),
-        )
-        if not np.array_equal(piece.rows, origin.rows):
-            evidence = _evidence(capture, piece)
-            # Interference that was cut by phase has lobes, which show nothing.
-            if origin.nature != "interference" or evidence.dependence or piece.kept.min() == 1:
-                judgement = judgement_of(evidence, capture.watch, exceeds_false_alarm_rate)
-        nature = piece.nature or ("pd" if piece.kind else judgement.nature)
-        is_ruled = bool(piece.nature) or nature != judgement.nature
-        if is_ruled:
-            doubt: Doubt = "pattern" if nature == "unclear" else ""
-            judgement = Judgement(nature, (f"by the review: {piece.reason}",), doubt)
-        kind = kind_for(pulses, piece.rows, evidence, kinds) if nature == "pd" else None
-        source = described(capture, piece.rows, evidence, judgement, piece.kind or kind)
-        ruled = ("nature",) * is_ruled + ("kind",) * bool(piece.kind)
-        source = replace(source, also_on=origin.also_on, echo_delay_s=origin.echo_delay_s)
-        sources.append(replace(source, number=number, ruled=ruled))
-    return tuple(sorted(sources, key=lambda s: (NATURES.index(s.nature), -len(s.rows))))
+        observed = replace(observed, lost_s=observed.lost_s + seconds - left)
+    if is_blind:
+        none = np.empty(0)
+        ticks, observed = Ticks(0, none, none, none, none), replace(observed, is_continuous=False)
+        return replace(measurement, pulses=pulses, observation=observed, ticks=ticks)
+    return replace(measurement, pulses=pulses, observation=observed)
 
 
 def with_review(
@@ -169,18 +145,3 @@ def with_review(
     if test and alone.acceptance:
         test = replace(test, reason=f'{test.reason}. {by} "{alone.acceptance.headline}"')
     return replace(diagnosis, verdict=verdict, acceptance=test)
-
-
-def _evidence(capture: Capture, piece: Piece) -> Evidence:
-    pulses, watch = capture.pulses, capture.watch
-    firsts = np.unique(capture.originals[piece.rows], return_index=True)[1]
-    points = Points.of(pulses, watch).among(piece.rows[firsts])
-    if piece.kept.min() < 1 and piece.kept.any():
-        watched = np.nan_to_num(watch.watched_by_phase, nan=1).repeat(len(DEGREES) // PHASE_BINS)
-        weights = watched * piece.kept
-        points = replace(points, harmonics=harmonic_sums(DEGREES, weights / weights.sum()))
-    evidence = evidence_of([points], pulses, watch)
-    if capture.scored:
-        evidence = with_scores(evidence, [points.rows], capture.scored, pulses)
-    before = piece.origin.evidence
-    return replace(evidence[0], follows_others=before.follows_others, is_rare=before.is_rare)

@@ -1,27 +1,25 @@
 """Events and diagnoses from a live stream."""
 
-import copy
+import math
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pdfast._arguments import number, real_array
-from pdfast.acquire.cut import DEFAULT_WINDOW
-from pdfast.acquire.folding import checked_mains
-from pdfast.acquire.sync import PhaseTracker
-from pdfast.acquire.voltage import sync_facts
-from pdfast.acquire.windows import PIECE_SAMPLES, Samples, checked_samples
-from pdfast.data.cutting import Cutting
+from pdfast._threads import using_threads
+from pdfast.acquire.inputs import require_finite
+from pdfast.acquire.stream import Stream
 from pdfast.decide.verdict import Verdict
-from pdfast.models.protocol import PulseModel, require_fitted
-from pdfast.pipeline.events import UNJUDGED, blank_events, joined
-from pdfast.pipeline.intake import Intake
-from pdfast.pipeline.result import Diagnosis, Events
-from pdfast.pipeline.stages import Settings, diagnosis_of
+from pdfast.models.protocol import PulseModel
+from pdfast.pipeline.options import SetupSource, setup_of
+from pdfast.pipeline.result import Diagnosis, Events, gravest_part
+from pdfast.pipeline.stages import diagnosis_of
 
-_KEPT_PULSES = 2**14
+MOST_ROWS = 2**20  # pulses, cycles of the sync and steps of the meter, in one part of a take
+_CHECKED_EVERY = 2**22  # samples; at fixed places, so that chunks change nothing
 
 
 class Scanner:
@@ -36,7 +34,9 @@ class Scanner:
         fs: the sample rate in hertz. The default is the model's.
         keep: "all" gives an event for every pulse. With a model, "flagged" gives the same events
             for those that score 0 or less, and only counts the rest, which is faster.
-        mains: the frequency in hertz at which to fold the times, if there is no sync.
+        channels: the name of each row of a chunk. Each is judged, unless `channel` chooses some or
+            `sync` names it.
+        setup, options: as for `diagnose`.
 
     Attributes:
         fs: the sample rate in hertz, or None if it is unknown.
@@ -55,127 +55,123 @@ class Scanner:
         fs: float | None = None,
         *,
         keep: Literal["all", "flagged"] = "all",
-        mains: float | None = None,
+        channels: Sequence[str] | None = None,
+        setup: SetupSource = None,
+        **options: Any,
     ) -> None:
         if keep not in ("all", "flagged"):
             raise ValueError(f"keep must be 'all' or 'flagged', not {keep!r}")
-        if model is not None:
-            require_fitted(model)
-        elif keep == "flagged":
+        given = {name: value for name, value in (("model", model), ("fs", fs)) if value is not None}
+        own = setup_of(setup, options | given)
+        if keep == "flagged" and own.model is None:
             raise ValueError("keep='flagged' takes a model, which does the flagging")
-        cutting = model.cutting_ if model else Cutting(DEFAULT_WINDOW, None, "auto", 0)
-        self.fs = cutting.fs if fs is None else number(fs, "the sample rate fs")
-        cutting.require_rate(self.fs)
-        if checked_mains(mains):
+        self.fs = own.fs or (own.model.cutting_.fs if own.model else None)
+        if own.mains:
             number(self.fs, "to fold at the mains frequency, the sample rate fs")
-        self._channels, self._settings = model.channel_count if model else 1, Settings(mains)
-        self._intake = Intake(
-            replace(cutting, fs=self.fs, channels=(), frame_length=None),
-            model,
-            own_window=model is None,
-            capacity=_KEPT_PULSES,
-            keeps_all=keep == "all",
-            # Screening fixed windows takes half the time that the search would.
-            searches=cutting.trigger is not None,
-        )
-        self._tracker: PhaseTracker | None = None
-        self._no_events = blank_events(0, model.label_names if model else UNJUDGED)
-        self._waiting: list[np.ndarray] = []
-        self._fed = 0
-        self._closed = False
+        self._setup = replace(own, fs=self.fs, review=own.review and own.review.for_many())
+        self._stream = Stream(self._setup, channels, keeps_all=keep == "all")
+        self._none = self._stream.no_events.view(Events)
+        self._gravest: Diagnosis | None = None  # of the parts of this take that have ended
+        self._parts = 0
+        self._is_closed = False
+        if own.review:  # One that does not fit is refused now, and not at the first take.
+            self._part(ends=False)
 
     @property
     def scanned(self) -> int:
         """How many pulses the stream has had so far, whether or not their events were kept."""
-        return self._intake.scanned
+        return self._stream.counts[0]
 
     @property
     def flagged(self) -> int:
         """How many of them scored 0 or less."""
-        return self._intake.flagged
+        return self._stream.counts[1]
 
     @property
     def verdict(self) -> Verdict:
-        """The verdict that `take` would give now. Each reading takes a fraction of a second."""
-        return self._diagnosis(self._intake.ended()).verdict
+        """The verdict that `take` would give now. Each reading takes as long as a take."""
+        return self._whole(ends=False).verdict
 
     def take(self) -> Diagnosis:
-        """The diagnosis of all that has come since the last call. The stream goes on.
+        """The diagnosis of the samples since the last call. The stream goes on.
 
-        Of more than 16,384 pulses it holds an even share, with the largest and the flagged ones.
-        Times count from the start of the stream.
+        Times count from the start of the stream. A take of over 2^20 pulses is judged in
+        consecutive parts, and gives the gravest of those.
         """
-        ended = self._intake.ended()
-        diagnosis = self._diagnosis(ended)
-        self._intake.go_on_after(ended)
+        diagnosis = self._whole(ends=True)
+        self._gravest, self._parts = None, 0
         return diagnosis
 
     def feed(self, chunk: ArrayLike, sync: ArrayLike | None = None) -> Events:
-        """Take the next samples, (n,) or for two loops (2, n), and the sync's, (n,).
+        """Take the next samples, (n,) or (channels, n), and the sync's, (n,).
 
         Returns the events that have become complete. The arrays may be reused afterwards. A chunk
         that is refused leaves the stream as it was.
         """
+        stream = self._stream
         samples, voltage = self._checked(chunk, sync)
-        if voltage is not None and self._tracker is None:
-            self._tracker = PhaseTracker(number(self.fs, "for a sync, the sample rate fs"))
-        for start in range(0, samples.shape[1], PIECE_SAMPLES):
-            self._waiting += self._intake.feed(samples[:, start : start + PIECE_SAMPLES])
-            if self._tracker and voltage is not None:
-                self._tracker.feed(voltage[start : start + PIECE_SAMPLES])
-        self._fed += samples.shape[1]
-        return self._release()
+        while samples.shape[2] > (room := -stream.acquirer.fed % _CHECKED_EVERY):
+            if room == 0 and stream.acquirer.rows > MOST_ROWS:
+                self._gravest, self._parts = self._graver(self._part(ends=True)), self._parts + 1
+            room = room or _CHECKED_EVERY
+            stream.feed(samples[..., :room], None if voltage is None else voltage[..., :room])
+            samples, voltage = samples[..., room:], None if voltage is None else voltage[..., room:]
+        if samples.size:
+            stream.feed(samples, voltage)
+        return self._none if (events := stream.release()) is None else events.view(Events)
 
     def close(self) -> Events:
         """End the stream, and return the events that were still waiting. `take` still works."""
-        if not self._closed:
-            self._closed = True
-            self._waiting += self._intake.feed(None, last=True)
-            if self._tracker:
-                self._tracker.close()
-        return self._release()
+        if not self._is_closed:
+            self._is_closed = True
+            with using_threads(self._setup.threads):
+                self._stream.flush(self._stream.acquirer.take())
+        return self._none if (events := self._stream.release()) is None else events.view(Events)
 
-    def _checked(self, chunk: ArrayLike, sync: ArrayLike | None) -> tuple[Samples, Samples | None]:
-        if self._closed:
+    def _checked(
+        self, chunk: ArrayLike, sync: ArrayLike | None
+    ) -> tuple[NDArray[Any], NDArray[Any] | None]:
+        """As one frame: (1, channels, n), and (1, 1, n)."""
+        if self._is_closed:
             raise ValueError("this Scanner is closed: make a new one for a new stream")
-        samples = np.atleast_2d(real_array(chunk, "chunk"))
-        if samples.ndim != 2 or len(samples) != self._channels:
-            shape = "(2, samples)" if self._channels == 2 else "(samples,)"
-            raise ValueError(f"this Scanner takes chunks of shape {shape}, not {np.shape(chunk)}")
-        if self._fed and (sync is None) != (self._tracker is None):
-            raise ValueError("give a sync with every chunk of a stream, or with none")
-        checked_samples(samples, "the signal", self._fed)
-        if sync is None:
-            return samples, None
-        voltage = real_array(sync, "sync")
-        if voltage.shape != samples.shape[1:]:
+        stream, samples = self._stream, real_array(chunk, "chunk")
+        samples = samples[None, None] if samples.ndim == 1 else samples[None]
+        if samples.ndim != 3 or samples.shape[1] != stream.width:
+            shape = f"({stream.width}, samples)" if stream.width > 1 else "(samples,)"
+            named = ". Name its rows with channels=" * (samples.ndim == 3 and stream.width == 1)
             raise ValueError(
-                f"the sync has shape {voltage.shape}, and the chunk {samples.shape[1]} samples"
+                f"this Scanner takes chunks of shape {shape}, not {np.shape(chunk)}{named}"
             )
-        return samples, checked_samples(voltage[None], "the sync", self._fed)[0]
+        voltage = None if sync is None else real_array(sync, "sync")[None, None]
+        if voltage is not None and voltage.shape[2:] != samples.shape[2:]:
+            raise ValueError(
+                f"the sync has shape {voltage.shape[2:]}, and the chunk {samples.shape[2]} samples"
+            )
+        if samples.dtype.kind == "f":
+            require_finite(samples, "the signal", stream.position)
+        if voltage is not None and voltage.dtype.kind == "f":
+            require_finite(voltage, "the sync", stream.position)
+        return samples, stream.sync_of(samples, voltage)
 
-    def _release(self) -> Events:
-        tracker, events = self._tracker, self._no_events
-        known = tracker.known_until if tracker else np.inf
-        if self._waiting and self._waiting[0]["sample"][0] < known:
-            events = joined(self._waiting)
-            ready = np.searchsorted(events["sample"], known) if tracker else len(events)
-            events, rest = events[:ready], events[ready:].copy()
-            self._waiting = [rest] if len(rest) else []
-        if tracker:
-            for name, values in tracker.at(events["sample"]).items():
-                events[name] = values
-            self._intake.settle(lambda _, samples: tracker.at(samples), known)
-            tracker.forget_before(min(known, self._intake.needs_from) - 1)
-        return events.view(Events)
+    def _part(self, *, ends: bool) -> Diagnosis:
+        """Of the samples since the last part ended."""
+        stream, start = self._stream, self._stream.start
+        with using_threads(self._setup.threads):
+            take = stream.acquirer.take()
+            diagnosis = diagnosis_of(take.measurements(), self._setup, is_stream=True)
+        if ends:
+            stream.flush(take)
+            stream.restart()
+        return diagnosis.later_by(start, start / (self.fs or math.nan))
 
-    def _diagnosis(self, ended: Intake) -> Diagnosis:
-        tracker, facts = copy.deepcopy(self._tracker), {}
-        if tracker and not self._closed:
-            tracker.close()
-        if tracker and not tracker.fault:
-            ended.settle(lambda _, samples: tracker.at(samples), np.inf)
-            facts = sync_facts([tracker])
-        capture = ended.capture(np.zeros(1), **facts)
-        watch = replace(capture.watch, is_direct=bool(tracker and tracker.is_direct))
-        return diagnosis_of([replace(capture, watch=watch)], self._settings)
+    def _graver(self, part: Diagnosis) -> Diagnosis:
+        return gravest_part([self._gravest, part]) if self._gravest else part
+
+    def _whole(self, *, ends: bool) -> Diagnosis:
+        diagnosis = self._graver(self._part(ends=ends))
+        if not self._parts:
+            return diagnosis
+        note = f". This is the gravest of {self._parts + 1} parts of a long take"
+        return replace(
+            diagnosis, verdict=replace(diagnosis.verdict, reason=diagnosis.verdict.reason + note)
+        )

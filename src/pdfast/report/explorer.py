@@ -46,7 +46,7 @@ def write_explorer(path: FilePath, diagnosis: Diagnosis, *, asset: str = "") -> 
     """
     if not isinstance(diagnosis, Diagnosis):
         raise ValueError(f"a page to explore takes a Diagnosis, not {type(diagnosis).__name__}")
-    page = render_explorer(diagnosis, asset)
+    page = render_explorer(diagnosis, asset or diagnosis.asset)
     with replacing(path) as file:
         file.write(page)
 

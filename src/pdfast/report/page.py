@@ -71,7 +71,7 @@ def render_report(
     captures, outcome = capture_parts(series), overview.gravest_outcome(series)
     return rendered(
         "page.html",
-        asset=asset,
+        asset=asset or captures[0].channels[0].diagnosis.asset,
         outcome=outcome,
         headline=overview.headline(series),
         overview=overview.summary(series),

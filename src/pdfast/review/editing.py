@@ -1,4 +1,4 @@
-"""Makes a review's edits to one channel's sources: splits, merges, ignored pulses, and rulings.
+"""Makes a review's edits to one channel's labels: splits, merges, ignored pulses, and rulings.
 
 Sources keep their numbers, and a part that is split off takes the next one.
 """
@@ -9,13 +9,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.acquire.measurement import Indices
 from pdfast.data.pulses import Floats
-from pdfast.decide.nature import NATURES, Nature
+from pdfast.decide.nature import NATURES, Judgement, Nature
 from pdfast.decide.source import Source
+from pdfast.measure.evidence import Evidence
 from pdfast.review.edits import Edit
 from pdfast.review.ranges import Quantities, is_within
 from pdfast.review.record import AppliedEdit
-from pdfast.separate.clusters import Indices
+from pdfast.separate.labels import IGNORED, Labels, Ties
 
 DEGREES = np.arange(720) / 2
 _FULLER = 1.3  # A range of phases is a lobe if it holds this many times its share of the pulses.
@@ -23,10 +25,9 @@ _NATURES = {"pd": "a discharge", "interference": "interference", "unclear": "unc
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
-    """A source after the edits."""
+class Ruling:
+    """What a review says of one source, beside which pulses it has."""
 
-    rows: Indices
     origin: Source  # the one that pdfast had found; of several, the gravest
     # At each of DEGREES, the share of its pulses that no edit took. A gap is no pattern of its own.
     kept: Floats
@@ -34,78 +35,120 @@ class Piece:
     kind: str | None = None
     reason: str = ""
 
+    def inherited(self, evidence: Evidence) -> Evidence:
+        """Ignoring the other sources does not undo what they showed of this one."""
+        before = self.origin.evidence
+        return replace(evidence, follows_others=before.follows_others, is_rare=before.is_rare)
+
+    def applied_to(
+        self, judgement: Judgement, evidence: Evidence
+    ) -> tuple[Judgement, tuple[str, ...]]:
+        """The judgement that stands, and which of "nature" and "kind" the review has set."""
+        origin = self.origin
+        # Interference that was cut by phase has lobes, which show nothing.
+        if origin.nature == "interference" and self.kept.min() < 1 and not evidence.dependence:
+            judgement = Judgement(origin.nature, origin.reasons, origin.doubt)
+        nature = self.nature or ("pd" if self.kind else judgement.nature)
+        is_ruled = bool(self.nature) or nature != judgement.nature
+        if is_ruled:
+            reasons = (f"by the review: {self.reason}",)
+            judgement = Judgement(nature, reasons, "pattern" if nature == "unclear" else "")
+        return judgement, ("nature",) * is_ruled + ("kind",) * bool(self.kind)
+
 
 class Editor:
-    """`pieces` are by their numbers, and `is_ignored` has a value for each pulse."""
+    """`sources` are those that pdfast made of these labels. `rulings` are by their numbers."""
 
-    def __init__(self, sources: Sequence[Source], quantities: Quantities, channel: str) -> None:
-        self._sources, self._quantities, self._channel = sources, quantities, channel
-        self.pieces = {s.number: Piece(s.rows, s, np.ones(len(DEGREES))) for s in sources}
-        self.is_ignored = ~quantities.within({})
+    def __init__(
+        self, labels: Labels, sources: Sequence[Source], quantities: Quantities, channel: str
+    ) -> None:
+        self._before, self._sources, self._quantities, self._channel = (
+            labels,
+            sources,
+            quantities,
+            channel,
+        )
+        self._numbers = labels.of_pulses.copy()
+        for source in sources:
+            self._numbers[source.rows] = source.number
+        self.rulings = {source.number: Ruling(source, np.ones(len(DEGREES))) for source in sources}
         self.applied: list[AppliedEdit] = []
+
+    @property
+    def labels(self) -> Labels:
+        ties = {n: Ties(r.origin.echo_delay_s, r.origin.also_on) for n, r in self.rulings.items()}
+        return replace(self._before, of_pulses=self._numbers, sources=ties)
 
     def split(self, edit: Edit, number: int) -> None:
         [old] = edit.numbers
-        piece, inside = self.pieces[old], self._quantities.within(edit.ranges)
-        rows = piece.rows[inside[piece.rows]]
-        if len(rows) in (0, len(piece.rows)):
+        ruling, is_own = self.rulings[old], self._numbers == old
+        inside = self._quantities.within(edit.ranges) & is_own
+        if inside.sum() in (0, is_own.sum()):
             raise ValueError(
-                f"the review's {edit.name} splits nothing: {'all' if len(rows) else 'none'} of "
+                f"the review's {edit.name} splits nothing: {'all' if inside.any() else 'none'} of "
                 f"the pulses of source {old} lie in its range"
             )
-        kept = piece.kept
+        kept = ruling.kept
         if phases := edit.ranges.get("phase_deg"):
             in_range = is_within(DEGREES, "phase_deg", phases)
-            is_lobe = len(rows) > _FULLER * in_range.mean() * len(piece.rows)
-            kept = kept if is_lobe and piece.origin.evidence.dependence else kept * in_range
-        self.pieces[old] = self._without(piece, inside, edit)
-        self.pieces[number] = Piece(rows, piece.origin, kept)
+            is_lobe = inside.sum() > _FULLER * in_range.mean() * is_own.sum()
+            kept = kept if is_lobe and ruling.origin.evidence.dependence else kept * in_range
+        self._relabel(inside, number, edit)
+        self.rulings[number] = Ruling(ruling.origin, kept)
         words = self._quantities.words(edit.ranges)
-        self._note(f"Split source {number} off source {old}: the pulses with {words}", edit, rows)
+        self._note(f"Split source {number} off source {old}: the pulses with {words}", edit, inside)
 
     def merge(self, edit: Edit) -> None:
         [number], target = edit.numbers, edit.merge_with
         assert target is not None
-        joining, other = self.pieces.pop(number), self.pieces[target]
+        joining, other, is_own = (
+            self.rulings.pop(number),
+            self.rulings[target],
+            self._numbers == number,
+        )
         origin = min(other.origin, joining.origin, key=lambda source: NATURES.index(source.nature))
-        rows, kept = np.union1d(joining.rows, other.rows), np.maximum(joining.kept, other.kept)
-        self.pieces[target] = Piece(rows, origin, kept)
-        self._note(f"Merged source {number} into source {target}", edit, joining.rows)
+        self.rulings[target] = Ruling(origin, np.maximum(joining.kept, other.kept))
+        self._numbers[is_own] = target
+        self._note(f"Merged source {number} into source {target}", edit, is_own)
 
     def ignore(self, edit: Edit) -> None:
-        inside = self._quantities.within(edit.ranges) & ~self.is_ignored
+        inside = self._quantities.within(edit.ranges) & (self._numbers != IGNORED)
         words = f" with {self._quantities.words(edit.ranges)}" if edit.ranges else ""
         if edit.numbers:
-            numbers = np.zeros(len(inside), int)
-            for number, piece in self.pieces.items():
-                numbers[piece.rows] = number
-            inside &= np.isin(numbers, edit.numbers)
+            inside &= np.isin(np.maximum(self._numbers, 0), edit.numbers)
             names = [f"source {n}" if n else "no source" for n in edit.numbers]
             words = f" of {' or '.join(names)}{words}"
-        self.is_ignored |= inside
-        self.pieces = {n: self._without(piece, inside, edit) for n, piece in self.pieces.items()}
-        self._note(f"Ignored the pulses{words}", edit, np.flatnonzero(inside))
+        self._relabel(inside, IGNORED, edit)
+        self._note(f"Ignored the pulses{words}", edit, inside)
 
     def rule(self, edit: Edit, number: int) -> None:
-        piece = self.pieces[number]
-        if piece.reason:
+        ruling = self.rulings[number]
+        if ruling.reason:
             raise ValueError(f"the review's {edit.name} is a second ruling on source {number}")
-        self.pieces[number] = replace(piece, nature=edit.nature, kind=edit.kind, reason=edit.reason)
+        self.rulings[number] = replace(
+            ruling, nature=edit.nature, kind=edit.kind, reason=edit.reason
+        )
         what = f"{edit.kind} discharge" if edit.kind else _NATURES[edit.nature or "pd"]
-        self._note(f"Ruled that source {number} is {what}", edit, piece.rows)
+        self._note(f"Ruled that source {number} is {what}", edit, self._numbers == number)
 
-    def _without(self, piece: Piece, inside: NDArray[np.bool_], edit: Edit) -> Piece:
-        is_taken, kept = inside[piece.rows], piece.kept
-        if is_taken.any() and (phases := edit.ranges.get("phase_deg")):
-            there = is_within(self._quantities["phase_deg"][piece.rows], "phase_deg", phases)
-            # What is left in the range is as dense as it was elsewhere, at most.
-            in_range = is_within(DEGREES, "phase_deg", phases)
-            usual = np.sum(~there) * in_range.sum() / max(np.sum(~in_range), 1)
-            left = np.sum(there & ~is_taken) / max(min(usual, np.sum(there)), 1)
-            kept = np.where(in_range, min(left, 1) * kept, kept)
-        return replace(piece, rows=piece.rows[~is_taken], kept=kept)
+    def _relabel(self, inside: NDArray[np.bool_], label: int, edit: Edit) -> None:
+        """Notes the gap that this leaves in each source's phases."""
+        phases = edit.ranges.get("phase_deg")
+        for number, ruling in self.rulings.items():
+            is_taken = inside[is_own := self._numbers == number]
+            if phases and is_taken.any():
+                there = is_within(self._quantities["phase_deg"][is_own], "phase_deg", phases)
+                # What is left in the range is as dense as it was elsewhere, at most.
+                in_range = is_within(DEGREES, "phase_deg", phases)
+                usual = np.sum(~there) * in_range.sum() / max(np.sum(~in_range), 1)
+                left = min(np.sum(there & ~is_taken) / max(min(usual, np.sum(there)), 1), 1)
+                self.rulings[number] = replace(
+                    ruling, kept=np.where(in_range, left, 1) * ruling.kept
+                )
+        self._numbers[inside] = label
 
-    def _note(self, action: str, edit: Edit, rows: Indices) -> None:
+    def _note(self, action: str, edit: Edit, touched: NDArray[np.bool_]) -> None:
+        rows = np.flatnonzero(touched)
         before = "; ".join(self._said_of(rows)) or ("in no source" if len(rows) else "")
         self.applied.append(AppliedEdit(action, edit.reason, self._channel, len(rows), before))
 

@@ -2,16 +2,15 @@
 
 import math
 import os
-import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pdfast._atomic import FilePath
+from pdfast._toml import toml_file
 from pdfast.decide.nature import NATURES, Nature
 from pdfast.review.ranges import QUANTITIES, Ranges
 
@@ -21,7 +20,7 @@ _KEYS = {
     "split": ("reason", "number", "nature", "kind", *QUANTITIES),
     "source": ("reason", "number", "nature", "kind", "merge_with"),
 }
-_MOST_BYTES, _MOST_EDITS = 2**20, 200
+_MOST_EDITS = 200
 
 
 @dataclass(frozen=True)
@@ -67,16 +66,8 @@ def review_of(source: ReviewSource) -> Review:
         return _review(source)
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"review takes a dict or a TOML file, not {type(source).__name__}")
-    try:
-        if Path(source).stat().st_size > _MOST_BYTES:
-            raise ValueError("it is over 1 MB, which is too large for a review")
-        return _review(tomllib.loads(Path(source).read_text("utf-8-sig")))
-    except UnicodeDecodeError:
-        raise ValueError(f"{source}: a review is text in UTF-8: save it as that") from None
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{source}: it is not valid TOML: {error}") from error
-    except ValueError as error:
-        raise ValueError(f"{source}: {error}") from error
+    with toml_file(source, "a review") as given:
+        return _review(given)
 
 
 def _review(given: Mapping[str, Any]) -> Review:

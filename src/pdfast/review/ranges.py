@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pdfast._units import quantity
 from pdfast.acquire.shapes import lengths_and_bandwidths
+from pdfast.data.measures import Columns
 from pdfast.data.pulses import Floats, Pulses
 
 Ranges = Mapping[str, tuple[float, float]]
@@ -32,10 +33,15 @@ _LACKS = {
 
 
 class Quantities:
-    """What ranges can ask of one channel's pulses. `sizes` are charges, or else heights."""
+    """What ranges can ask of one channel's pulses. `sizes` are charges, or else heights.
 
-    def __init__(self, pulses: Pulses, sizes: Floats, unit: str) -> None:
-        self._pulses, self._sizes = pulses, sizes
+    A stream has dropped some waveforms, and so has each pulse's length among its `figures`.
+    """
+
+    def __init__(
+        self, pulses: Pulses, sizes: Floats, unit: str, figures: Columns | None = None
+    ) -> None:
+        self._pulses, self._sizes, self._figures = pulses, sizes, figures or {}
         self._units = {"height": pulses.unit, "size": unit}
 
     def __getitem__(self, key: str) -> Floats:
@@ -47,7 +53,7 @@ class Quantities:
             if len(values) and np.isnan(values).all():
                 raise ValueError(f"the review gives {key}, and the pulses {_LACKS[key]}")
             return values % 360 if key == "phase_deg" else values
-        if pulses.waveforms is None:
+        if pulses.waveforms is None and "length" not in self._figures:
             raise ValueError(f"the review gives {key}, and the pulses have no waveforms")
         fs = pulses.fs if key in ("bandwidth_hz", "length_s") else 1
         if fs is None:
@@ -56,6 +62,8 @@ class Quantities:
 
     @cached_property
     def _shapes(self) -> tuple[Floats, Floats]:
+        if "length" in self._figures:
+            return self._figures["length"], self._figures["bandwidth"]
         return lengths_and_bandwidths(np.asarray(self._pulses))
 
     def within(self, ranges: Ranges) -> NDArray[np.bool_]:

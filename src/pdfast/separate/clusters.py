@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
-from pdfast.acquire.shapes import Shapes, shapes
+from pdfast._arguments import thread_count
+from pdfast.acquire.shapes import Shapes
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.measure.points import turns_of
 
@@ -62,11 +63,11 @@ class Clusters:
     members: list[Indices]  # among those
 
     @classmethod
-    def of(cls, pulses: Pulses, originals: Indices) -> "Clusters":
+    def of(cls, pulses: Pulses, shapes: Shapes | None, originals: Indices) -> "Clusters":
         live = np.flatnonzero((pulses.height != 0) & (originals == np.arange(len(pulses))))
-        if pulses.waveforms is None or len(live) < 2 * FEWEST_PULSES:
+        if shapes is None or len(live) < 2 * FEWEST_PULSES:
             return cls(live, None, [np.arange(len(live))] if len(live) else [])
-        points, rng = shapes(pulses), np.random.default_rng(0)
+        points, rng = shapes, np.random.default_rng(0)
         points = points if len(live) == len(points) else points[live]
         groups = _dense_groups(points, np.arange(len(live)), rng)
         parts = [_Prototypes.of(points, group) for group in groups]
@@ -111,7 +112,7 @@ def _dense_groups(points: Shapes, rows: Indices, rng: np.random.Generator) -> li
     if len(sample) >= 2 * fewest:
         # The finest clusters: `_merged` can join them, but nothing parts a coarse one.
         components = _principal(points[sample], _COMPONENTS)
-        labels = _core.dense_clusters(components, fewest, min(fewest // 2, 10))
+        labels = _core.dense_clusters(components, fewest, min(fewest // 2, 10), thread_count(None))
     cores = [_Group(sample[labels == label], whole.weight) for label in range(labels.max() + 1)]
     return cores or [whole]
 

@@ -32,10 +32,6 @@ class Share:
     elsewhere: list[str]  # the channels on which the rest count
     seen_on: dict[str, Indices]  # its pulses that each other channel shows too
 
-    @property
-    def is_alone(self) -> bool:
-        return not self.elsewhere
-
     def also_on(self, rows: Indices) -> tuple[str, ...]:
         seen = self.seen_on.items()
         return tuple(name for name, theirs in seen if np.isin(rows, theirs).mean() >= _LEAST_SHARE)

@@ -1,25 +1,27 @@
 """Rows that only repeat earlier ones, as when a record is played twice. They are no evidence."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.data.measures import Columns
 from pdfast.data.pulses import Pulses
 
-_HASHED_SAMPLES, _FEWEST_CHANGES = 64, 16
-_BLOCK = 2**9
+_FEWEST_CHANGES = 16  # among the samples of a fingerprint
 _CHANCE_SHARE = 0.01  # of the rows, that may be equal by chance
 
 
-def originals_of(pulses: Pulses) -> NDArray[np.intp]:
+def originals_of(pulses: Pulses, figures: Columns) -> NDArray[np.intp]:
     """For each row, the row that it is a copy of, or else itself."""
-    key, rows = _waveform_keys(pulses), np.arange(len(pulses))
+    key, rows = _fingerprints(pulses, figures), np.arange(len(pulses))
     is_unique_by_nature = key is not None
     if key is None:
         place = np.where(np.isnan(pulses.phase_deg), pulses.time_s, pulses.phase_deg.round(6))
         if len(pulses) == 0 or np.isnan(place).any() or pulses.acquisition.is_counted:
             return rows
         key = place + 1j * pulses.height
-    if key.dtype.kind == "f" and np.diff(np.sort(key)).all():
+    if is_unique_by_nature and np.diff(np.sort(key)).all():
         return rows
     _, firsts, kind, counts = np.unique(key, True, True, True)
     if len(firsts) == len(pulses):
@@ -37,22 +39,15 @@ def originals_of(pulses: Pulses) -> NDArray[np.intp]:
     return np.where(is_original, rows, firsts[kind])
 
 
-def _waveform_keys(pulses: Pulses) -> NDArray[np.float64] | None:
+def _fingerprints(pulses: Pulses, figures: Columns) -> NDArray[Any] | None:
     """Noise makes every waveform differ. None if there are none, or they have too little of it."""
-    if pulses.waveforms is None or len(pulses) == 0:
+    if not figures or len(pulses) == 0 or np.median(figures["changes"]) < _FEWEST_CHANGES:
         return None
-    traces = pulses.waveforms if pulses.waveforms.ndim == 2 else pulses.waveforms[:, 0]
-    part = traces[:, :: max(traces.shape[1] // _HASHED_SAMPLES, 1)][:, :_HASHED_SAMPLES]
-    some = part[:: len(part) // 256 + 1]
-    if np.median(np.count_nonzero(some[:, 1:] != some[:, :-1], axis=1)) < _FEWEST_CHANGES:
-        return None
-    weights, key = np.random.default_rng(0).standard_normal(part.shape[1]), np.empty(len(part))
-    for start in range(0, len(part), _BLOCK):  # BLAS could round two equal rows differently.
-        key[start : start + _BLOCK] = np.sum(part[start : start + _BLOCK] * weights, axis=1)
+    key = figures["fingerprint"]
     # A few waveforms that stand for many pulses each were made up, and are no copies of a record.
     return (
         key
-        if len(np.unique(key[: 2**16])) >= _FEWEST_CHANGES or pulses.acquisition.searched
+        if pulses.acquisition.searched or len(np.unique(key[: 2**16])) >= _FEWEST_CHANGES
         else None
     )
 

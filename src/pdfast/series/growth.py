@@ -30,6 +30,8 @@ def growths_of(earliest: Sequence[Sighting], latest: Sequence[Sighting]) -> list
     """Both are in order of time. The reference does not slide, so slow growth shows too."""
     found: list[Growth] = []
     whole = [sighting for sighting in earliest if "q95" not in sighting.lower_bounds]
+    # An unclear source may have been a mixture with others, whose sizes are no reference.
+    whole = [sighting for sighting in whole if sighting.nature == latest[-1].nature] or whole
     # With a few dozen pulses the 95th percentile is unsteady, so the upper quartile is tried too.
     for figure in ("q95", "q75", "rate_hz"):
         if figure == "q75" and found:

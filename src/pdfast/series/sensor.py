@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pdfast._units import quantity
-from pdfast.acquire.health import MOST_CLIPPED, MOST_FLAT
 from pdfast.pipeline.result import Diagnosis
 
 SOUND_CAPTURES = 20  # that a background is compared with
@@ -25,15 +24,14 @@ class Fault(NamedTuple):
 
 def fault_of(channel: Diagnosis, backgrounds: Sequence[float]) -> Fault | None:
     """`backgrounds` are the RMS of earlier captures that had no fault."""
-    health, unit = channel.health, channel.pulses.unit
-    if health.flat_share > MOST_FLAT:
-        part = "" if health.flat_share == 1 else f" in {health.flat_share:.0%} of the capture"
+    health, faults, unit = channel.health, channel.watch.faults, channel.pulses.unit
+    if "flat" in faults:
         return Fault(
             "dead",
-            f"the signal is flat{part}",
+            faults["flat"].reason,
             "Discharges would not be seen. Check the sensor, its cable and its supply.",
         )
-    if health.clipped_share > MOST_CLIPPED or any(
+    if "clipped" in faults or any(
         "q95" in source.magnitudes.lower_bounds and source.magnitudes.clipped >= _FEWEST_CLIPPED
         for source in channel.sources
         if source.nature != "interference"

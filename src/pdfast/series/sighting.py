@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import TRUE_PHASES, Floats
-from pdfast.decide.nature import ENOUGH_EVENTS, Nature
+from pdfast.decide.nature import Nature
 from pdfast.decide.source import Source
+from pdfast.decide.thresholds import ENOUGH_EVENTS
 from pdfast.pipeline.result import Diagnosis
 from pdfast.series.signature import Signature, signature_of
 

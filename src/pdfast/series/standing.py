@@ -10,10 +10,11 @@ import numpy as np
 from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.health import Health
 from pdfast.data.pulses import Pulses
-from pdfast.decide.nature import ENOUGH_EVENTS, Nature, judgement_of
+from pdfast.decide.kinds import kind_for
+from pdfast.decide.nature import Nature, judgement_of
+from pdfast.decide.thresholds import ENOUGH_EVENTS
 from pdfast.measure.evidence import evidence_of
 from pdfast.measure.points import Points
-from pdfast.pipeline.judging import kind_for
 from pdfast.series.sighting import LOOKALIKE, Sighting
 
 CAPTURES = 8  # that are looked at
@@ -57,7 +58,7 @@ def _pooled(sightings: Sequence[Sighting], persists: bool) -> Standing:
     phases = np.concatenate([sighting.phase_deg for sighting in sightings])
     pulses, coverage = Pulses(amplitude=sizes, phase_deg=phases), Coverage(Health())
     points = Points.of(pulses, coverage)
-    [evidence] = evidence_of([points], pulses, coverage)
+    [evidence] = evidence_of([points], pulses, {}, coverage)
     nature, _, doubt = judgement_of(evidence, coverage, False)
     if nature == "pd":
         return Standing(nature, kind_for(pulses, points.rows, evidence, None), True)

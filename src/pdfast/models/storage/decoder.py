@@ -89,15 +89,16 @@ def _tried(model: SomeModel) -> SomeModel:
 def _cutting(document: Document) -> Cutting:
     entry = document["cutting"]
     length = entry["frame_length"]
+    is_trigger_lost = entry["by_predictor"] is True
     return Cutting(
         entry["window"],
         entry["fs"],
-        entry["trigger"],
+        None if is_trigger_lost else entry["trigger"],
         entry["peak_place"],
         None if length is None else whole_number(length, "frame_length", 1),
         str(entry["unit"]),
         tuple(map(str, entry["channels"])),
-        entry["by_predictor"] is True,
+        is_trigger_lost,
     )
 
 

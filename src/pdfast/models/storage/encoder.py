@@ -123,9 +123,9 @@ def _cutting(cutting: Cutting) -> Document:
         "frame_length",
         "unit",
         "channels",
-        "by_predictor",
     )
-    return _parameters(cutting, names)
+    lost = {"trigger": "auto"} if cutting.is_trigger_lost else {}
+    return _parameters(cutting, names) | lost | {"by_predictor": cutting.is_trigger_lost}
 
 
 def _noise(noise: NoiseReference | None) -> Document | None:

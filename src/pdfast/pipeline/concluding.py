@@ -1,0 +1,125 @@
+"""The diagnosis of one channel, from its judged sources."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from pdfast.acquire.calibration import UNCALIBRATED, Charges
+from pdfast.acquire.measurement import Measurement
+from pdfast.data import events
+from pdfast.data.pulses import Pulses
+from pdfast.decide.acceptance import acceptance_of
+from pdfast.decide.nature import NATURES
+from pdfast.decide.ruling import Channel, verdict_on
+from pdfast.decide.source import Source
+from pdfast.decide.thresholds import OVER_BACKGROUND
+from pdfast.measure.inception import inception_and_extinction
+from pdfast.measure.model_evidence import ModelEvidence
+from pdfast.pipeline.result import Diagnosis
+from pdfast.separate.labels import IGNORED, NAMES, Labels
+from pdfast.setup import Setup
+
+_STRONGEST = 4
+
+
+def concluded(
+    measurement: Measurement,
+    labels: Labels,
+    sources: Sequence[Source],
+    model: ModelEvidence | None,
+    setup: Setup,
+) -> Diagnosis:
+    """With the verdict, the outcome of any test, and the voltages of any ramp."""
+    pulses, coverage, charges = measurement.pulses, measurement.coverage, measurement.charges
+    for source in sources[:1]:
+        if source.no_charge and source.nature != "interference" and source.doubt != "faint":
+            charges = source.no_charge  # The plots and the trends are about this source.
+    sizes, unit, scale, least = pulses.height, pulses.unit, 1.0, 0.0
+    if isinstance(charges, Charges):
+        sizes, unit, scale = charges.pc, "pC", float(charges.scale or 1)
+        least = OVER_BACKGROUND * charges.background[1].max(initial=0)
+    level = pulses.cutting.level if pulses.cutting and not model else None
+    is_excused = labels.of_pulses == IGNORED
+    facts = (
+        sources,
+        coverage,
+        pulses.acquisition,
+        model,
+        level,
+        labels.elsewhere,
+        scale,
+        unit,
+        least,
+    )
+    verdict = verdict_on(Channel(*facts, int(is_excused.sum())))
+
+    for source in sources:
+        is_excused[source.rows] = bool(source.ruled) and source.nature == "interference"
+    limit = setup.limit_pc
+    test = (
+        acceptance_of(limit, pulses, sources, coverage, measurement.charges, is_excused)
+        if limit
+        else None
+    )
+    rows = np.concatenate([np.empty(0, np.intp), *(s.rows for s in sources if s.nature == "pd")])
+    hertz = pulses.acquisition.mains_hz or math.nan
+    voltages = inception_and_extinction(
+        pulses.time_s[rows], pulses.voltage_v[rows], coverage.voltage, hertz
+    )
+    return Diagnosis(
+        pulses=pulses,
+        sources=tuple(sources),
+        verdict=verdict,
+        acceptance=test,
+        inception_v=voltages[0],
+        extinction_v=voltages[1],
+        watch=coverage,
+        model_evidence=model,
+        sizes=sizes,
+        unit=unit,
+        calibration=charges.scale if isinstance(charges, Charges) else None,
+        no_charge="" if isinstance(charges, Charges) or charges == UNCALIBRATED else charges,
+        strongest_flagged=_strongest_flagged(measurement),
+        table=_events(measurement, labels, sources, setup),
+        asset=setup.asset,
+    )
+
+
+def _events(
+    measurement: Measurement, labels: Labels, sources: Sequence[Source], setup: Setup
+) -> events.Table:
+    pulses, scored, fold = measurement.pulses, measurement.scored, measurement.fold
+    # A model's events promise phases from a zero crossing, unless folding was asked for.
+    hides_fold = fold is not None and scored is not None and setup.mains is None
+    names = np.array([*NAMES.values(), *NATURES])
+    numbers, named = np.zeros(len(pulses), np.int64), np.maximum(-labels.of_pulses, 0)
+    for source in sources:
+        numbers[source.rows], named[source.rows] = (
+            source.number,
+            len(NAMES) + NATURES.index(source.nature),
+        )
+    if scored and (table := measurement.windows) is not None:
+        events.mark_windows(table, scored.model.cutting_.window, pulses, numbers)
+        if fold and not hides_fold:
+            table["phase_deg"] = fold.phases(table["time_s"])
+        return table
+    if scored:
+        table = events.events_of(pulses, scored.scores, scored.labels, scored.model.label_names)
+    else:
+        table = events.unscored_events(pulses, named, names)
+    table["source"] = numbers
+    if isinstance(measurement.charges, Charges):
+        has_none = np.isin(numbers, [source.number for source in sources if source.no_charge])
+        table["charge_pc"] = np.where(has_none, np.nan, measurement.charges.pc)
+    if hides_fold:
+        table["phase_deg"] = np.nan
+    return table
+
+
+def _strongest_flagged(measurement: Measurement) -> Pulses | None:
+    if measurement.scored is None:
+        return None
+    flagged = np.flatnonzero(measurement.scored.scores <= 0)
+    order = np.argsort(-abs(measurement.pulses.height[flagged]), kind="stable")
+    return measurement.examples(flagged[order[:_STRONGEST]])

@@ -1,0 +1,77 @@
+"""One label for each pulse: the number of its source, or why it has none."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.acquire.measurement import Indices, Measurement
+from pdfast.measure.points import Points
+from pdfast.separate.crosstalk import Share
+from pdfast.separate.grouping import rejoined, split, with_flagged_apart, without_echoes
+
+# The labels of pulses in no source, and their names among the events.
+FLAT, CROSSTALK, ECHO, IGNORED = 0, -1, -2, -3
+NAMES = {FLAT: "flat", CROSSTALK: "crosstalk", ECHO: "echo", IGNORED: "ignored"}
+
+
+class Ties(NamedTuple):
+    """How a source is tied to pulses outside it."""
+
+    echo_delay_s: float | None
+    also_on: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The labels of one channel.
+
+    Attributes:
+        of_pulses: one for each pulse.
+        sources: by their numbers.
+        originals: for each pulse, the row that it is a copy of, or else its own.
+        elsewhere: the channels to which some of its pulses belong.
+    """
+
+    of_pulses: NDArray[np.int64]
+    sources: Mapping[int, Ties]
+    originals: Indices
+    elsewhere: Sequence[str]
+
+    @property
+    def has_copies(self) -> bool:
+        return bool(np.any(self.originals != np.arange(len(self.originals))))
+
+    def rows(self, number: int) -> Indices:
+        return np.flatnonzero(self.of_pulses == number)
+
+    def distinct(self, rows: Indices) -> Indices:
+        """Copies are no evidence, so one of each counts."""
+        return (
+            rows[np.sort(np.unique(self.originals[rows], return_index=True)[1])]
+            if self.has_copies
+            else rows
+        )
+
+
+def labels_of(measurement: Measurement, points: Points, originals: Indices, share: Share) -> Labels:
+    """From the groups that shape makes, of the pulses that belong to this channel."""
+    pulses, scored = measurement.pulses, measurement.scored
+    everything = points[originals[points.rows] == points.rows]
+    groups, echoes = without_echoes(share.groups, pulses, everything)
+    groups = rejoined(split(groups), everything)
+    if scored and scored.model.noise_:
+        groups = with_flagged_apart(
+            groups,
+            everything,
+            scored.scores <= 0,
+            lambda rows: scored.tally_of(pulses, rows).exceeds_false_alarm_rate(),
+        )
+    labels, sources = np.where(pulses.height == 0, FLAT, CROSSTALK), {}
+    labels[echoes] = ECHO
+    for number, group in enumerate(groups, 1):
+        labels[group.points.rows] = number
+        sources[number] = Ties(group.echo_delay_s, share.also_on(group.points.rows))
+    return Labels(labels[originals], sources, originals, share.elsewhere)

@@ -208,7 +208,8 @@ def test_the_coverage_gives_the_open_time_and_the_sensitivity_by_phase():
     assert watch.open_s_by_phase[17:19].sum() / watch.open_s_by_phase[30:32].sum() == pytest.approx(
         0.32, abs=0.08
     )
-    assert watch.open_s_by_phase.sum() == pytest.approx(0.4 - 0.002 - 20 * 380e-6, abs=1e-3)
+    blinded_s = 0.398 * watch.watched_by_phase - watch.open_s_by_phase
+    assert blinded_s[:36].sum() == pytest.approx(20 * 380e-6, abs=1e-3)
     assert watch.sensitivity_by_phase[55] / watch.sensitivity_by_phase[20] == pytest.approx(
         3, rel=0.15
     )

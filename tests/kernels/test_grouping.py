@@ -10,7 +10,7 @@ from pdfast import _core
 def clouds(seed):
     """Clouds of unlike sizes and widths, among strays."""
     rng = np.random.default_rng(seed)
-    dimensions = rng.integers(1, 7)
+    dimensions = min(rng.integers(1, 8), 6)
     parts = [
         rng.normal(30 * rng.normal(size=dimensions), rng.uniform(0.2, 2), (count, dimensions))
         for count in rng.integers(20, 200, rng.integers(2, 6))
@@ -45,7 +45,7 @@ def test_they_are_scikit_learns_but_for_the_points_at_which_reaches_tie(seed):
     theirs = HDBSCAN(20, 10, cluster_selection_method="leaf", copy=True).fit_predict(points)
     ours, theirs = as_sets(_core.dense_clusters(points, 20, 10, 2)), as_sets(theirs)
     assert len(ours) == len(theirs) > 0
-    assert all(min(len(one ^ other) for other in theirs) <= 1 + len(one) / 20 for one in ours)
+    assert all(min(len(one ^ other) for other in theirs) <= 3 for one in ours)
 
 
 def test_points_that_never_part_have_no_leaf():

@@ -27,7 +27,7 @@ Acquirer make_acquirer(double fs, const std::vector<SignalPlan>& plans, double s
 // `frames` is (frames, channels, samples), and `sync` is (frames, 1, its own samples). Gives
 // whether there is anything to collect, or the phases or the triggers have come further.
 bool feed(Acquirer& acquirer, const py::array& frames, const std::optional<py::array>& sync,
-            bool ends, size_t threads) {
+          bool ends, size_t threads) {
   std::vector<Chunk> chunks{{view_frame(frames, 0), std::nullopt}};
   while (chunks.size() < size_t(frames.shape(0)))
     chunks.push_back({view_frame(frames, chunks.size()), std::nullopt});
@@ -45,9 +45,10 @@ bool feed(Acquirer& acquirer, const py::array& frames, const std::optional<py::a
   const auto reached = [&] { return std::pair(acquirer.settled_to(), acquirer.phases_known_to()); };
   const auto before = reached();
   without_gil([&] { acquirer.feed(chunks, ends, execution); });
-  return reached() != before || std::any_of(acquirer.signals.begin(), acquirer.signals.end(), [](const Signal& signal) {
-    return !signal.table.rows.empty() || !signal.reading.steps.empty();
-  });
+  return reached() != before ||
+         std::any_of(acquirer.signals.begin(), acquirer.signals.end(), [](const Signal& signal) {
+           return !signal.table.rows.empty() || !signal.reading.steps.empty();
+         });
 }
 
 // (rows, loops, length), in the samples' own type.

@@ -74,7 +74,7 @@ class Bands {
   float edge_factor_;  // on the threshold, since lines leak through the notch at an edge
   float* peaks_[kBands];
   std::vector<float> thresholds_[kBands];  // one a group
-  std::vector<Strengths> gains_;  // their inverses
+  std::vector<Strengths> gains_;           // their inverses
 };
 
 }  // namespace pdfast

@@ -42,7 +42,7 @@ class OpenEvent {
       const float now = strengths[band], top = event_.strength[band];
       const bool may_be_another = (std::min(now, top) >= 1) & (now >= top / kTailRatio) &
                                   (cell > body_[band].end + kShortestPauseCells) &
- (kRise * bands_.strength(band, cell - 2) <= now);
+                                  (kRise * bands_.strength(band, cell - 2) <= now);
       if (!may_be_another) continue;
       float valley = 0;
       for (size_t i = 0; i < kShortestPauseCells; ++i)

@@ -11,9 +11,9 @@ namespace pdfast {
 
 struct Event {
   Run cells;
-  Strengths strength;  // the greatest in each band
-  std::array<size_t, kBands> top;      // the cell at which it is
-  std::optional<Run> part{};           // its samples, if it is one of a train of short pulses
+  Strengths strength;              // the greatest in each band
+  std::array<size_t, kBands> top;  // the cell at which it is
+  std::optional<Run> part{};       // its samples, if it is one of a train of short pulses
 
   Run samples() const { return part.value_or(Run{cells.begin * kCell, cells.end * kCell}); }
 

@@ -1,4 +1,4 @@
-"""Drives the C++ engine, for `cut`, `diagnose` and `Scanner` alike. A file is a stream that ends."""
+"""Drives the C++ engine for `cut`, `diagnose` and `Scanner`. A file is a stream that ends."""
 
 import math
 from typing import Any

@@ -80,7 +80,7 @@ def metered_band(setup: Setup, cuttings: dict[tuple[int, ...], Cutting]) -> Band
 def pulses_of(
     content: Recording | Pulses, setup: Setup, band: Band | None = None
 ) -> tuple[Pulses, Readings | str]:
-    """All the pulses of one channel, or of two loops; and with a band, what a meter reads of them."""
+    """The pulses of one channel or of two loops and, with a band, the meter's reading."""
     if isinstance(content, Pulses):
         pulses = as_given(content, setup)
         return pulses, waveform_readings(pulses, band) if band else ""

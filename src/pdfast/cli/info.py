@@ -92,4 +92,5 @@ def _channel_facts(recording: Recording, index: int) -> Iterator[str]:
     if mains_share(recording, index):
         sync = Voltage.of_channel(recording, index).followed()
         squashed = f", clipped in {sync.clipped_share:.0%} of its cycles" * (sync.clipped_share > 0)
-        yield f"looks like the mains: {sync.mains_hz:.2f} Hz, {quantity(sync.rms, unit)} RMS{squashed}"
+        rms = quantity(sync.rms, unit)
+        yield f"looks like the mains: {sync.mains_hz:.2f} Hz, {rms} RMS{squashed}"

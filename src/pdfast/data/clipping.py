@@ -137,12 +137,12 @@ def _saturated(peaks: Floats, figures: Columns) -> Mask:
         return none
     widest = on_top & (figures["area"] >= np.quantile(figures["area"][on_top], 0.75))
     crest, flank = (np.median(figures[name][widest]) for name in ("crest", "flank"))
-    is_wider = counts[1:].min() >= 2 and np.median(areas[on_top]) > _WIDER * np.median(areas[below])
+    is_wider = below.sum() >= 4 and np.median(areas[on_top]) > _WIDER * np.median(areas[below])
     return on_top & bool(is_wider or crest >= max(_FLAT_CREST * flank, 4))
 
 
 def clipped_samples(rows: NDArray[Any]) -> int:
-    """How many samples of (rows, samples) lie at an end of the converter's range, or pile up there."""
+    """How many of the samples lie at an end of the converter's range, or pile up there."""
     low, high = rows.min(axis=1).astype(np.float64), rows.max(axis=1).astype(np.float64)
     least, most, total = low.min(), high.max(), 0
     if least == most:

@@ -40,7 +40,7 @@ def measure(waveforms: NDArray[Any], threads: int | None = None) -> Columns:
 
 
 def figures_of(waveforms: NDArray[Any]) -> Columns:
-    """Each window's `WindowFigures`, as in kernels.hpp. Of two loops, the first's and both ranges."""
+    """Each window's `WindowFigures`, as in kernels.hpp. Only the range covers a second loop."""
     if waveforms.ndim == 2:
         return _core.window_figures(waveforms, thread_count(None))
     first, second = (figures_of(waveforms[:, loop]) for loop in (0, 1))

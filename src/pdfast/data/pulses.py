@@ -161,7 +161,7 @@ class Pulses(NDArrayOperatorsMixin):
 
     @classmethod
     def of_windows(cls, columns: Columns, waveforms: NDArray[Any] | None, cutting: Cutting) -> Self:
-        """Of windows that have been measured. They have no phases, and times within their frames."""
+        """Pulses from measured windows, with no phases and with times within their frames."""
         sample, unknown = columns["sample"], np.full(len(columns["sample"]), np.nan)
         measured = {name: columns[name] for name in COLUMNS if name in columns}
         return cls.of(

@@ -36,15 +36,18 @@ _UNPLUGGED = (
 )
 
 
+_UNKNOWN_TRIGGER = Cause(
+    "the model was trained on triggered pulses, whose trigger it does not know, "
+    "so it cannot judge fixed windows",
+    "Train it on a record, with a trigger.",
+)
+
+
 def changed_noise(scored: Scored) -> Cause | None:
     """Why flagged pulses cannot be taken for discharges, if they cannot."""
     tally, passing = scored.tally, scored.sample_scores > 0
-    if _cut_unlike_training(scored):
-        return Cause(
-            "the model was trained on triggered pulses, whose trigger it does not know, "
-            "so it cannot judge fixed windows",
-            "Train it on a record, with a trigger.",
-        )
+    if 2 * tally.flagged > tally.live and _cut_unlike_training(scored):
+        return _UNKNOWN_TRIGGER
     enough = passing.sum() >= FEWEST_PASSING
     shifted = enough and _score_shift(scored) > SCORE_SHIFT
     ratios = _background_ratios(scored, passing if enough else ~np.isnan(scored.sample_scores))
@@ -71,6 +74,8 @@ def changed_noise(scored: Scored) -> Cause | None:
 def blind_spot(scored: Scored, pulses: Pulses) -> Cause | None:
     """Why the absence of flagged pulses proves nothing, if it does not."""
     model, tally = scored.model, scored.tally
+    if _cut_unlike_training(scored):
+        return _UNKNOWN_TRIGGER
     samples = scored.noise_samples
     searched = pulses.acquisition.searched if model.cutting_.trigger else 0
     rate = samples.pulse_rate if samples else None
@@ -148,15 +153,11 @@ def _lost_pulses(scored: Scored) -> Cause | None:
 
 
 def _cut_unlike_training(scored: Scored) -> bool:
-    """Whether the peaks lie anywhere in the windows, unlike those in training.
-
-    Its flags then say nothing if they are most of the windows, and nor does their absence.
-    """
-    cutting, tally = scored.model.cutting_, scored.tally
+    """Whether the peaks lie anywhere in the windows, unlike those in training."""
+    cutting = scored.model.cutting_
     return (
         cutting.trigger is None
         and bool(scored.sample.cutting and scored.sample.cutting.fixed_windows)
         and cutting.peak_place is not None
-        and (2 * tally.flagged > tally.live or not tally.exceeds_false_alarm_rate())
         and common_peak_place(scored.sample.sample % cutting.window, cutting.window) is None
     )

@@ -29,7 +29,7 @@ def judged(
     rulings: Mapping[int, Ruling],
     setup: Setup,
 ) -> tuple[list[Source], ModelEvidence | None]:
-    """The sources, with the numbers of their labels and the gravest first; and what a model adds."""
+    """The sources, gravest first, with their labels' numbers; and the model's evidence."""
     pulses, coverage = measurement.pulses, measurement.coverage
     members = {n: rows for n in labels.sources if len(rows := labels.rows(n))}
     distinct = [labels.distinct(rows) for rows in members.values()]

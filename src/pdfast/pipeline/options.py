@@ -67,7 +67,7 @@ def setup_of(setup: SetupSource, overrides: Mapping[str, Any]) -> Setup:
 
 
 def cutting_setup_of(setup: SetupSource, overrides: Mapping[str, Any]) -> Setup:
-    """For `cut`, which passes over a set-up's options for judging, and has no trigger by default."""
+    """For `cut`, which ignores the options for judging and has no trigger by default."""
     for name in overrides.keys() - CUTTING:
         raise TypeError(f"got an unexpected keyword argument {name!r}")
     options = {

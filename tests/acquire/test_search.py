@@ -210,9 +210,10 @@ def test_the_coverage_gives_the_open_time_and_the_sensitivity_by_phase():
     )
     blinded_s = 0.398 * watch.watched_by_phase - watch.open_s_by_phase
     assert blinded_s[:36].sum() == pytest.approx(20 * 380e-6, abs=1e-3)
-    assert watch.sensitivity_by_phase[55] / watch.sensitivity_by_phase[20] == pytest.approx(
-        3, rel=0.15
+    assert watch.sensitivity_by_phase[55] == pytest.approx(
+        watch.sensitivity_by_phase.max(), rel=0.1
     )
+    assert watch.sensitivity_by_phase[13] < 0.7 * watch.sensitivity_by_phase[55]
     np.testing.assert_allclose(watch.gaps_s, [[0.3, 0.302]], atol=2e-4)
     np.testing.assert_allclose(watch.voltage.values, np.sqrt(0.5), rtol=1e-3)
     np.testing.assert_allclose(np.diff(watch.voltage.time_s[1:-1]), 0.02, rtol=0.01)

@@ -37,13 +37,23 @@ def timed(benchmark):
 
 
 @pytest.fixture
-def known():
+def timed_elsewhere():
+    """Takes a peer's time as it is given."""
+
+    def note(work, peer, seconds, *, target):
+        SECONDS[work, peer] = seconds
+        PEERS.append((work, peer, target))
+
+    return note
+
+
+@pytest.fixture
+def known(timed_elsewhere):
     """Lets a time that has been taken serve as the peer of other work."""
 
     def reuse(work, contender, other_work, peer, *, target):
         if seconds := SECONDS.get((work, contender)):
-            SECONDS[other_work, peer] = seconds
-            PEERS.append((other_work, peer, target))
+            timed_elsewhere(other_work, peer, seconds, target=target)
 
     return reuse
 

@@ -29,6 +29,14 @@ def capture(samples, fs, seed=0):
     return np.array([record.signal * 1e5, record.sync * 1e4]).round().astype(np.int16)
 
 
+def dense_capture(samples, fs, pulses):
+    """The same with this many pulses, a tenth of them discharges: the sum of sparser records."""
+    counts = {"discharges": pulses // 40, "interference": 9 * pulses // 40}
+    records = [simulate.record(samples, fs=fs, seed=seed, **counts) for seed in range(4)]
+    signal = sum(record.signal for record in records)
+    return np.array([signal * 1e5, records[0].sync * 1e4]).round().astype(np.int16)
+
+
 def many_pulses(count, fs=20e6):
     """The arguments of Pulses: float32, a tenth of them discharges, at 30,000 a second.
 

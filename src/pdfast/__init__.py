@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from pdfast.report.page import write_report
     from pdfast.series.history import History
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "History",

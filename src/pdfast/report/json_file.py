@@ -20,7 +20,7 @@ SCHEMA_VERSION = 1
 
 # The keys are listed, so that a new attribute does not change the schema unnoticed.
 _VERDICT = "outcome pd_present headline reason advice channel sensitivity fast_sensitivity p_value"
-_WATCH = "lost_s unwatched_deg swell"
+_WATCH = "lost_s unwatched_deg swell sync_clipped_share"
 _HEALTH = "noise_rms hum_rms low high flat_share clipped_share is_slow_wave"
 _ACQUISITION = "phase_from mains_hz sync_name sync_rms sync_unit divider phase_offset"
 _ACCEPTANCE = "outcome reason limit_pc charge_pc with_interference_pc background_pc"

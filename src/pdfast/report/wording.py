@@ -220,6 +220,7 @@ def health_facts(diagnosis: Diagnosis) -> dict[str, str]:
             scale * verdict.fast_sensitivity, diagnosis.unit
         ),
         "Time not watched": figure(watch.lost_s or math.nan, "s"),
+        "Cycles of the sync that are clipped": _percent(watch.sync_clipped_share or math.nan),
         "Widest range of phases not watched": _degrees(watch.unwatched_deg),
         "Swell of the background with the mains": _percent(round(watch.swell, 2)),
         "Background noise, RMS": figure(health.noise_rms, pulses.unit),

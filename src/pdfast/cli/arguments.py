@@ -28,12 +28,12 @@ _FLAGS = (
 
 
 def channels(arguments: Namespace) -> list[str] | None:
-    """From --channel A --channel B, or --channel A,B."""
+    """The channels' names, from --channel A --channel B or from --channel A,B."""
     return [name.strip() for text in arguments.channel for name in text.split(",")] or None
 
 
 def file_options(arguments: Namespace) -> dict[str, Any]:
-    """Those of `read`."""
+    """The options of `read`, from the flags."""
     return {name: getattr(arguments, name) for name in ("fs", "layout", "columns")}
 
 
@@ -67,7 +67,7 @@ def companions(arguments: Namespace) -> list[str | None]:
 def setups_of(
     arguments: Namespace, files: Sequence[str], model: PulseModel | None, *, for_many: bool
 ) -> list[Setup]:
-    """One for each file: the set-up file's options, overridden by the flags that were given."""
+    """One Setup for each file: the set-up file's options, overridden by any flags."""
     given = vars(arguments)
     flags = {name: given.get(name) for name in _FLAGS} | file_options(arguments)
     flags |= {"charge_pc": arguments.charge, "channel": channels(arguments), "model": model}

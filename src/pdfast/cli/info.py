@@ -18,7 +18,7 @@ from pdfast.io import read, recordings_in
 
 
 def info(arguments: Namespace) -> int:
-    """The exit status is 1 if any file could not be read."""
+    """Describe each file. The exit status is 1 if any could not be read."""
     status = 0
     for path in recordings_in(arguments.files):
         try:

@@ -29,7 +29,7 @@ _PHASE_WORDS = {
 
 
 def diagnose(arguments: Namespace) -> int:
-    """The exit status is 1 if any file could not be read. Only a limit adds other statuses."""
+    """Diagnose each file. The exit status is 1 if any could not be read; a limit adds others."""
     return _judge(arguments, None)
 
 
@@ -100,7 +100,7 @@ def _say_results(results: Sequence[FileResult]) -> None:
 
 
 def _among(file: str, others: Sequence[str | None]) -> bool:
-    """A folder may hold the sync or the calibrator's recording beside its captures."""
+    """Whether `file` is one of `others`, such as a sync or calibrator in the captures' folder."""
     return os.path.realpath(file) in {os.path.realpath(other) for other in others if other}
 
 
@@ -148,7 +148,7 @@ def write_outputs(
     model_name: str = "",
     asset: str = "",
 ) -> list[str]:
-    """Gives the files. None takes its place until all are complete. Writers load when needed."""
+    """Write the outputs, and return their paths. No file is replaced until all are complete."""
     paths = {kind: path for kind, path in outputs.items() if path}
     with replacing_together(list(paths.values())) as opened_files:
         files = dict(zip(paths, opened_files, strict=True))

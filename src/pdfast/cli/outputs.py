@@ -21,7 +21,7 @@ _SIGNATURE_BYTES = 2**14
 def require_writable(
     outputs: Mapping[str, str | None], inputs: Iterable[str | None], overwrite: bool
 ) -> None:
-    """`outputs` gives the path for each kind of file."""
+    """Refuse an output that cannot be written safely. `outputs` has each kind's path."""
     taken = {_identity(path) for path in inputs if path}
     for kind, path in outputs.items():
         if path is None:

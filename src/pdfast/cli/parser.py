@@ -288,7 +288,7 @@ def _add_judging(parser: ArgumentParser) -> None:
 
 
 def _add_results(parser: ArgumentParser) -> None:
-    """For the commands that are given their files."""
+    """Add the options of the commands that take a list of files."""
     _add_phases(parser)
     for name, metavar, purpose in (
         ("--report", "HTML", "write a report on one self-contained page"),

@@ -7,12 +7,12 @@ from typing import TextIO
 
 
 def _one_line(text: str) -> str:
-    """Names from files may hold line breaks and escape codes, which have to stay text."""
+    """Escape line breaks and control codes, which names from files may hold."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def _encodable(text: str, stream: TextIO) -> str:
-    """What a console or a pipe cannot encode becomes an escape, and a micro sign a "u"."""
+    """Escape what a console or a pipe cannot encode. A micro sign then becomes a "u"."""
     encoding = getattr(stream, "encoding", None) or "utf-8"
     if not "\N{MICRO SIGN}".encode(encoding, "ignore"):
         text = text.replace("\N{MICRO SIGN}", "u")
@@ -35,7 +35,7 @@ def message_of(error: Exception) -> str:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], object]]:
-    """Gives a function that takes the share done. The bar shows on a terminal only."""
+    """Yield a function that takes the share done. The bar shows only on a terminal."""
     if not sys.stderr.isatty():
         yield lambda done: None
         return

@@ -107,7 +107,7 @@ def _train_on_pulses(arguments: Namespace, names: list[str], files: list[str]) -
 
 
 def _train_on_patterns(arguments: Namespace, names: list[str], files: list[str]) -> Model:
-    """Each capture stands for its first source: the largest discharge, if it has one."""
+    """Train on each capture's first source, which is its largest discharge if it has one."""
     captures = []
     with progress_bar("Reading") as progress:
         for path, options in zip(files, reading_options(arguments, files), strict=True):

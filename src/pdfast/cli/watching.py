@@ -25,7 +25,7 @@ _POLL_S = 0.5
 
 
 def watch(arguments: Namespace) -> int:
-    """With --once, the exit status is 1 if any file could not be judged."""
+    """Watch a folder. With --once, the exit status is 1 if any file could not be judged."""
     if not os.path.isdir(arguments.folder):
         raise ValueError(f"{arguments.folder} is not a folder")
     settle_s = number(arguments.settle, "--settle")

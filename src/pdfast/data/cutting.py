@@ -21,7 +21,10 @@ def check_trigger(trigger: object) -> None:
 
 @dataclass(frozen=True)
 class Cutting:
-    """None stands for unknown. With no trigger, pulses are consecutive windows or ready cut."""
+    """How pulses were cut from a record. None stands for unknown.
+
+    With no trigger, the pulses are consecutive windows, or came ready cut.
+    """
 
     window: int  # samples
     fs: float | None = None
@@ -47,7 +50,7 @@ class Cutting:
 
     @property
     def fixed_windows(self) -> bool:
-        """Whether they are consecutive windows of a record."""
+        """Whether the pulses are consecutive windows of a record."""
         return (
             self.trigger is None
             and not self.is_trigger_lost
@@ -56,7 +59,7 @@ class Cutting:
 
     @property
     def ready_cut(self) -> bool:
-        """Whether an instrument or the user cut them, by a rule that is not known."""
+        """Whether an instrument or the user cut the pulses, by a rule that is not known."""
         return self.trigger is None and not self.fixed_windows
 
     def require_rate(self, fs: float | None) -> None:
@@ -72,7 +75,7 @@ class Cutting:
             )
 
     def require_like(self, other: "Cutting") -> None:
-        """Refuse pulses whose spectra could differ from these for the way they were cut."""
+        """Refuse another cutting if the difference could change the pulses' spectra."""
         if other.window != self.window:
             raise ValueError(f"pulse lengths differ: {other.window} and {self.window} samples")
         self.require_rate(other.fs)
@@ -82,7 +85,7 @@ class Cutting:
 
 
 def common_cutting(cuttings: Sequence[Cutting]) -> Cutting:
-    """The one that says most, with any rate that is known. Refuses cuttings that differ."""
+    """The most complete of the cuttings, with any known sample rate. Refuses ones that differ."""
     fullest = max(cuttings, key=lambda c: (not c.ready_cut, c.fs is not None, bool(c.channels)))
     for other in cuttings:
         fullest.require_like(other)
@@ -90,6 +93,9 @@ def common_cutting(cuttings: Sequence[Cutting]) -> Cutting:
 
 
 def common_peak_place(places: NDArray[np.int64], window: int) -> int | None:
-    """Where the peaks gather, as a trigger makes them. By chance, a quarter lie this close."""
+    """The sample at which a trigger has aligned the peaks, or None if they are not aligned.
+
+    By chance, a quarter of the peaks would lie as close to it as is asked here.
+    """
     middle = int(np.median(places))
     return middle if np.mean(abs(places - middle) <= window / 8) > 0.6 else None

@@ -43,7 +43,7 @@ def blank_events(count: int, names: NDArray[np.str_]) -> Table:
 def events_of(
     pulses: Pulses, scores: Floats, labels: NDArray[np.intp], names: NDArray[np.str_]
 ) -> Table:
-    """With a model's scores, and its labels as indices into `names`."""
+    """The events of scored pulses. `labels` are indices into `names`."""
     events = unscored_events(pulses, labels, names)
     events["score"] = scores
     events["label"][np.isnan(scores)] = FLAT
@@ -64,7 +64,7 @@ def unscored_events(pulses: Pulses, labels: NDArray[np.intp], names: NDArray[np.
 
 
 def mark_windows(table: Table, window: int, pulses: Pulses, numbers: NDArray[np.int64]) -> None:
-    """Each of a model's fixed windows takes the source of the pulse that peaks in it."""
+    """Give each of a model's fixed windows the source of the pulse that peaks in it."""
     table["source"] = 0
     if len(table) == 0:
         return

@@ -1,4 +1,4 @@
-"""What a waveform shows of its pulse: the peak, the baseline, the polarity and other figures."""
+"""Measurements of a pulse's waveform: the peak, the baseline, the polarity and other figures."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -49,7 +49,7 @@ def figures_of(waveforms: NDArray[Any]) -> Columns:
 
 
 def levelled(waveforms: NDArray[Any]) -> NDArray[np.float32]:
-    """Without the line from each one's start to its end. Hum would make shape depend on phase."""
+    """Subtract the line from each waveform's start to its end, so that hum does not tilt it."""
     return _core.levelled(waveforms.reshape(-1, waveforms.shape[-1])).reshape(waveforms.shape)
 
 
@@ -61,7 +61,7 @@ def joined_columns(parts: Sequence[Columns]) -> Columns:
 
 
 def shuffled_keys(numbers: NDArray[np.integer[Any]]) -> NDArray[np.uint64]:
-    """A hash of each, to sample rows by. An even sample could keep step with the signal."""
+    """Hash row numbers into keys for sampling. Evenly spaced rows could alias with the signal."""
     bits = numbers.astype(np.uint64)
     for _ in range(2):
         bits *= np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio

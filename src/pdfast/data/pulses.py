@@ -154,7 +154,7 @@ class Pulses(NDArrayOperatorsMixin):
 
     @classmethod
     def of(cls, **attributes: Any) -> Self:
-        """From every attribute, unchecked, for code that has measured the pulses itself."""
+        """Build Pulses from all their attributes, unchecked, for code that measured them itself."""
         pulses = cls.__new__(cls)
         vars(pulses).update(attributes)
         return pulses
@@ -189,7 +189,7 @@ class Pulses(NDArrayOperatorsMixin):
 
     @property
     def duration_s(self) -> float | None:
-        """For how long the signal was watched or, failing that, the span of the pulses' times."""
+        """The seconds for which the signal was observed, or else the span of the pulses' times."""
         times = self.time_s[np.isfinite(self.time_s)]
         return self.acquisition.duration_s or (float(np.ptp(times)) if len(times) else 0) or None
 

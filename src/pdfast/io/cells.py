@@ -14,7 +14,7 @@ _EMPTY_SHARE = 0.25  # of a pattern's cells, at least. No waveform has so many e
 
 
 def refuse_matrix_of_counts(table: NDArray[Any]) -> None:
-    """Its first row and column may be its axes."""
+    """Refuse a table that looks like a pattern's counts. Its first row and column may be axes."""
     cells = table[1 :: 1 + table.size // _PROBE, 1:]
     if cells.size and _are_counts(cells) and _EMPTY_SHARE <= np.mean(cells == 0) < 1:
         raise ValueError(

@@ -17,7 +17,10 @@ _NO_NAME = re.compile(r"|value|volts?|voltage|ampl(itude)?")
 
 
 def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -> Recording:
-    """With `by_shape`, a leading column that rises as time does is time, whatever its name."""
+    """Build a Recording from named columns.
+
+    With `by_shape`, a leading column that rises as time does is the time, whatever its name.
+    """
     _refuse_min_max_pairs(columns)
     index, time, channels = _sort_columns(columns, by_shape)
     frames = _frame_count(len(columns[0][1]), time[1] if time else index, settings)
@@ -47,7 +50,7 @@ def from_columns(columns: list[Column], settings: Settings, *, by_shape: bool) -
 
 
 def _refuse_min_max_pairs(columns: list[Column]) -> None:
-    """Peak detection gives two values for each time: on two rows, or in two columns."""
+    """Refuse peak-detect data, which has two values for each time, in two rows or columns."""
     extremes = [re.fullmatch(r"(.*)(min|max)(?:imum)?(.*)", key(c[0].name)) for c in columns]
     found = {match.groups() for match in extremes if match}
     if any((before, "max", after) in found for before, word, after in found if word == "min"):
@@ -93,7 +96,7 @@ def _sort_columns(
 
 
 def _runs_like_time(values: NDArray[Any]) -> bool:
-    """Falling values count too, so that a table sorted the wrong way is refused."""
+    """Whether the values run as times do. Falling ones count, so a reversed table is refused."""
     return is_ramp(values) or (len(values) > 8 and rises_evenly(values[::-1]))
 
 

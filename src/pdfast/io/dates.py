@@ -70,7 +70,7 @@ def date_of(
 
 
 def utc_date(seconds: float, since_year: int) -> datetime | None:
-    """From the seconds since the start of a year in UTC."""
+    """The date that lies this many seconds after the start of a year in UTC, or None if unset."""
     try:
         date = datetime(since_year, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
     except (ValueError, OverflowError):

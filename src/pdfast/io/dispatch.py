@@ -119,7 +119,7 @@ def _reader_name(file: Path) -> str:
 
 @contextmanager
 def reading(file: Path) -> Iterator[ModuleType]:
-    """Gives the file's reader. Bad content leaves the block as a ValueError that names the file."""
+    """Yield the file's reader. Bad content in the block raises a ValueError that names the file."""
     name = _reader_name(file)  # From here on, an OSError from a library means bad content.
     try:
         if file.stat().st_size == 0:
@@ -133,7 +133,7 @@ def reading(file: Path) -> Iterator[ModuleType]:
 
 
 def _refuse_comtrade(file: Path) -> None:
-    """Its .dat alone would pass for a table. The .cfg counts its analogue and digital channels."""
+    """Refuse a COMTRADE record, known by its .cfg file. Its .dat alone would pass for a table."""
     if file.suffix.lower() not in (".dat", ".cfg", ".cff"):
         return
     for settings in filter(Path.is_file, map(file.with_suffix, (".cfg", ".CFG", ".cff", ".CFF"))):

@@ -51,7 +51,7 @@ def recordings_in(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
 
 
 def is_recording(file: Path, neighbours: set[str]) -> bool:
-    """`neighbours` are the names in its folder, in lower case."""
+    """Whether the file may be a recording. `neighbours` are its folder's names, in lower case."""
     name, suffix = file.name.casefold(), file.suffix.casefold()
     # Excel locks a workbook with "~$name", and R&S writes the settings of "a.Wfm.csv" to "a.csv".
     is_companion = suffix == ".ph" or f"{name.removesuffix(suffix)}.wfm{suffix}" in neighbours

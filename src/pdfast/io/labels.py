@@ -33,7 +33,7 @@ class Label(NamedTuple):
 
     @property
     def unnumbered(self) -> "Label":
-        """What the labels of one waveform's samples have in common."""
+        """The label without its number, which is the same for all the samples of a waveform."""
         return Label(re.sub(r"[\d\s.+-]", "", self.name), self.unit)
 
     @property
@@ -56,12 +56,12 @@ class Label(NamedTuple):
 
     @property
     def is_frequency(self) -> bool:
-        """PicoScope may head its times "Frequency", over a unit of time."""
+        """Whether it names a frequency. PicoScope's "Frequency" over a unit of time does not."""
         return bool(in_hertz(self.unit) or key(self.name) == "frequency") and not self.is_time
 
     @property
     def is_phase(self) -> bool:
-        """An angle in any language. A column "Phase (kV)" is a conductor's voltage."""
+        """Whether it names an angle, in any language. "Phase (kV)" is a conductor's voltage."""
         return bool(in_degrees(self.unit)) or (self.is_named_phase and not in_volts(self.unit))
 
     @property

@@ -82,7 +82,7 @@ def _among_columns(columns: list[Column], settings: Settings) -> dict[str, NDArr
 
 
 def _may_be_phase(values: NDArray[Any]) -> bool:
-    """In degrees, in radians, or as a share of the cycle."""
+    """Whether the values could be phases in degrees, in radians, or as a share of the cycle."""
     low, high = float(values.min()), float(values.max())
     if math.isnan(low) or max(-low, high) > 360 or high - low > 360:
         return False

@@ -22,7 +22,10 @@ _PROBE = 10_000  # rows that show whether times are even
 def pulse_list_of(
     columns: list[Column], settings: Settings, layout: str | None, waveforms: Column | None = None
 ) -> PulseList | None:
-    """None if the columns are those of a recording. `waveforms` are given if they stand apart."""
+    """The pulses that the columns list, or None if they are those of a recording.
+
+    `waveforms` are given if the file keeps them apart from the columns.
+    """
     named = [column for column in columns if _is_quantity(column[0])]
     if columns[0][0].is_frequency or not (waveforms or any(not c[0].is_named_time for c in named)):
         return None
@@ -108,7 +111,7 @@ def _sample_columns(columns: list[Column]) -> list[Column]:
 
 
 def _size_columns(named: list[Column], *, beside_samples: bool) -> list[Column]:
-    """Charge is preferred, unless there are waveforms: an amplitude shares their unit."""
+    """The columns of size. Charge is preferred; beside waveforms, amplitude in their unit."""
     charges = [column for column in named if column[0].is_charge]
     amplitudes = [column for column in named if column[0].is_amplitude and not column[0].is_charge]
     return (amplitudes or charges) if beside_samples else (charges or amplitudes)
@@ -122,7 +125,7 @@ def _lists_pulses(
     settings: Settings,
     layout: str | None,
 ) -> bool:
-    """For a table with no waveforms. A recording may have a channel named like a pulse's size."""
+    """Whether a table with no waveforms lists pulses. A channel may be named like a size."""
     if phases:
         return bool(sizes) or not (times and others and is_even(times[0][1]))
     if not (times and sizes):
@@ -167,7 +170,7 @@ def _only(columns: list[Column], quantity: str) -> Column | None:
 
 
 def _sized(label: Label, values: NDArray[Any], settings: Settings) -> tuple[NDArray[Any], str]:
-    """In volts or picocoulombs, where the unit is a voltage or a charge."""
+    """The sizes and their unit. A voltage is converted to volts, and a charge to picocoulombs."""
     unit = label.unit or ("" if label.is_charge else settings.unit_of(0, 1))
     if unit.casefold().startswith("db"):
         raise ValueError(

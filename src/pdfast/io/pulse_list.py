@@ -13,7 +13,7 @@ from pdfast.io.traces import in_native_order
 
 @dataclass
 class PulseList:
-    """Unlike Pulses, it may hold phases alone, and its sample rate may be given later."""
+    """A file's list of pulses. Unlike Pulses, it may hold only phases, and get its rate later."""
 
     columns: dict[str, NDArray[Any]]  # Any of time_s, phase_deg and amplitude.
     waveforms: NDArray[Any] | None = None

@@ -85,7 +85,7 @@ class Settings:
         return True
 
     def _keep_date(self, text: str) -> bool:
-        """A row such as "Time,CH1" is the table's header, not a date."""
+        """Keep the text if it is a day or a time of day. A header such as "Time,CH1" is neither."""
         if has_day(text):
             self.day = self.day or text
         elif re.match(r"\d+:\d", text):

@@ -33,7 +33,7 @@ class Table(NamedTuple):
         return list(zip(labels, self.values.T, strict=True))
 
     def named(self, names: Sequence[str]) -> "Table":
-        """With these names. A column keeps its unit if its name gives none, and "-" drops it."""
+        """Rename the columns. A name with no unit keeps the old unit, and "-" drops a column."""
         if len(names) != self.values.shape[1]:
             raise ValueError(
                 f"it has {self.values.shape[1]} columns of numbers, and not {len(names)}: "

@@ -93,7 +93,7 @@ def seconds_in(label: Label) -> float:
 
 
 def count_frames(axis: NDArray[Any]) -> int:
-    """How many times the axis starts, which must be at equal intervals."""
+    """Count the frames by how often the time axis starts, which must be at equal intervals."""
     falls = np.flatnonzero(axis[1:] < axis[:-1])
     if not len(falls):
         return 1
@@ -146,7 +146,7 @@ class _Line(NamedTuple):
 
 
 def _fit_line(times: NDArray[np.float64]) -> _Line:
-    """By least squares, through a share of a long record's samples."""
+    """Fit evenly spaced times by least squares. Of a long record, it uses only some samples."""
     length = times.shape[1]
     chosen = np.linspace(0, length - 1, min(length, _STRETCH)).round().astype(np.intp)
     centres = (share := times[:, chosen]).mean(axis=1, keepdims=True)
@@ -157,7 +157,7 @@ def _fit_line(times: NDArray[np.float64]) -> _Line:
 
 
 def _stretches(times: NDArray[np.float64]) -> Iterator[tuple[slice, slice]]:
-    """Frames and samples that fit the cache. Neighbours share a sample, so no step is missed."""
+    """Yield slices of frames and samples that fit the cache. They overlap, so no step is missed."""
     count, length = times.shape
     frames = max(_STRETCH // length, 1)
     for frame in range(0, count, frames):

@@ -1,4 +1,4 @@
-"""Where the detector's threshold lies, from scores of noise that the model has not seen."""
+"""The detector's threshold, set from the scores of held-out noise."""
 
 import math
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Calibration:
 
 
 def threshold_rank(false_alarm: float, count: int) -> int:
-    """A new score falls below the k-th lowest of n with probability k / (n + 1)."""
+    """The threshold's rank k. A new score is below the k-th lowest of n with chance k / (n + 1)."""
     rank = math.floor(false_alarm * (count + 1) + _ROUNDING)
     if rank == 0:
         raise ValueError(

@@ -1,4 +1,4 @@
-"""Which classes of a classifier are discharges, which are noise, and which leave doubt."""
+"""The role of each class of a classifier: discharge, noise or doubtful."""
 
 import re
 from collections.abc import Sequence

@@ -32,18 +32,21 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _pairwise(self, rows: NDArray[Any], /) -> Floats:
-        """(n, pairs of classes), NaN for a pulse that is flat."""
+        """The decision values, (n, pairs of classes). They are NaN for a flat pulse."""
 
     def decision_function(self, X: Any) -> Floats:
-        """For rows like those of `fit`: with two classes (n,), above 0 for `classes_[1]`; with
-        more, (n, classes) votes."""
+        """The decision values of rows like those of `fit`.
+
+        With two classes they are (n,), and above 0 for `classes_[1]`. With more, they are (n,
+        classes) votes.
+        """
         pairwise = self._checked_pairwise(X)
         return (
             pairwise[:, 0] if len(self.classes_) == 2 else svc.votes(pairwise, len(self.classes_))
         )
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """For rows like those of `fit`, the class of each: (n,)."""
+        """Predict the class of each row, (n,). The rows are like those of `fit`."""
         pairwise = self._checked_pairwise(X)
         return self.classes_[svc.winners(pairwise, len(self.classes_))]
 
@@ -92,7 +95,7 @@ class PairwiseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _train(
         self, features: Floats, distance: Floats, labels: Indices, progress: Progress | None
     ) -> tuple[Machine, Floats]:
-        """The machine, and every row's out-of-fold pairwise values."""
+        """Return the trained SVM, and every row's out-of-fold pairwise decision values."""
         sigma = typical_divergence(distance) / 2 if self.sigma == "auto" else None
         if self.sigma not in ("auto", "cv"):
             sigma = number(self.sigma, "sigma, unless 'auto' or 'cv',", *SIGMA_RANGE)

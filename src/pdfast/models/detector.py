@@ -134,7 +134,7 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         return require_scored(pulses, self._plan.screen(pulses, 0, thread_count(self.threads))) <= 0
 
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
-        """For each of the pulses (n, samples), +1 for noise and -1 for a discharge."""
+        """Label each of the pulses (n, samples): +1 for noise and -1 for a discharge."""
         return np.where(self.is_pd(X), -1, 1)
 
     def explain(self, pulse: ArrayLike) -> Explanation:
@@ -148,7 +148,10 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
     def assess(
         self, pulses: NDArray[Any], level: float = np.inf
     ) -> tuple[NDArray[np.float64], Indices]:
-        """Each pulse's score, NaN if it is flat and infinity if over `level`; and 1 if flagged."""
+        """Return each pulse's score, and its label, which is 1 if it is flagged.
+
+        The score is NaN for a flat pulse, and infinity if it is over `level`.
+        """
         threads = thread_count(self.threads)
         exact = level == np.inf
         scores = (
@@ -164,7 +167,7 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         return [result, result.spectral] if result.spectral else [result]
 
     def description(self) -> dict[str, str]:
-        """Its settings, for a reader."""
+        """The model's settings as text, by name."""
         cutting = self.cutting_
         lines = {"Kind": "NoiseDetector"} | cutting_lines(cutting)
         lines["Support vectors"] = f"{self.n_support_:,}"
@@ -231,7 +234,7 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
     def _train_all(
         self, noise: NDArray[Any], rows: NDArray[np.bool_]
     ) -> tuple[tuple[OneClassModel, ...], NDArray[np.float64], NDArray[np.float64]]:
-        """The models of these rows; all pulses' scores; and the same with these rows held out."""
+        """Train on these rows. Return the models, all scores, and those with the rows held out."""
         sample, threads = noise[rows].astype(np.float64), thread_count(self.threads)
         multi = self.views == "multi"
         views = multiple_views(sample) if multi else [whole_spectrum(noise.shape[1])]

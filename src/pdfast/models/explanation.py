@@ -39,7 +39,7 @@ def explain(
     pulse: NDArray[Any],
     cutting: Cutting,
 ) -> Explanation:
-    """`scores` holds each view's decision value, and `pulse` is (1, samples)."""
+    """Explain the lowest of `scores`, the views' decision values. `pulse` is (1, samples)."""
 
     def of_view(index: int, spectral: Explanation | None = None) -> Explanation:
         model = models[index]

@@ -16,7 +16,7 @@ _BLOCK_SAMPLES = 2**22
 
 
 def checked_pulses(estimator: Any, pulses: ArrayLike, *, fitted: bool) -> NDArray[Any]:
-    """(n, samples), of the length that the estimator knows if it is `fitted`."""
+    """Check and return pulses, (n, samples). If `fitted`, the length must be the estimator's."""
     given = rectangular(pulses, "pulses") if isinstance(pulses, list | tuple | Pulses) else pulses
     if not (isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "iuf"):
         given = check_array(given, ensure_2d=False, ensure_all_finite=False, ensure_min_samples=0)
@@ -26,7 +26,7 @@ def checked_pulses(estimator: Any, pulses: ArrayLike, *, fitted: bool) -> NDArra
 
 
 def checked_pairs(estimator: Any, pairs: ArrayLike, *, fitted: bool) -> NDArray[Any]:
-    """(n, 2, samples)."""
+    """Check and return pairs of pulses from two loops, (n, 2, samples)."""
     return _checked_length(estimator, pairs, real_pairs(pairs), fitted)
 
 
@@ -87,7 +87,7 @@ def require_live(pulses: NDArray[Any], first_row: int = 0) -> None:
 
 
 def require_scored(pulses: NDArray[Any], scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    """`scores`, unless a kernel gave NaN for a pulse that is flat or not finite."""
+    """Return `scores`. Raise a ValueError if one is NaN, as for a flat or non-finite pulse."""
     if (unscored := np.isnan(scores if scores.ndim == 1 else scores[:, 0])).any():
         row = int(np.argmax(unscored))
         require_live(pulses[row : row + 1], row)

@@ -121,7 +121,7 @@ class MirrorClassifier(PulseClassifier):
         return self._adopt(machine, classes, replace(cutting, fs=fs), noise)
 
     def description(self) -> dict[str, str]:
-        """Its settings, for a reader."""
+        """The model's settings as text, by name."""
         band = f"{self.band_[0] / 1e6:.3g} to {self.band_[1] / 1e6:.3g} MHz"
         return super().description() | {"Band": band}
 
@@ -171,6 +171,6 @@ def _relevance(features: Floats, labels: Indices) -> Floats:
 
 
 def _relevant_rows(relevance: Floats) -> slice:
-    """From the first to the last row that is nearly as relevant as the best."""
+    """The slice from the first to the last row that is nearly as relevant as the best."""
     rows = np.flatnonzero(relevance >= _RELEVANT * relevance.max())
     return slice(rows[0], rows[-1] + 1)

@@ -1,4 +1,4 @@
-"""What a model remembers of its training noise, against which a capture is held."""
+"""Statistics of a model's training noise, with which a capture is compared."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -25,12 +25,12 @@ _FINGERPRINT_SAMPLES = 128
 
 @dataclass(frozen=True, eq=False)
 class NoiseScores:
-    """How noise that the model had not seen scored."""
+    """The scores of held-out noise."""
 
     lowest: Floats  # up to 200, rising; strays included
     count: int
     far_level: float  # far below any noise but the strays
-    # Of the pulses that pass as noise, this share scored under this landmark.
+    # A reference score, and the share of the pulses that pass as noise that scored under it.
     landmark: float
     landmark_share: float
 
@@ -74,7 +74,7 @@ def far_below(lowest: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class NoiseSamples:
-    """What the training noise's samples were like. Scores cannot show this: they ignore size."""
+    """Statistics of the training noise's samples. Scores ignore size, and cannot show these."""
 
     background: Floats  # (channels, bands): the power before the pulses
     unit: str
@@ -85,7 +85,7 @@ class NoiseSamples:
 
     @classmethod
     def of(cls, noise: NDArray[Any], given: object, count: int) -> "NoiseSamples":
-        """`given` is what the model was given to train on, and holds `count` pulses."""
+        """Measure the training noise. `given` is the input of `fit`, and holds `count` pulses."""
         unit, rate = "", None
         if isinstance(given, Pulses):
             unit, searched = given.unit, given.acquisition.searched
@@ -96,14 +96,14 @@ class NoiseSamples:
         return cls(background(noise), unit_of(noise, unit), busy_share(noise), rate, prints, shapes)
 
     def counts_like(self, groups: list[NDArray[Any]]) -> NDArray[np.intp]:
-        """How many of the training's sample have their nearest shape in each group of waveforms."""
+        """For each group of waveforms, count the sampled training shapes that are nearest to it."""
         assert self.shapes is not None
         # Shapes have a length of 1, so the nearest has the greatest product.
         likeness = [(self.shapes @ _shapes(group).T).max(axis=1) for group in groups]
         return np.bincount(np.argmax(likeness, axis=0), minlength=len(groups))
 
     def share_seen(self, pulses: NDArray[Any]) -> float:
-        """About what share of these pulses the model was trained on."""
+        """Estimate the share of these pulses that the model was trained on."""
         prints = fingerprints(pulses)
         if len(self.fingerprints) == _FINGERPRINTS:  # Only the lowest were kept.
             prints = prints[prints <= self.fingerprints[-1]]
@@ -121,7 +121,7 @@ def unit_of(samples: NDArray[Any], stated: str) -> str:
 
 
 def background(pulses: NDArray[Any]) -> Floats:
-    """(channels, bands): the power in the windows' lead-ins, without the loudest quarter."""
+    """The power in the windows' lead-ins, (channels, bands), without the loudest quarter."""
     some = pulses[:: len(pulses) // _BACKGROUND_PULSES + 1]
     length = _lead_in(pulses)
     lead_ins = some[..., :length].astype(np.float64).reshape(len(some), -1, length)

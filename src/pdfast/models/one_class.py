@@ -22,7 +22,7 @@ _LEAST_DIVERGENCE = 1e-12  # Below this, spectra differ by rounding alone.
 
 @dataclass(frozen=True, eq=False)
 class OneClassModel:
-    """Its score is log sum(alpha exp(-J / sigma)) over the support vectors."""
+    """A one-class SVM, whose score is log sum(alpha exp(-J / sigma)) over its support vectors."""
 
     view: View
     support: NDArray[np.float64]
@@ -34,13 +34,13 @@ class OneClassModel:
 def log_scores(
     models: Sequence[OneClassModel], pulses: NDArray[Any], threads: int
 ) -> NDArray[np.float64]:
-    """(pulses, models), by a plan that is used once."""
+    """Each model's log score of each pulse, (pulses, models)."""
     plan = OneClassPlan(models, np.zeros(len(models)), np.ones(len(models)), pulses.shape[1])
     return plan.view_scores(pulses, threads)
 
 
 def typical_divergence(divergence: NDArray[np.float64]) -> float:
-    """The median between two different pulses."""
+    """The median divergence between two different pulses."""
     median = float(np.median(divergence[np.tri(len(divergence), k=-1, dtype=bool)]))
     if median < _LEAST_DIVERGENCE:
         raise ValueError("most training pulses are alike to within rounding: are they copies?")

@@ -74,7 +74,7 @@ class PatternClassifier(PairwiseClassifier):
         return self._adopt_machine(machine, classes)
 
     def description(self) -> dict[str, str]:
-        """Its settings, for a reader."""
+        """The model's settings as text, by name."""
         return {"Kind": "PatternClassifier"} | self._machine_lines()
 
     def __sklearn_tags__(self) -> Tags:
@@ -116,7 +116,7 @@ def histogram(pulses: Pulses, name: str) -> Floats:
         column = np.clip(np.ceil((top - sizes) / step), 0, SIZE_BINS - 1).astype(int)
         counts = np.bincount(row * SIZE_BINS + column, minlength=PHASE_BINS * SIZE_BINS)
         grid = counts.reshape(PHASE_BINS, SIZE_BINS).astype(float)
-        # The root gives sparse cells, such as those of the largest pulses, more say.
+        # The root gives sparse cells, such as those of the largest pulses, more weight.
         roots = np.sqrt(gaussian_filter(grid, _SMOOTHING, mode=("wrap", "reflect"))).ravel()
         histograms.append(roots / roots.sum() / 2)
     return (1 - _EVEN_SHARE) * np.concatenate(histograms) + _EVEN_SHARE / FEATURES

@@ -40,15 +40,15 @@ class OneClassPlan:
         return type(self), self._arguments
 
     def scores(self, pulses: NDArray[Any], threads: int) -> NDArray[np.float64]:
-        """(n,): the least of the views' scores."""
+        """Each pulse's score, (n,), which is the least of its views' scores."""
         return self._native.scores(pulses, True, threads)
 
     def view_scores(self, pulses: NDArray[Any], threads: int) -> NDArray[np.float64]:
-        """(n, views)."""
+        """Each pulse's score in each view, (n, views)."""
         return self._native.scores(pulses, False, threads)
 
     def screen(self, pulses: NDArray[Any], level: float, threads: int) -> NDArray[np.float64]:
-        """(n,): exactly `scores` where that is NaN or at most `level`, and infinity elsewhere.
+        """The same as `scores` where that is NaN or at most `level`, and infinity elsewhere.
 
         It is several times as fast as `scores` when most pulses score well above the level.
         """
@@ -80,5 +80,5 @@ class KernelSumPlan:
         return type(self), self._arguments
 
     def sums(self, pulses: NDArray[Any], threads: int) -> NDArray[np.float64]:
-        """(n, sums): sum(coefficients exp(-J / sigma)). NaN for a pulse flat or not finite."""
+        """Sum coefficients exp(-J / sigma) into (n, sums). A flat or non-finite pulse is NaN."""
         return self._native.sums(pulses, threads)

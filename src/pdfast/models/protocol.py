@@ -1,4 +1,4 @@
-"""What scanning, the verdict and the report ask of a fitted model."""
+"""The interface of a fitted model, as scanning, the verdict and the report use it."""
 
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
@@ -36,7 +36,7 @@ class PulseModel(Protocol):
 
     @property
     def doubtful_labels(self) -> tuple[str, ...]:
-        """Those that it flags without knowing whether they are discharges."""
+        """The labels that the model flags without knowing whether they are discharges."""
 
     def assess(
         self, pulses: NDArray[Any], level: float = np.inf
@@ -48,10 +48,10 @@ class PulseModel(Protocol):
         """
 
     def description(self) -> dict[str, str]:
-        """Its settings, for a reader."""
+        """The model's settings as text, by name."""
 
     def insights(self, pulse: NDArray[Any]) -> list[Insight]:
-        """What it saw in one pulse, for pictures."""
+        """The model's explanations of one pulse, for plots."""
 
 
 def require_fitted(model: object) -> None:

@@ -36,7 +36,7 @@ class PulseClassifier(PairwiseClassifier):
         return _scores_and_winners(self._pairwise(pulses), noise)
 
     def description(self) -> dict[str, str]:
-        """Its settings, for a reader."""
+        """The model's settings as text, by name."""
         noise, doubtful = class_roles(self.classes_, self.pd_classes)
         lines = {"Kind": type(self).__name__} | cutting_lines(self.cutting_) | self._machine_lines()
         lines["Discharges"] = ", ".join(self.label_names[~noise & ~doubtful]) or "none"
@@ -55,7 +55,7 @@ class PulseClassifier(PairwiseClassifier):
         classes: NDArray[Any],
         held_out: Floats,
     ) -> NoiseReference | None:
-        """`pulses` are those of `given` that were trained on."""
+        """The statistics of the noise classes. `pulses` are those of `given` used in training."""
         noise, _ = class_roles(classes, self.pd_classes)
         if noise.all() or not noise.any():
             return None

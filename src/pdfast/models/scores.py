@@ -1,4 +1,4 @@
-"""What a model made of a capture."""
+"""A model's scores of a capture."""
 
 from dataclasses import dataclass
 
@@ -34,11 +34,11 @@ class Scored:
 
     @property
     def noise_samples(self) -> NoiseSamples | None:
-        """What the training noise was like, if the model knows."""
+        """The statistics of the training noise, or None if the model has none."""
         return self.model.noise_.samples if self.model.noise_ else None
 
     def tally_of(self, pulses: Pulses, rows: Indices) -> Tally:
-        """Of some of the capture's pulses."""
+        """Count the low scores among these rows of the capture's pulses."""
         tally = Tally(self.model)
         tally.add(len(rows), self.scores[rows], self.labels[rows], pulses.clipped[rows])
         return tally
@@ -52,7 +52,7 @@ def scored_pulses(
     rows: Indices,
     sample: Pulses,
 ) -> Scored:
-    """For pulses that are all of the model's windows. These rows of them are the `sample`."""
+    """Gather the scores where the pulses are the model's windows. `sample` is their `rows`."""
     tally = Tally(model)
     tally.add(len(pulses), scores, labels, pulses.clipped)
     return Scored(model, tally, sample, scores[rows], scores, labels)

@@ -74,7 +74,7 @@ class SpectrumClassifier(PulseClassifier):
         return self._adopt(machine, classes, training_cutting(X, pulses), noise)
 
     def insights(self, pulse: NDArray[Any]) -> list[Insight]:
-        """Nothing: it sees the pulse's plain spectrum."""
+        """An empty list, since the model sees only the pulse's plain spectrum."""
         return []
 
     def _adopt(

@@ -1,4 +1,4 @@
-"""The few training pulses that are unlike all the rest. A detector would learn them as noise."""
+"""Outliers ("strays") among the training pulses, which a detector would learn as noise."""
 
 from dataclasses import dataclass
 from typing import Any

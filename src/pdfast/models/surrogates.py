@@ -1,4 +1,4 @@
-"""Stand-ins for the discharges that a user does not have: a noise pulse plus a damped sine."""
+"""Surrogate discharges, for training without real ones: a noise pulse plus a damped sine."""
 
 from typing import Any
 

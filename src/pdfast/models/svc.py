@@ -32,13 +32,13 @@ class Machine:
     accuracy: float  # cross-validated, the mean over the classes
 
     def pairwise(self, kernel: Floats) -> Floats:
-        """(n, pairs), from the kernel between n rows and the support vectors."""
+        """The decision values, (n, pairs), from the kernel of n rows with the support vectors."""
         # Not a matrix product, whose rounding would depend on the batch.
         return (kernel[:, None] * self.coefficients).sum(axis=2) - self.rho
 
 
 def margins(pairwise: Floats, classes: int) -> Floats:
-    """(n, classes, classes), where [:, i, j] is above 0 if i beats j."""
+    """The table of margins, (n, classes, classes), where [:, i, j] is above 0 if i beats j."""
     table = np.zeros((len(pairwise), classes, classes))
     first, second = np.triu_indices(classes, 1)
     table[:, second, first], table[:, first, second] = pairwise, -pairwise
@@ -46,7 +46,7 @@ def margins(pairwise: Floats, classes: int) -> Floats:
 
 
 def votes(pairwise: Floats, classes: int) -> Floats:
-    """(n, classes): pairs won, plus under a third of a vote by margin, to settle ties."""
+    """The votes, (n, classes): pairs won, plus under a third of a vote by margin to break ties."""
     table = margins(pairwise, classes)
     total = table.sum(axis=2)
     return np.count_nonzero(table > 0, axis=2) + total / (3 * (abs(total) + 1))
@@ -65,7 +65,7 @@ def train(
     threads: int,
     progress: Progress | None,
 ) -> tuple[Machine, Floats]:
-    """The machine, and every row's out-of-fold pairwise values. None is searched for."""
+    """Return the SVM and its out-of-fold pairwise values. A sigma or cost of None is tuned."""
     classes = int(labels.max()) + 1
     splitter = StratifiedKFold(min(_FOLDS, np.bincount(labels).min()), shuffle=True, random_state=0)
     folds = list(splitter.split(labels, labels))

@@ -75,7 +75,7 @@ def _even_bands(pool: int, length: int) -> BandView:
 
 
 def _third_octaves(length: int) -> BandView:
-    """Each edge is a third of an octave above the last, and at least one bin."""
+    """The spectrum in bands that are a third of an octave wide, and at least one bin."""
     edges, end = [1], length // 2 + 1
     while edges[-1] < end:
         edges.append(min(max(round(edges[-1] * 2 ** (1 / 3)), edges[-1] + 1), end))
@@ -83,7 +83,7 @@ def _third_octaves(length: int) -> BandView:
 
 
 def _whitened(view: BandView, noise: NDArray[Any], power: float) -> BandView:
-    """Divided by the noise's geometric mean to this power. Zeros count in no mean."""
+    """The view, divided by the noise's geometric mean to this power. The mean leaves out zeros."""
     if power == 0:
         return view
     sums = view(noise)
@@ -96,7 +96,7 @@ def _whitened(view: BandView, noise: NDArray[Any], power: float) -> BandView:
 
 def _transient_profile(noise: NDArray[Any]) -> TransientView:
     length, order = noise.shape[1], _PREDICTOR_ORDER
-    # At unit energy, every pulse has the same say.
+    # At unit energy, every pulse has the same weight.
     runs = sliding_window_view(unit_energy(noise), order + 1, axis=1)
     covariance = np.einsum("nti,ntj->ij", runs, runs)
     # The ridge keeps the filter's gain within what float32 can carry.

@@ -36,16 +36,16 @@ class Ruling:
     reason: str = ""
 
     def inherited(self, evidence: Evidence) -> Evidence:
-        """Ignoring the other sources does not undo what they showed of this one."""
+        """Keep the evidence that depends on other sources, even if the review ignores those."""
         before = self.origin.evidence
         return replace(evidence, follows_others=before.follows_others, is_rare=before.is_rare)
 
     def applied_to(
         self, judgement: Judgement, evidence: Evidence
     ) -> tuple[Judgement, tuple[str, ...]]:
-        """The judgement that stands, and which of "nature" and "kind" the review has set."""
+        """Return the final judgement, and which of "nature" and "kind" the review has set."""
         origin = self.origin
-        # Interference that was cut by phase has lobes, which show nothing.
+        # Interference that was cut by phase has lobes, which are no sign of a discharge.
         if origin.nature == "interference" and self.kept.min() < 1 and not evidence.dependence:
             judgement = Judgement(origin.nature, origin.reasons, origin.doubt)
         nature = self.nature or ("pd" if self.kind else judgement.nature)
@@ -57,7 +57,7 @@ class Ruling:
 
 
 class Editor:
-    """`sources` are those that pdfast made of these labels. `rulings` are by their numbers."""
+    """Edits one channel's labels, from which `sources` came. `rulings` are by source number."""
 
     def __init__(
         self, labels: Labels, sources: Sequence[Source], quantities: Quantities, channel: str
@@ -132,7 +132,7 @@ class Editor:
         self._note(f"Ruled that source {number} is {what}", edit, self._numbers == number)
 
     def _relabel(self, inside: NDArray[np.bool_], label: int, edit: Edit) -> None:
-        """Notes the gap that this leaves in each source's phases."""
+        """Relabel these pulses, and record the gap that this leaves in each source's phases."""
         phases = edit.ranges.get("phase_deg")
         for number, ruling in self.rulings.items():
             is_taken = inside[is_own := self._numbers == number]

@@ -1,4 +1,4 @@
-"""A review as plain values, from a TOML file or a dict. What is in doubt is refused by name."""
+"""A review as plain values, from a TOML file or a dict. An invalid edit is refused by name."""
 
 import math
 import os
@@ -39,12 +39,12 @@ class Edit:
 @dataclass(frozen=True)
 class Review:
     notes: Mapping[str, str]  # for each of NOTES
-    captures: frozenset[str]  # the ids that it, or its edits, say that it is for
+    captures: frozenset[str]  # the capture ids that the review or its edits name
     edits: tuple[Edit, ...]
     is_for_many: bool = False
 
     def for_many(self) -> "Review":
-        """The same for many captures. One that cannot be meant for many is refused."""
+        """Mark the review as for many captures. Refuses one that names a source or a capture."""
         if numbered := next((edit for edit in self.edits if edit.numbers), None):
             raise ValueError(
                 f"the review's {numbered.name} names source {numbered.numbers[0]}, and that number "

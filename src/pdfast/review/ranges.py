@@ -33,7 +33,7 @@ _LACKS = {
 
 
 class Quantities:
-    """What ranges can ask of one channel's pulses. `sizes` are charges, or else heights.
+    """The quantities by which a range selects pulses. `sizes` are charges, or else heights.
 
     A stream has dropped some waveforms, and so has each pulse's length among its `figures`.
     """
@@ -74,7 +74,7 @@ class Quantities:
         return inside
 
     def words(self, ranges: Ranges) -> str:
-        """Such as "a phase of 80° to 100°, and a height from 5 mV up"."""
+        """Describe the ranges, as in "a phase of 80° to 100°, and a height from 5 mV up"."""
         return ", and ".join(self._words(key, *ends) for key, ends in ranges.items())
 
     def _words(self, key: str, low: float, high: float) -> str:
@@ -87,7 +87,7 @@ class Quantities:
 
 
 def is_within(values: Floats, key: str, ends: tuple[float, float]) -> NDArray[np.bool_]:
-    """Both ends count. Phases run upwards from the first end, through 360 if need be."""
+    """Which values lie in the range, ends included. A range of phases may wrap past 360."""
     low, high = ends
     if key != "phase_deg":
         return (low <= values) & (values <= high)
@@ -99,6 +99,6 @@ def is_within(values: Floats, key: str, ends: tuple[float, float]) -> NDArray[np
 
 
 def _exactly(value: float, unit: str) -> str:
-    """With a prefix only if three figures hold it."""
+    """Format the value exactly, with an SI prefix only if three figures are enough."""
     text = quantity(value, unit) if float(f"{value:.3g}") == value else f"{value:.10g} {unit}"
     return text.replace(" °", "°").strip()

@@ -28,7 +28,7 @@ def read(path: Path, layout: str | None) -> Recording:
 
 
 def _tektronix(top: dict[str, Any]) -> Recording:
-    """The file states no unit."""
+    """Read a Tektronix file, which states no unit."""
     codes = _one_trace(top["Data"])
     fs = rate_of(stored_in_file(top["Spacing"])[...].item())
     return from_traces([Trace("", [codes], fs, "" if codes.dtype.kind == "f" else "counts")])

@@ -69,7 +69,7 @@ def read(path: Path, layout: str | None) -> Recording:
 
 
 def _header(content: mmap.mmap, position: int, order: str) -> dict[str, Any]:
-    """lecroyscope's own reader fails on an unset date, and on a label that is not ASCII."""
+    """Parse the header. lecroyscope's own reader fails on an unset date or a non-ASCII label."""
     header: dict[str, Any] = {}
     for name, form in trc_description:
         values = struct.unpack_from(order + form, content, position)

@@ -22,7 +22,7 @@ def read(path: Path, layout: str | None) -> Recording | PulseList:
 
 
 def content_of(table: Table, layout: str | None) -> Recording | PulseList:
-    """A wide table needs a stated layout, since Parquet may well hold thousands of signals."""
+    """Interpret the table. A wide one needs a layout, as Parquet may hold thousands of signals."""
     is_numbered = all(label.name.isdecimal() for label, _ in table.columns)
     if layout is None and is_numbered and table.values.shape[1] > MAX_CHANNELS:
         raise ValueError(
@@ -51,7 +51,7 @@ def read_table(path: Path) -> Table:
 
 
 def _numbers(label: Label, column: Any) -> tuple[Label, NDArray[Any]] | None:
-    """None for text, unless it says which capture each row belongs to."""
+    """A column's label and numbers, or None for text. Refuses text that names several captures."""
     kind, types = column.type, pyarrow.types
     is_time = types.is_timestamp(kind) or types.is_duration(kind)
     if not (types.is_integer(kind) or types.is_floating(kind) or is_time):

@@ -71,7 +71,7 @@ def _channels(content: mmap.mmap) -> tuple[dict[int, tuple[float, float]], int]:
 
 
 def _samples_header(content: mmap.mmap, position: int) -> int:
-    """Zeros pad the settings, and the header's own first bytes may be zeros too."""
+    """Find the samples' header. Zeros pad the settings, and the header may start with zeros too."""
     if found := re.compile(rb"[^\0]").search(content, position):
         for start in range(found.start(), found.start() - 3, -1):
             total, _, count = _SAMPLES.unpack_from(content, start)

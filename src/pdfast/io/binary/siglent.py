@@ -64,5 +64,5 @@ def read(path: Path, layout: str | None) -> Recording:
 
 
 def _value(quantity: Any) -> float:
-    """Its magnitude counts the SI prefixes from yocto."""
+    """The quantity's value without a prefix. Its magnitude counts SI prefixes from yocto."""
     return quantity.value * 1000.0 ** (quantity.magnitude - 8)

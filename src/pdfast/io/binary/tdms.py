@@ -97,7 +97,7 @@ def _from_channels(channels: list[_Channel]) -> Recording:
 
 
 def _common_start(channels: list[_Channel], fs: float | None) -> Fraction | None:
-    """A digitiser that takes its channels in turn starts them all within one sample interval."""
+    """The channels' start time. A multiplexed digitiser starts them within one sample interval."""
     starts = {c.start: c.column[0].name for c in channels if c.start is not None}
     if not starts:
         return None

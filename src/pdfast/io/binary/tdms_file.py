@@ -21,7 +21,7 @@ _TO_THE_END = 2**64 - 1  # A writer that is never closed leaves this as the last
 
 
 class _BoundedFile(io.BufferedReader):
-    """A damaged length cannot ask for more memory than the file has bytes."""
+    """A file in which a damaged length cannot ask for more memory than the file has bytes."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(io.FileIO(path))
@@ -60,7 +60,7 @@ def _check_segments(path: Path) -> None:
 
 @contextmanager
 def _silenced() -> Iterator[list[str]]:
-    """Gives the warnings that npTDMS would print. Those from other threads are still logged."""
+    """Collect the warnings that npTDMS would print. Those from other threads are still logged."""
     thread, loggers = threading.get_ident(), list(log_manager.loggers.values())
 
     warnings: list[str] = []

@@ -21,7 +21,7 @@ def read(path: Path, layout: str | None) -> Recording:
 
 
 def _check_length(path: Path) -> None:
-    """SciPy reads as many samples as there are, however many the file declares."""
+    """Refuse a truncated file. SciPy reads what there is, however many samples are declared."""
     content = mapped(path)
     if content[:4] not in (b"RIFF", b"RIFX"):
         return

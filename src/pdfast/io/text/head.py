@@ -145,7 +145,7 @@ def _first_text(rows: list[Row], column: int) -> str:
 
 
 def _check_texts(head: Head) -> None:
-    """A column of text is left out, unless it may hold a channel, the time or their units."""
+    """Refuse a column of text that may hold a channel, the time or units. Others are left out."""
     for column, cell in head.texts.items():
         name = head.name_over(column)
         is_code = re.fullmatch(r"0x[\da-f]+", cell, re.I) or (has_day(cell) and ":" not in cell)
@@ -167,7 +167,7 @@ def _uncommented(row: Row, dialect: Dialect, columns: list[int]) -> Row:
 
 
 def _starts_data(row: Row, columns: list[int], texts: set[int]) -> bool:
-    """True for a damaged row too, so that it is refused and not skipped as a header."""
+    """Whether the data start at this row. A damaged row counts, so that it is refused later."""
     cells = [row[i] for i in columns if i < len(row) and row[i]]
     numbers = sum(map(is_number, cells))
     if not numbers:

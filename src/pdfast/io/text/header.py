@@ -121,7 +121,7 @@ def _is_unit(cell: str) -> bool:
 
 
 def _refuse_lost_header(row: Row, columns: list[int]) -> None:
-    """A title may be skipped, but a header that does not fit would take its units with it."""
+    """Refuse a header that does not fit the table: skipping it as a title would lose its units."""
     text = " ".join(row)
     names_only = len(row) > 1 and not re.search(r"\d[:/.,-]\d", text)
     labels = [parse_label(cell) for cell in row[:64]]

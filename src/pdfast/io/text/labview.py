@@ -65,7 +65,7 @@ class LabView(Layout):
         return Label(name, unit or (label.unit if label.is_channel else ""))
 
     def _join_segments(self, rows: int, fs: float | None, settings: Settings) -> None:
-        """With no time column, segments are one trace only if their dates leave no gaps."""
+        """Join segments that have no time column into one trace, if their dates leave no gaps."""
         starts = np.array([start for start in self._segments if start < rows])
         seconds = self._seconds_since_first([self._segments[start] for start in starts])
         # Dates are read to the microsecond.

@@ -103,7 +103,7 @@ def _numbers_in(row: Row, line: str, head: Head, texts: dict[int, str | None]) -
 
 
 def _check_last_cell(row: Row, head: Head, line: int) -> None:
-    """With no line end after it, "-2.01E-06" cut to "-2.01" would pass for a huge pulse."""
+    """Refuse a file that ends inside a number: "-2.01E-06" cut to "-2.01" would be a huge pulse."""
 
     def ending(cell: str) -> str:
         return re.sub(r"\d", "0", cell.lower().lstrip("+-0123456789")).replace("-", "+")

@@ -1,4 +1,4 @@
-"""A fitted model from JSON values of the current format. Whatever does not fit is refused."""
+"""Build a fitted model from JSON values of the current format, and refuse invalid ones."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -24,7 +24,7 @@ _WAVELET_PARAMETERS = ("fs", "band", "f_min", "f_max", "voices", "scale_window",
 
 @singledispatch
 def encode(model: object) -> Document:
-    """A subclass is saved as the class of pdfast's that it derives from."""
+    """Turn a model into JSON values. A subclass is saved as its pdfast base class."""
     raise ValueError(
         f"only pdfast's detector and classifiers can be saved, not {type(model).__name__}"
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from pdfast import Pulses, cut, diagnose
+from pdfast import Pulses, cut, diagnose, simulate
 
 FS = 2e6
 TIME = np.arange(120)
@@ -98,3 +98,13 @@ def test_a_clipped_sync_gives_phases_and_no_voltage(sync, is_clipped):
     assert diagnosis.watch.sync_clipped_share == is_clipped
     assert np.isfinite(diagnosis.pulses.phase_deg).all()
     assert (np.isnan(diagnosis.pulses.voltage_v) == is_clipped).all()
+
+
+@pytest.mark.parametrize("volts", [0.03, 0.02, 0.01])
+@pytest.mark.parametrize("is_hard", [False, True])
+def test_an_amplifier_that_limits_every_pulse_gives_no_pass(volts, is_hard):
+    made = simulate.record(10**6, fs=5e6, discharges=150, kinds="internal", seed=1)
+    hiss = np.random.default_rng(0).normal(0, 3e-4, 10**6)
+    x = made.signal.clip(-volts, volts) + hiss if is_hard else volts * np.tanh(made.signal / volts)
+    test = diagnose(x, fs=5e6, sync=made.sync, pc_per_unit=1000, limit_pc=45).acceptance
+    assert test.outcome == "invalid"

@@ -216,6 +216,9 @@ def test_a_slow_voltage_is_followed_in_a_stream():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
+        ({"channels": 2}, "a different name for each row"),
+        ({"channels": ("A", "A")}, "a different name for each row"),
+        ({"review": {"ignore": [{"row": [0, 9], "reason": "so"}]}}, "gives rows"),
         ({"sync": "U"}, "one of its channels="),
         ({"channels": ("A", "B"), "sync": "U"}, "no channel 'U'"),
         ({"channels": ("A", "B"), "phase_offset": [0, 1, 2]}, "3 values"),
@@ -226,3 +229,60 @@ def test_a_slow_voltage_is_followed_in_a_stream():
 def test_options_that_cannot_serve_a_stream_are_refused_at_once(options, cause):
     with pytest.raises(ValueError, match=cause):
         Scanner(fs=FS, **options)
+
+
+def corona(seed=0):
+    made = simulate.record(400_000, fs=FS, discharges=90, kinds="corona", seed=seed)
+    return made.signal, made.sync
+
+
+def test_an_interrupted_feed_gives_no_verdict_and_the_stream_goes_on(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    scanner = Scanner(fs=FS)
+    monkeypatch.setattr(pulse_table.PulseTable, "add", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        scanner.feed(*corona())
+    monkeypatch.undo()
+    for call in (lambda: scanner.feed(*corona()), lambda: scanner.verdict, scanner.take):
+        with pytest.raises(ValueError, match="a feed was interrupted"):
+            call()
+    scanner.feed(*corona())
+    assert len(scanner.take().pulses) == 90
+
+
+def test_a_clear_take_in_parts_states_the_worst_sensitivity(monkeypatch):
+    monkeypatch.setattr(scanner_module, "MOST_ROWS", 50)
+    x, scanner = np.random.default_rng(0).standard_normal(2**22, "f4"), Scanner(fs=FS)
+    sync = np.sin(2 * np.pi * 50 / FS * np.arange(len(x)))
+    for gain in (1, 20, 1):
+        scanner.feed(gain * x, sync)
+    verdict = scanner.take().verdict
+    assert (verdict.outcome, "3 parts" in verdict.reason) == ("clear", True)
+    assert verdict.sensitivity > 20 * 8
+
+
+def test_a_reviews_times_are_the_streams():
+    scanner = Scanner(fs=FS, review={"ignore": [{"time_s": [0.2, 0.4], "reason": "switching"}]})
+    outcomes = [(scanner.feed(*corona()), scanner.take())[1].verdict.outcome for _ in range(3)]
+    assert outcomes == ["found", "unknown", "found"]
+
+
+@pytest.mark.parametrize(
+    "ranges",
+    [
+        {"time_s": [0, 1], "size": [0, np.inf]},
+        {"time_s": [0, 1], "phase_deg": [0, 360]},
+        {"row": [0, 1e9]},
+        {"height": [-np.inf, np.inf]},
+    ],
+)
+def test_a_review_that_would_ignore_any_pulse_clears_nothing(ranges):
+    (x, sync), review = corona(), {"ignore": [ranges | {"reason": "all"}]}
+    assert diagnose(x, fs=FS, sync=sync, review=review).verdict.outcome == "unknown"
+
+
+def test_a_take_says_that_its_sync_was_lost():
+    (scanner := Scanner(fs=FS)).feed(*np.random.default_rng(0).normal(size=(2, 400_000)))
+    assert "The sync was not used" in scanner.take().verdict.reason

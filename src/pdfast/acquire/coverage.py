@@ -50,6 +50,7 @@ class Observation:
         gaps_s: (n, 2): from when to when that time lies, to about a degree of the mains.
         is_continuous: whether the time between any two pulses was watched too.
         is_direct: whether the sync is a steady level, as under direct voltage.
+        sync_fault: why a sync that was given shows no phase, or "".
         sync_clipped_share: of the sync's cycles, those whose crests are cut off or squashed.
         voltage: the RMS of the test voltage in each cycle; NaN where the sync is lost or clipped.
         meter: with a calibration in a band, the largest charge in pC of each millisecond or so.
@@ -64,6 +65,7 @@ class Observation:
     gaps_s: Floats = field(default_factory=lambda: np.empty((0, 2)), repr=False)
     is_continuous: bool = True
     is_direct: bool = False
+    sync_fault: str = ""
     sync_clipped_share: float = math.nan
     voltage: Trace = field(default=Trace(), repr=False)
     meter: Trace = field(default=Trace(), repr=False)

@@ -24,6 +24,13 @@ from pdfast.data.recording import Recording
 from pdfast.setup import Setup
 
 
+def _checked_names(channels: Sequence[str] | None) -> tuple[str, ...]:
+    names = tuple(np.ravel(np.asarray(() if channels is None else channels, object)))
+    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        raise ValueError(f"channels takes a different name for each row, not {channels!r}")
+    return names
+
+
 class Stream:
     """`channels` names the rows of a chunk. Without them, a chunk is one signal with no name.
 
@@ -37,10 +44,7 @@ class Stream:
             setup.sync is not None and not channels
         ):
             raise ValueError("a stream's sync is one of its channels=, or comes with each chunk")
-        model, names = (
-            setup.model,
-            (channels,) if isinstance(channels, str) else tuple(channels or ()),
-        )
+        model, names = setup.model, _checked_names(channels)
         self._setup, self._names, self._keeps_all = setup, names, keeps_all
         self.width = len(names) or (model.channel_count if model else 1)
         self._begin(np.dtype(np.float32), has_sync=False)
@@ -108,7 +112,7 @@ class Stream:
 
     def restart(self) -> None:
         """Nothing is left over from the samples so far."""
-        self.start, self._is_flushed = self.position, False
+        self.start, self._is_flushed, self._waiting = self.position, False, []
         self.acquirer = Acquirer(
             self._recording, self._cuttings, self._voltage, self._setup, self._purpose
         )

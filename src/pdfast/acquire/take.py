@@ -139,6 +139,7 @@ class Take:
             gaps_s=np.c_[gaps["begin"], gaps["end"]] / fs + self._starts[gaps["frame"], None],
             is_continuous=is_continuous,
             is_direct=bool(sync and sync.is_direct),
+            sync_fault=sync.fault if sync and not sync.is_direct else "",
             sync_clipped_share=sync.clipped_share if sync else math.nan,
             voltage=sync.trace(self._starts, self._length / fs) if sync else Trace(),
             meter=Trace() if isinstance(charges, str) else Trace(*charges.peaks),

@@ -21,6 +21,10 @@ _CEILING, _FEWEST_SATURATED = 0.15, 8
 # Their areas vary this many times as much as their peaks. They are this much wider than smaller
 # pulses, or spend more time near the crest than on the flanks by this factor: a sine has 1.1.
 _OVER_PEAKS, _WIDER, _FLAT_CREST = 2.5, 1.3, 1.7
+# Or the widest have this many times the narrowest's factor, with this many samples near the crest.
+_FLATTER, _FEWEST_ON_CREST = 1.4, 4
+_RISING = 0.6  # Or their peaks have this rank correlation with their areas.
+_FEWEST_FOR_A_TREND = 30  # pulses, for either of those two
 
 
 def clipped_pulses(pulses: Columns, figures: Columns, examples: NDArray[Any]) -> Mask:
@@ -130,15 +134,25 @@ def _saturated(peaks: Floats, figures: Columns) -> Mask:
     counts = np.bincount(depth[depth < 3].astype(int), minlength=3)
     if counts[0] < max(_FEWEST_SATURATED, 0.7 * counts[1]) or not figures["area"][on_top].all():
         return none
-    areas = figures["area"] / np.maximum(peaks, 1e-3 * ceiling)  # over the peak, and so widths
-    low, high = np.quantile(np.log([figures["area"][on_top], peaks[on_top]]), [0.25, 0.75], axis=1)
-    spread = high - low
+    area, peak = figures["area"][on_top], peaks[on_top]
+    low, high = np.quantile([area, peak], [0.25, 0.75], axis=1)
+    spread = np.log(high / low)
     if spread[0] < max(_OVER_PEAKS * spread[1], math.log(1 + _CEILING)):
         return none
-    widest = on_top & (figures["area"] >= np.quantile(figures["area"][on_top], 0.75))
-    crest, flank = (np.median(figures[name][widest]) for name in ("crest", "flank"))
-    is_wider = below.sum() >= 4 and np.median(areas[on_top]) > _WIDER * np.median(areas[below])
-    return on_top & bool(is_wider or crest >= max(_FLAT_CREST * flank, 4))
+    # Unlike shapes of one height would give that too. Under a ceiling, a pulse with more area is
+    # still a little higher, or has a flatter crest; and smaller pulses are narrower.
+    rises = np.corrcoef(np.argsort(np.argsort([area, peak])))[0, 1] >= _RISING and spread[1] > 0
+    narrow, wide = (
+        figures["crest"][on_top][some].sum() / max(figures["flank"][on_top][some].sum(), 1)
+        for some in (area <= low[0], area >= high[0])
+    )
+    has_trend = len(area) >= _FEWEST_FOR_A_TREND
+    flattens = wide >= _FLAT_CREST or (has_trend and wide >= max(_FLATTER * narrow, 1))
+    is_wider = below.sum() >= 4 and np.median(area / peak) > _WIDER * np.median(
+        figures["area"][below] / peaks[below]
+    )
+    is_resolved = np.quantile(figures["crest"][on_top], 0.875) >= _FEWEST_ON_CREST
+    return on_top & bool((has_trend and rises) or is_wider or (flattens and is_resolved))
 
 
 def clipped_samples(rows: NDArray[Any]) -> int:

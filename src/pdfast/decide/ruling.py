@@ -19,6 +19,7 @@ from pdfast.decide.thresholds import (
     ABOVE_LEFTOVERS,
     ALIKE_SENSITIVITY,
     BACKGROUND_PEAKS,
+    MOST_CLIPPED,
     MOST_STRAYS,
     SWELL,
     UNWATCHED_DEGREES,
@@ -76,6 +77,10 @@ def verdict_on(channel: Channel) -> Verdict:
         reason += (
             f". Channel {acquisition.sync_name} looks like the mains, and was taken as the sync"
         )
+    if fault := channel.coverage.sync_fault:
+        reason += f". The sync was not used: {fault}"
+    elif channel.coverage.sync_clipped_share > MOST_CLIPPED:
+        reason += ". The sync is clipped, so the test voltage is unknown"
     p_value = model.p_value if model and outcome != "unknown" else math.nan
     return Verdict(outcome, reason, next_step, ", ".join(acquisition.channels), slow, p_value, fast)
 

@@ -35,9 +35,10 @@ def options_of(setup: SetupSource, overrides: Mapping[str, Any]) -> dict[str, An
     else:
         raise ValueError(f"setup takes a dict or a TOML file, not {type(setup).__name__}")
     # Either way of calibrating replaces the other.
-    for name in _CALIBRATOR * ("pc_per_unit" in overrides):
+    is_replaced = "pc_per_unit" in overrides or overrides.get("calibrator", "") is None
+    for name in _CALIBRATOR * is_replaced:
         options.pop(name, None)
-    if "calibrator" in overrides:
+    if overrides.get("calibrator") is not None:
         options.pop("pc_per_unit", None)
     return options | dict(overrides)
 
@@ -88,9 +89,9 @@ def _beside(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
     """With paths from this folder. A sync that is no file there is the name of a channel."""
     for name in _PATHS:
         if isinstance(path := options.get(name), str) and (
-            name != "sync" or os.path.isfile(folder / path)
+            name != "sync" or os.path.isfile(folder / os.path.expanduser(path))
         ):
-            options[name] = folder / path
+            options[name] = folder / os.path.expanduser(path)
     return options
 
 

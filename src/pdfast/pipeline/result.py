@@ -121,6 +121,9 @@ class Diagnosis:
             self,
             pulses=later(self.pulses),
             sources=tuple(replace(s, examples=later(s.examples)) for s in self.sources),
+            strongest_flagged=None
+            if self.strongest_flagged is None
+            else later(self.strongest_flagged),
             acceptance=test and replace(test, time_s=test.time_s + seconds),
             watch=replace(watch, voltage=voltage, meter=meter, gaps_s=watch.gaps_s + seconds),
             table=table,
@@ -134,11 +137,15 @@ class Diagnosis:
 
 
 def gravest_part(parts: Sequence[Diagnosis]) -> Diagnosis:
-    """By verdict and then by kind, with the gravest outcome of any test among them."""
+    """By verdict and then by kind, with the gravest outcome of any test among them.
 
-    def gravest_first(part: Diagnosis) -> tuple[int, float]:
+    Of parts that are all clear, it is the least sensitive: only its sensitivity holds for all.
+    """
+
+    def gravest_first(part: Diagnosis) -> tuple[int, float, float]:
         kinds = [gravity_of_kind(source.kind) for source in part.sources if source.nature == "pd"]
-        return gravity(part.verdict), min(kinds, default=math.inf)
+        unseen = np.nan_to_num(part.verdict.sensitivity) * (part.verdict.outcome == "clear")
+        return gravity(part.verdict), min(kinds, default=math.inf), -unseen
 
     tests = [part.acceptance for part in parts if part.acceptance]
     test = min(tests, key=lambda test: OUTCOMES.index(test.outcome), default=None)

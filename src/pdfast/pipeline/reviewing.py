@@ -21,19 +21,18 @@ from pdfast.separate.labels import Labels
 from pdfast.setup import Setup
 
 
+def without_phase_edits(review: Review) -> Review:
+    """For a stream whose sync is lost. The pulses that phases would excuse then count."""
+    return replace(review, edits=tuple(e for e in review.edits if "phase_deg" not in e.ranges))
+
+
 def editors_for(
     review: Review,
     alone: Diagnosis,
     channels: Sequence[tuple[Measurement, Labels]],
     setup: Setup,
-    is_stream: bool,
 ) -> list[Editor]:
     """One for each channel, with the edits made."""
-    if is_stream and alone.pulses.acquisition.phase_from not in TRUE_PHASES:
-        # A stream goes on when its sync is lost. The pulses that phases would excuse then count.
-        review = replace(
-            review, edits=tuple(e for e in review.edits if "phase_deg" not in e.ranges)
-        )
     _require_fit(review, alone, [*KINDS, *(map(str, setup.kinds.classes_) if setup.kinds else ())])
     editors = [
         Editor(
@@ -101,16 +100,16 @@ def _require_fit(review: Review, alone: Diagnosis, kinds: Sequence[str]) -> None
 def without_ignored_time(measurement: Measurement, review: Review) -> Measurement:
     """A span in which every pulse is ignored was not watched. Nor was a cycle of such phases."""
     pulses, observed, channel = measurement.pulses, measurement.observation, measurement.channel
-    blanket = [
-        edit.ranges
+    limits = [
+        {key: ends for key, ends in edit.ranges.items() if not _takes_any(key, ends, len(pulses))}
         for edit in review.edits
         if edit.action == "ignore" and not edit.numbers and edit.channel in (None, channel)
-        if len(edit.ranges) == 1
     ]
+    blanket = [ranges for ranges in limits if len(ranges) == 1]
     is_left = np.ones(len(DEGREES), bool)
     for ends in (ranges["phase_deg"] for ranges in blanket if "phase_deg" in ranges):
         is_left &= ~is_within(DEGREES, "phase_deg", ends)
-    is_blind = 360 * is_left.mean() < UNWATCHED_DEGREES
+    is_blind = 360 * is_left.mean() < UNWATCHED_DEGREES or not all(limits)
     spans = sorted(ranges["time_s"] for ranges in blanket if "time_s" in ranges)
     if spans and (seconds := pulses.duration_s) and observed.is_continuous:
         start = 0 if pulses.acquisition.searched else float(np.nanmin(pulses.time_s))
@@ -127,6 +126,14 @@ def without_ignored_time(measurement: Measurement, review: Review) -> Measuremen
         ticks, observed = Ticks(0, none, none, none, none), replace(observed, is_continuous=False)
         return replace(measurement, pulses=pulses, observation=observed, ticks=ticks)
     return replace(measurement, pulses=pulses, observation=observed)
+
+
+def _takes_any(key: str, ends: tuple[float, float], count: int) -> bool:
+    """Whether no pulse could lie outside this range."""
+    if key == "phase_deg":
+        return bool(is_within(DEGREES, key, ends).all())
+    least = -np.inf if key in ("height", "time_s") else 0
+    return ends[0] <= least and ends[1] >= (count if key == "row" else np.inf)
 
 
 def with_review(

@@ -1,6 +1,7 @@
 """Events and diagnoses from a live stream."""
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -26,7 +27,7 @@ class Scanner:
     """Finds the pulses in a stream, and diagnoses it as `diagnose` does a file.
 
     Chunks of any size give the same events and the same diagnosis, in bounded memory. One Scanner
-    serves one stream, from one thread at a time.
+    serves one stream. Calls from several threads wait for each other.
 
     Args:
         model: a fitted detector, or a classifier of pulses. The stream is then cut as its training
@@ -68,12 +69,18 @@ class Scanner:
         self.fs = own.fs or (own.model.cutting_.fs if own.model else None)
         if own.mains:
             number(self.fs, "to fold at the mains frequency, the sample rate fs")
+        for edit in own.review.edits if own.review else ():
+            if "row" in edit.ranges:
+                raise ValueError(f"the review's {edit.name} gives rows: in a stream, give time_s")
+            if "time_s" in edit.ranges:
+                number(self.fs, "for a review's times, the sample rate fs")
         self._setup = replace(own, fs=self.fs, review=own.review and own.review.for_many())
         self._stream = Stream(self._setup, channels, keeps_all=keep == "all")
         self._none = self._stream.no_events.view(Events)
         self._gravest: Diagnosis | None = None  # of the parts of this take that have ended
         self._parts = 0
         self._is_closed = False
+        self._lock, self._is_torn = threading.Lock(), False  # A feed that raises leaves it torn.
         if own.review:  # One that does not fit is refused now, and not at the first take.
             self._part(ends=False)
 
@@ -90,17 +97,27 @@ class Scanner:
     @property
     def verdict(self) -> Verdict:
         """The verdict that `take` would give now. Each reading takes as long as a take."""
-        return self._whole(ends=False).verdict
+        with self._lock:
+            self._require_whole()
+            return self._whole(ends=False).verdict
 
     def take(self) -> Diagnosis:
         """The diagnosis of the samples since the last call. The stream goes on.
 
-        Times count from the start of the stream. A take of over 2^20 pulses is judged in
-        consecutive parts, and gives the gravest of those.
+        Times count from the start of the stream. A take of over 2^20 rows, which are pulses, cycles
+        and the meter's steps, is judged in consecutive parts, and gives the gravest of those.
+        The next take starts here even if this one raises.
         """
-        diagnosis = self._whole(ends=True)
-        self._gravest, self._parts = None, 0
-        return diagnosis
+        with self._lock:
+            try:
+                self._require_whole()
+                return self._whole(ends=True)
+            except Exception:
+                self._stream.restart()
+                self._is_torn = False
+                raise
+            finally:
+                self._gravest, self._parts = None, 0
 
     def feed(self, chunk: ArrayLike, sync: ArrayLike | None = None) -> Events:
         """Take the next samples, (n,) or (channels, n), and the sync's, (n,).
@@ -108,8 +125,32 @@ class Scanner:
         Returns the events that have become complete. The arrays may be reused afterwards. A chunk
         that is refused leaves the stream as it was.
         """
+        with self._lock:
+            self._require_whole()
+            samples, voltage = self._checked(chunk, sync)
+            self._is_torn = True
+            self._feed(samples, voltage)
+            events, self._is_torn = self._stream.release(), False
+        return self._none if events is None else events.view(Events)
+
+    def close(self) -> Events:
+        """End the stream, and return the events that were still waiting. `take` still works."""
+        with self._lock:
+            if not (self._is_closed or self._is_torn):
+                with using_threads(self._setup.threads):
+                    self._stream.flush(self._stream.acquirer.take())
+            events, self._is_closed = self._stream.release(), True
+        return self._none if events is None else events.view(Events)
+
+    def _require_whole(self) -> None:
+        if self._is_torn:
+            raise ValueError(
+                "a feed was interrupted, so pulses since the last take may be missing and no "
+                "verdict is given on them. The stream goes on after one call of take()"
+            )
+
+    def _feed(self, samples: NDArray[Any], voltage: NDArray[Any] | None) -> None:
         stream = self._stream
-        samples, voltage = self._checked(chunk, sync)
         while samples.shape[2] > (room := -stream.acquirer.fed % _CHECKED_EVERY):
             if room == 0 and stream.acquirer.rows > MOST_ROWS:
                 self._gravest, self._parts = self._graver(self._part(ends=True)), self._parts + 1
@@ -118,15 +159,6 @@ class Scanner:
             samples, voltage = samples[..., room:], None if voltage is None else voltage[..., room:]
         if samples.size:
             stream.feed(samples, voltage)
-        return self._none if (events := stream.release()) is None else events.view(Events)
-
-    def close(self) -> Events:
-        """End the stream, and return the events that were still waiting. `take` still works."""
-        if not self._is_closed:
-            self._is_closed = True
-            with using_threads(self._setup.threads):
-                self._stream.flush(self._stream.acquirer.take())
-        return self._none if (events := self._stream.release()) is None else events.view(Events)
 
     def _checked(
         self, chunk: ArrayLike, sync: ArrayLike | None
@@ -155,14 +187,17 @@ class Scanner:
 
     def _part(self, *, ends: bool) -> Diagnosis:
         """Of the samples since the last part ended."""
-        stream, start = self._stream, self._stream.start
-        with using_threads(self._setup.threads):
+        stream, start, setup = self._stream, self._stream.start, self._setup
+        seconds = start / (self.fs or math.nan)
+        if setup.review:
+            setup = replace(setup, review=setup.review.counted_from(seconds))
+        with using_threads(setup.threads):
             take = stream.acquirer.take()
-            diagnosis = diagnosis_of(take.measurements(), self._setup, is_stream=True)
+            diagnosis = diagnosis_of(take.measurements(), setup, is_stream=True)
         if ends:
             stream.flush(take)
             stream.restart()
-        return diagnosis.later_by(start, start / (self.fs or math.nan))
+        return diagnosis.later_by(start, seconds)
 
     def _graver(self, part: Diagnosis) -> Diagnosis:
         return gravest_part([self._gravest, part]) if self._gravest else part

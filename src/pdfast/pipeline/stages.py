@@ -10,11 +10,17 @@ from dataclasses import replace
 from pdfast._progress import report
 from pdfast.acquire.folding import common_mains, with_frequency
 from pdfast.acquire.measurement import Measurement
+from pdfast.data.pulses import TRUE_PHASES
 from pdfast.measure.points import Points
 from pdfast.pipeline.concluding import concluded
 from pdfast.pipeline.judging import judged, numbered
 from pdfast.pipeline.result import Diagnosis, combined
-from pdfast.pipeline.reviewing import editors_for, with_review, without_ignored_time
+from pdfast.pipeline.reviewing import (
+    editors_for,
+    with_review,
+    without_ignored_time,
+    without_phase_edits,
+)
 from pdfast.separate import crosstalk
 from pdfast.separate.clusters import Clusters
 from pdfast.separate.labels import labels_of
@@ -57,9 +63,9 @@ def diagnosis_of(
     if not (review := setup.review):
         return alone
 
-    editors = editors_for(
-        review, alone, [(one, labels) for one, _, labels in channels], setup, is_stream
-    )
+    if is_stream and alone.pulses.acquisition.phase_from not in TRUE_PHASES:
+        review = without_phase_edits(review)
+    editors = editors_for(review, alone, [(one, labels) for one, _, labels in channels], setup)
     for index, ((measurement, points, _), editor) in enumerate(zip(channels, editors, strict=True)):
         measurement, labels = without_ignored_time(measurement, review), editor.labels
         sources, model = judged(measurement, points, labels, editor.rulings, setup)

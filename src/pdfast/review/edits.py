@@ -55,6 +55,17 @@ class Review:
             raise ValueError(f"the review is for capture {min(self.captures)} alone, not for many")
         return replace(self, is_for_many=True)
 
+    def counted_from(self, seconds: float) -> "Review":
+        """The same review, for samples that start this far into a stream."""
+
+        def moved(edit: Edit) -> Edit:
+            low, high = edit.ranges["time_s"]
+            return replace(edit, ranges={**edit.ranges, "time_s": (low - seconds, high - seconds)})
+
+        return replace(
+            self, edits=tuple(moved(e) if "time_s" in e.ranges else e for e in self.edits)
+        )
+
 
 ReviewSource = Review | Mapping[str, Any] | FilePath
 

@@ -22,6 +22,13 @@ void Coverage::add(const SpanFindings* found, size_t loops, size_t frame, Run sp
   }
 }
 
+void Coverage::count_under(double level, const std::vector<Pulse>& pulses) {
+  for (const Pulse& pulse : pulses) {
+    const double height = std::abs(pulse.amplitude - pulse.baseline);
+    if (height < level) ++under_level, largest_under_level = std::max(largest_under_level, height);
+  }
+}
+
 void Coverage::offer_stretches(const HeldChannel* held, Run run) {
   chosen_.offer(run.size() / kStretchSamples,
                 [&](size_t i) { return Stretch{held, run.begin + i * kStretchSamples}; });

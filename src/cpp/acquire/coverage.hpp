@@ -23,6 +23,8 @@ class Coverage {
   // `found` has one entry for each loop.
   void add(const SpanFindings* found, size_t loops, size_t frame, Run span, size_t tick);
 
+  void count_under(double level, const std::vector<Pulse>& pulses);
+
   // Chooses stretches from these samples. `held` has to last until `keep_stretches` copies them.
   void offer_stretches(const HeldChannel* held, Run run);
   void keep_stretches(size_t loops);
@@ -33,6 +35,9 @@ class Coverage {
   size_t searched = 0, watched = 0, still = 0;  // samples
   bool has_noise = false;
   float slow_sensitivity = 0, fast_sensitivity = 0;
+  // Under a level: the pulses that the search found beneath it, and the largest of them.
+  size_t under_level = 0;
+  double largest_under_level = 0;
   std::vector<Gap> gaps;
   Thinned<PlacedTick> tick_runs{kKeptTicks, kTickRun}, single_ticks{kKeptSingleTicks, 1};
 

@@ -89,6 +89,7 @@ py::dict coverage(const Acquirer& acquirer, size_t index, bool single_ticks) {
   return py::dict(
       "watched"_a = own.watched - (own.has_noise ? own.still : 0), "has_noise"_a = own.has_noise,
       "sensitivities"_a = py::make_tuple(own.slow_sensitivity, own.fast_sensitivity),
+      "under_level"_a = py::make_tuple(own.under_level, own.largest_under_level),
       "stretches"_a = copied(own.stretches(), signal.plan.channels.size(), kStretchSamples),
       "tick"_a = acquirer.tick(),
       "stands_for"_a =

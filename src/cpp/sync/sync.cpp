@@ -63,8 +63,7 @@ void Sync::close(Toolkit& tools) {
 }
 
 bool Sync::is_direct() const {
-  return fault() != SyncFault::none && high_ >= low_ &&
-         high_ - low_ < kMostRipple * std::abs(high_ + low_) / 2;
+  return high_ >= low_ && high_ - low_ < kMostRipple * std::abs(high_ + low_) / 2;
 }
 
 PhaseAndRms Sync::at(double sample) const {

@@ -46,10 +46,12 @@ class Observation:
         sensitivity, fast_sensitivity: in the worst part that was watched, the height from which a
             pulse of any shape is found; and that for a pulse of one sample. In the samples' unit.
         automatic_sensitivity: under a trigger level, what the automatic trigger would have had.
+        under_level, largest_under_level: how many pulses that one finds beneath the level, and the
+            height of the largest.
         lost_s: the time that was not watched: lost buffers, and the filters' settling.
         gaps_s: (n, 2): from when to when that time lies, to about a degree of the mains.
         is_continuous: whether the time between any two pulses was watched too.
-        is_direct: whether the sync is a steady level, as under direct voltage.
+        is_direct: whether the sync is a level with no more than a ripple, as under direct voltage.
         sync_fault: why a sync that was given shows no phase, or "".
         sync_clipped_share: of the sync's cycles, those whose crests are cut off or squashed.
         voltage: the RMS of the test voltage in each cycle; NaN where the sync is lost or clipped.
@@ -61,6 +63,8 @@ class Observation:
     sensitivity: float = math.nan
     fast_sensitivity: float = math.nan
     automatic_sensitivity: float = math.nan
+    under_level: int = 0
+    largest_under_level: float = 0
     lost_s: float = 0
     gaps_s: Floats = field(default_factory=lambda: np.empty((0, 2)), repr=False)
     is_continuous: bool = True

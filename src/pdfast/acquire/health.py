@@ -21,6 +21,9 @@ Faults = dict[Literal["clipped", "doubtful", "flat"], Cause]
 MOST_FLAT = 0.1
 _MOST_CLIPPED = 0.001  # of the samples: a pulse in every few thousand
 _SLOW_WAVE = 10  # times the noise from one sample to the next
+# From this rate the trigger's drift has 16 knots in a cycle of 50 Hz, and so follows hum. Under it,
+# hum with this share of the power makes the background swell by nearly a fifth.
+_FOLLOWS_HUM_HZ, _SLOW_HZ, _LOAD_SHARE = 16 * 1024 * 50, 1000, 1 / 3
 _EXAMINED_PULSES = 2048
 # The slowest sensors are microphones. Times in ms or us that are taken as seconds give far less.
 _SLOWEST_ASSUMED_HZ = 20e3
@@ -42,6 +45,9 @@ class Health:
         flat_share: of the stretches, that do not move at all.
         clipped_share: of their samples, that lie at an end of the range.
         is_slow_wave: whether hum or drift dwarfs the rest, as in a mains voltage.
+        is_load: whether much of it is a wave under 1 kHz that the trigger cannot take out at this
+            sample rate, as in a load's current. What is left of that wave passes for pulses and swell.
+        reach: how far the converter's range goes from the middle of the signal, if that is known.
     """
 
     noise_rms: float = math.nan
@@ -51,10 +57,12 @@ class Health:
     flat_share: float = math.nan
     clipped_share: float = math.nan
     is_slow_wave: bool = False
+    is_load: bool = False
+    reach: float = math.nan
 
 
 def health_of_stretches(
-    stretches: NDArray[Any], *, has_noise: bool, has_pulses: bool, over_range: float
+    stretches: NDArray[Any], fs: float, *, has_noise: bool, has_pulses: bool, over_range: float
 ) -> Health:
     """`stretches` is (n, loops, samples). `over_range` is the share that a file marks as such."""
     if len(stretches) == 0:
@@ -77,7 +85,25 @@ def health_of_stretches(
         0 if is_quiet else float((low == high).any(axis=0).mean()),
         float(np.fmax(clipped, over_range)),
         bool(hum > _SLOW_WAVE * np.median(hiss) and hum > whole / 2),
+        bool(fs < _FOLLOWS_HUM_HZ and _slow_share(stretches[:, 0], fs) > _LOAD_SHARE),
+        _reach(stretches.dtype, float(np.median(mean)), low.min(), high.max(), clipped > 0),
     )
+
+
+def _slow_share(stretches: NDArray[Any], fs: float) -> float:
+    """The share of the variance that lies under about 1 kHz, beyond what hiss has there."""
+    run = int(np.clip(fs / (2 * _SLOW_HZ), 2, stretches.shape[1]))
+    runs = stretches[:, : stretches.shape[1] // run * run].reshape(-1, run).astype(np.float64)
+    share = runs.mean(axis=1).var() / max(runs.var(), 1e-300)
+    return float((run * share - 1) / (run - 1))
+
+
+def _reach(dtype: np.dtype[Any], middle: float, low: float, high: float, is_clipped: bool) -> float:
+    if not is_clipped:
+        low, high = (
+            (np.iinfo(dtype).min, np.iinfo(dtype).max) if dtype.kind in "iu" else [math.nan] * 2
+        )
+    return float(max(high - middle, middle - low))
 
 
 def health_of_pulses(pulses: Pulses, over_range: float = math.nan) -> Health:

@@ -122,6 +122,7 @@ class Take:
         fs, over_range = recording.fs or math.nan, over_range_share(recording, signal.indices)
         health = health_of_stretches(
             watched["stretches"],
+            fs,
             has_noise=watched["has_noise"],
             has_pulses=len(pulses) > 0,
             over_range=over_range,
@@ -135,6 +136,8 @@ class Take:
             sensitivity=level + 2 * health.noise_rms if level else slow,
             fast_sensitivity=math.nan if level else fast,
             automatic_sensitivity=slow if level else math.nan,
+            under_level=watched["under_level"][0],
+            largest_under_level=watched["under_level"][1],
             lost_s=(pulses.acquisition.searched - watched["watched"]) / fs,
             gaps_s=np.c_[gaps["begin"], gaps["end"]] / fs + self._starts[gaps["frame"], None],
             is_continuous=is_continuous,

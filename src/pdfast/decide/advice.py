@@ -24,6 +24,14 @@ DIRECT = (
     "Patterns take an alternating voltage. Compare the pulses' count and size with a recording at "
     "no voltage, or check that this is the sync's channel."
 )
+NO_LOAD = (
+    "Check that this is a discharge sensor's channel. If it is, filter the mains out, or record at "
+    "1 MS/s or more."
+)
+BEHIND = (
+    "That may be the machine's own variation, or discharges on its edges. Record again with the "
+    "machine off, or at a lower voltage."
+)
 FOR_DOUBT: dict[str, str] = {
     "period": "If the test voltage has a frequency of its own, record it as the sync. If the "
     "period is an inverter's, record again with the drive at a lower voltage.",

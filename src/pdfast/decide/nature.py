@@ -12,19 +12,25 @@ import numpy as np
 
 from pdfast._units import quantity
 from pdfast.acquire.coverage import LOBE_HARMONICS, Coverage
+from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.decide.thresholds import (
+    BURST,
     ENOUGH_EVENTS,
     FAINT,
     FEWEST_CYCLES,
     FEWEST_EVENTS,
     FIRM_STRENGTH,
     LEAST_PHASED,
+    LOAD_PULSE_S,
     LOBE_STRENGTH,
+    MEMORY,
     MOST_CLIPPED,
     MOST_STRAYS,
+    OVER_LOAD,
     REPEATING_CYCLES,
     REPEATING_SHARE,
 )
+from pdfast.measure.behind import Behind
 from pdfast.measure.dependence import FIRM_LOG_P_MARGIN, Dependence
 from pdfast.measure.evidence import Evidence
 from pdfast.measure.lobes import SECOND_LOBE, Lobes
@@ -35,7 +41,20 @@ Nature = Literal["pd", "interference", "unclear"]
 NATURES = ("pd", "unclear", "interference")  # the gravest first
 
 # What an unclear source leaves open. With "faint" it lies under the stated sensitivity.
-Doubt = Literal["pattern", "period", "edges", "model", "no phase", "untimed", "few", "faint", ""]
+Doubt = Literal[
+    "pattern",
+    "period",
+    "edges",
+    "model",
+    "no phase",
+    "untimed",
+    "few",
+    "faint",
+    "behind",
+    "memory",
+    "load",
+    "",
+]
 
 
 class Judgement(NamedTuple):
@@ -50,7 +69,14 @@ def judgement_of(
     facts = _facts(source)
     known = {None: (), True: ("unlike the training noise",), False: ("like the training noise",)}
     if machine := machine_in(source):
-        return Judgement("interference", (machine, _sizes(source), *known[source.is_new]))
+        reasons = (machine, _sizes(source), *known[source.is_new])
+        return (
+            _with_riders(source.behind, reasons)
+            if source.behind
+            else Judgement("interference", reasons)
+        )
+    if coverage.health.is_load and _could_be_load(source, coverage):
+        return Judgement("unclear", ("it may be a part of the slow wave", *facts), "load")
     if _is_discharge(source):
         return Judgement("pd", (*facts, *known[source.is_new]))
     if source.is_new and model_exceeds_false_alarm_rate:
@@ -66,6 +92,8 @@ def judgement_of(
         return Judgement("unclear", facts, "edges")
     if source.period_hz:
         return Judgement("unclear", facts, "period")
+    if source.memory >= MEMORY:
+        return Judgement("unclear", (*facts, "a longer wait gives a larger pulse"), "memory")
     if _is_even(source):
         return Judgement("interference", facts)
     if source.is_new and (is_faint(source, coverage) or math.isnan(coverage.sensitivity)):
@@ -79,8 +107,27 @@ def judgement_of(
 
 
 def is_faint(source: Evidence, coverage: Coverage) -> bool:
-    """A high trigger level makes nothing faint: the background does."""
-    return source.sizes[-1] <= FAINT * np.fmin(coverage.sensitivity, coverage.automatic_sensitivity)
+    """A high trigger level makes nothing faint: the background does. A clipped pulse never is."""
+    least = np.fmin(coverage.sensitivity, coverage.automatic_sensitivity)
+    return bool(source.sizes[-1] <= FAINT * least) and not source.clipped
+
+
+def _with_riders(behind: Behind, reasons: tuple[str, ...]) -> Judgement:
+    """A machine is interference unless more rides on it than chance and a few faint strays give."""
+    riders, excess = np.array(behind.riders), len(behind.riders) - behind.by_chance
+    if excess <= MOST_STRAYS and np.sum(riders > FAINT * behind.sensitivity) <= behind.by_chance:
+        return Judgement("interference", reasons)
+    carry = "carry" if len(riders) > 1 else "carries"
+    reasons = (f"{len(riders):,} of a machine's pulses {carry} another pulse", *reasons)
+    # What a machine's own variation leaves lies close to the threshold.
+    stands_out = excess >= FEWEST_EVENTS and np.median(riders) >= behind.sensitivity
+    return Judgement("unclear", reasons, "edges" if stands_out else "behind")
+
+
+def _could_be_load(source: Evidence, coverage: Coverage) -> bool:
+    """Whether the wave could give a source the pattern that it shows."""
+    is_swayed = source.width_s >= LOAD_PULSE_S or source.sizes[2] < OVER_LOAD * coverage.sensitivity
+    return is_swayed and bool(source.dependence or source.period_hz in USUAL_MAINS_HZ)
 
 
 def machine_in(source: Evidence) -> str:
@@ -124,12 +171,15 @@ def _is_discharge(source: Evidence) -> bool:
         return False
     if source.scatter >= STEADY_SCATTER:
         return True
+    # Corona's pulses have nearly one size. Its chance lies in the count and timing of each burst.
+    if lobes.polarity == "one" and lobes.strength >= LOBE_STRENGTH and regularity.burst >= BURST:
+        return source.fixed_by_phase < FIXED_SHARE and not source.follows_others
     is_mirrored = lobes.polarity == "follows" and lobes.second >= SECOND_LOBE
     has_one_size = source.sizes[3] < WIDE_SCATTER * source.sizes[0]
     is_free = (
         has_one_size and source.fixed_by_phase < FIXED_SHARE
     ) or source.clipped >= MOST_CLIPPED
-    return is_mirrored and is_free and not source.follows_others
+    return is_mirrored and is_free and not (source.follows_others or regularity.repeats_phases)
 
 
 def _repeats(source: Evidence, dependence: Dependence, lobes: Lobes) -> bool:
@@ -173,6 +223,8 @@ def _facts(source: Evidence) -> tuple[str, ...]:
 def _without_pattern(source: Evidence) -> str:
     if source.follows_others and source.scatter >= STEADY_SCATTER:
         return "it comes just after the steadier pulses of another source"
+    if source.period_hz in USUAL_MAINS_HZ and (source.cycles or math.inf) < FEWEST_CYCLES:
+        return "the pulses gather in a part of the record, as they would in a mains cycle"
     if source.period_hz:
         other = ", and not the voltage's phase" if source.phased else ""
         return f"it follows a period of about {quantity(source.period_hz, 'Hz')}{other}"

@@ -19,8 +19,10 @@ from pdfast.decide.thresholds import (
     ABOVE_LEFTOVERS,
     ALIKE_SENSITIVITY,
     BACKGROUND_PEAKS,
+    FAINT,
     MOST_CLIPPED,
     MOST_STRAYS,
+    MOSTLY_EXAMINED,
     SWELL,
     UNWATCHED_DEGREES,
 )
@@ -135,7 +137,7 @@ def _suspected(channel: Channel) -> Ruling | None:
         reason = f"source {source.number} could be a discharge or interference"
         fitting = advice.FOR_DOUBT.get(source.doubt, usual) if has_phases else usual
         return "suspected", Cause(f"{reason} ({'; '.join(source.reasons)})", fitting)
-    if channel.coverage.swell >= SWELL:
+    if channel.coverage.swell >= SWELL and not channel.coverage.health.is_load:
         reason = (
             f"the background swells by {channel.coverage.swell:.0%} in step with the mains, "
             "as under discharges that are too dense to count, or a rectifier's hiss"
@@ -147,6 +149,7 @@ def _suspected(channel: Channel) -> Ruling | None:
 def _unproven(channel: Channel) -> Ruling | None:
     """What keeps a capture in which nothing is suspected from being clear, if anything does."""
     cause = _unsound(channel) or _unwatched(channel) or _unexplained(channel)
+    cause = cause or _under_the_level(channel)
     cause = cause or (channel.model.unsure if channel.model else None)
     return ("unknown", cause) if cause else None
 
@@ -154,9 +157,19 @@ def _unproven(channel: Channel) -> Ruling | None:
 def _unsound(channel: Channel) -> Cause | None:
     coverage = channel.coverage
     if coverage.is_direct:
-        return Cause("the sync is a steady level, as under direct voltage", advice.DIRECT)
+        reason = "the sync is a steady level with a ripple at most, as under direct voltage"
+        return Cause(reason, advice.DIRECT)
     if fault := coverage.faults.get("flat"):
         return fault
+    if coverage.health.is_load and (coverage.swell >= SWELL or channel.in_doubt("load")):
+        reason = (
+            "much of the signal is a wave under 1 kHz, like a load's current or hum, "
+            "which could make or hide what follows the mains in it"
+        )
+        return Cause(reason, advice.NO_LOAD)
+    if coverage.sensitivity >= coverage.health.reach:
+        reason = "a pulse would have had to lie beyond the converter's range to be seen"
+        return Cause(reason, "Record again on a wider range, or with a lower trigger level.")
     if math.isnan(coverage.sensitivity) and not (channel.model and channel.model.scored):
         return Cause(
             "there is no pulse, and no signal to show that one could be seen", "Record more."
@@ -181,7 +194,23 @@ def _unwatched(channel: Channel) -> Cause | None:
     return Cause(reason, "Record whole cycles, or let the pulses trigger the frames.")
 
 
+def _under_the_level(channel: Channel) -> Cause | None:
+    count, largest = channel.coverage.under_level, channel.coverage.largest_under_level
+    is_plain = count > MOST_STRAYS or largest > FAINT * channel.coverage.automatic_sensitivity
+    if not (channel.level and is_plain):
+        return None
+    size = quantity(channel.scale * largest, channel.unit)
+    pulses = f"{count:,} pulses of up to {size} stand" if count > 1 else f"a pulse of {size} stands"
+    reason = f"{pulses} out from the background, under the trigger level"
+    return Cause(reason, "Use the automatic trigger, or a lower level.")
+
+
 def _unexplained(channel: Channel) -> Cause | None:
+    if source := channel.in_doubt("behind"):
+        return Cause(f"in source {source.number}, {source.reasons[0]}", advice.BEHIND)
+    if source := channel.in_doubt("memory"):
+        reason = f"in source {source.number}, {source.reasons[-1]}, as under direct voltage"
+        return Cause(reason, advice.DIRECT)
     if source := channel.in_doubt("few"):
         largest = quantity(source.magnitudes.largest, source.magnitudes.unit)
         reason = f"source {source.number} has pulses of up to {largest} ({source.reasons[0]})"
@@ -228,11 +257,47 @@ def _clear(channel: Channel, slow: float, fast: float) -> Ruling:
         clauses.append(
             f"pulses that are larger on channel {', '.join(channel.elsewhere)} count there"
         )
+    nothing = (
+        "no pulse reaches the trigger level"
+        if channel.level
+        else "no pulse stands out from the background"
+    )
     seen = _what_would_show(slow, fast, channel.unit)
+    seen += "".join(_behind_a_machine(channel, source, slow) for source in sources)
+    seen += _assumed_voltage(channel.acquisition)
     if channel.ignored:
         clauses.append(f"the review ignores {channel.ignored:,} pulse{'s' * (channel.ignored > 1)}")
         seen += " That does not hold for what the review ignores."
-    return "clear", Cause("; ".join(clauses) or "no pulse stands out from the background", seen)
+    return "clear", Cause("; ".join(clauses) or nothing, seen)
+
+
+def _behind_a_machine(channel: Channel, source: Source, slow: float) -> str:
+    """Where the stated sensitivity does not hold while a machine's pulses last, what does."""
+    if not (behind := source.evidence.behind):
+        return ""
+    share = behind.blinded_share
+    time = f", which take {quantity(100 * share, '')}% of the time" if share > 0 else ""
+    during = f" During the pulses of source {source.number}{time},"
+    unseen = quantity(channel.scale * source.evidence.sizes[-1], channel.unit)
+    if not behind.examined_share:
+        return f"{during} one of up to {unseen} could hide."
+    size = channel.scale * max(behind.sensitivity, ABOVE_LEFTOVERS * max(behind.riders, default=0))
+    if behind.examined_share < MOSTLY_EXAMINED:
+        some = f"{quantity(100 * behind.examined_share, '')}% of them"
+        return f"{during} one of {quantity(size, channel.unit)} would have been seen on {some}, and one of up to {unseen} could hide on the rest."
+    return (
+        f"{during} that holds from {quantity(size, channel.unit)}."
+        if size > ALIKE_SENSITIVITY * slow
+        else ""
+    )
+
+
+def _assumed_voltage(acquisition: Acquisition) -> str:
+    if not acquisition.phase_from:
+        return " This assumes an alternating voltage of 50 or 60 Hz."
+    hertz = f" at {quantity(acquisition.mains_hz, 'Hz')}" if acquisition.mains_hz else ""
+    like = {"sync": ", as the sync does"}.get(acquisition.phase_from, "")
+    return f" This assumes that the voltage on the equipment alternates{hertz}{like}."
 
 
 def _what_would_show(slow: float, fast: float, unit: str) -> str:

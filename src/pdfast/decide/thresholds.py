@@ -16,6 +16,12 @@ MOST_STRAYS = 30
 MOST_CLIPPED = 0.2  # With this share of its pulses clipped, a source's sizes say nothing.
 LEAST_PHASED = 0.9  # Pulses with no phase could hide a lobe.
 FAINT = 1.25  # times the sensitivity: noise adds about this much to a pulse that lies under it
+BURST = 4  # pulses in a cycle; with fewer, a jittering switch could give their timing
+# Measured interference has a rank correlation of size and wait from -0.2 to 0.36.
+MEMORY = 0.5
+# A pulse that lasts this long is a part of a load's current. One that is this many times the
+# sensitivity is not made or moved by what the trigger leaves of that current.
+LOAD_PULSE_S, OVER_LOAD = 2.5e-4, 2
 BACKGROUND_PEAKS = 5  # times the background's RMS
 
 # Kinds.
@@ -38,6 +44,8 @@ UNWATCHED_DEGREES = 15
 # The stated sensitivity lies this far above the faint pulses that are unexplained. Two are alike
 # within the second factor.
 ABOVE_LEFTOVERS, ALIKE_SENSITIVITY = 1.05, 1.1
+# Discharges recur, so looking behind this share of a machine's pulses speaks for them all.
+MOSTLY_EXAMINED = 0.5
 OVER_BACKGROUND = 1.5  # A charge this far above the background's peaks would have been among them.
 
 # Tests.

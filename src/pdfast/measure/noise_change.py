@@ -66,8 +66,11 @@ def changed_noise(scored: Scored) -> Cause | None:
         "recalibrate the model" if share < 0.5 else "fit a new model: it is too far to recalibrate"
     )
     return Cause(
-        f"the noise has changed since training, and the model flags {share:.0%} of the pulses",
-        f"{_NEW_NOISE} {remedy}. A sync would show any discharges among them.",
+        f"the model flags {share:.0%} of the pulses: either the noise has changed since training, "
+        "or discharges have joined it",
+        "Do not train on this capture, which would teach the model any discharges in it. Record "
+        "with a sync, whose pattern tells the two apart. If that shows no discharges, "
+        f"{_NEW_NOISE.lower()} {remedy}.",
     )
 
 

@@ -46,7 +46,9 @@ class Regularity:
         lines: how many lines of a degree or two their phases make.
         on_lines: the share of the pulses on those.
         is_narrow: whether their phases keep within a few degrees of some values.
+        repeats_phases: whether they do so from each cycle to the next, however those values drift.
         teeth: how many evenly spaced groups their phases make, if over three; or 0.
+        burst: the median count in a cycle that has any; 0 if they have no times.
         each_cycle: the count that nearly every cycle with pulses has, or 0.
     """
 
@@ -54,7 +56,9 @@ class Regularity:
     lines: int
     on_lines: float
     is_narrow: bool
+    repeats_phases: bool
     teeth: int
+    burst: float
     each_cycle: int
 
 
@@ -66,7 +70,9 @@ def regularity_of(points: Points) -> Regularity:
         len(np.unique(lines[lines > 0])),
         float(_on_lines(points, lines).mean()),
         _smoothed(phases[np.isfinite(phases)], _NARROW_DEGREES)[0] >= _SHARP,
+        _repeats_its_phases(points),
         _teeth(phases[np.isfinite(phases)]),
+        float(np.median(np.diff(points.cycle_starts(), append=len(points)))) * points.has_times,
         _each_cycle(points),
     )
 
@@ -198,6 +204,22 @@ def _smoothed(phase_deg: Floats, degrees: float) -> tuple[float, Floats, Floats]
     close, near = smooth @ counts - len(phase_deg) / (widths[:, 0] * np.sqrt(2 * np.pi))
     doubt = 1.5 * np.sqrt(max(near, 0) / 2) + 0.5  # what chance adds to few pairs
     return float(close / (max(near, 0) + doubt)), smooth[0], smooth[1]
+
+
+def _repeats_its_phases(points: Points) -> bool:
+    """Whether the phases are sharp from each cycle to the next. A drift does not smear that."""
+    turns = points.hertz * points.time_s[points.event_starts()][:_MOST_SPACINGS]
+    if not points.has_times or len(turns) > _MOST_A_CYCLE * len(points.cycle_starts()):
+        return False
+    around = np.searchsorted(turns, turns + 1) + np.c_[-_NEIGHBOURS:_NEIGHBOURS]
+    degrees = (
+        360 * (turns.take(around, mode="clip") - turns - 1)[(around >= 0) & (around < len(turns))]
+    )
+    close, near = (
+        np.exp(-0.5 * (degrees / width) ** 2).sum() / width * _NARROW_DEGREES
+        for width in (_NARROW_DEGREES, 6 * _NARROW_DEGREES)
+    )
+    return bool(close >= _SHARP * near + 2 * np.sqrt(_SHARP * near) + 1)
 
 
 def _each_cycle(points: Points) -> int:

@@ -17,6 +17,9 @@ _FEWEST_PAIRS, _MANY_PAIRS, _MOST_PULSES = 6, 40, 2**15
 # standard deviations. That of the least difference from four others is this many times smaller.
 _PAIR_DEVIATIONS, _NEAREST_OF_FOUR = 1.63, 2.9
 
+_WANDERING = 0.4  # The steps from pulse to pulse are under this share of the scatter.
+_MEMORY_ERRORS = 4
+
 FIXED_SHARE = 0.5  # With this share of their variance, the phase fixes the sizes.
 
 
@@ -40,7 +43,30 @@ def scatter_of(points: Points, noise_rms: float) -> float:
     # The closer pairs lie in the lobes. If those are steady, any scatter is another source's.
     gaps = np.concatenate([np.diff(phases) for _, phases in runs])
     in_lobes = among(~(gaps > np.median(gaps)) | (len(pairs) < _MANY_PAIRS))
-    return in_lobes if in_lobes < STEADY_SCATTER else among(np.ones(len(pairs), bool))
+    scatter = in_lobes if in_lobes < STEADY_SCATTER else among(np.ones(len(pairs), bool))
+
+    # A size that wanders slowly is no scatter: each pulse is then far more like the one before.
+    steps = [np.diff(np.log(abs(points.height[s * points.height > 0]))) for s in (1, -1)]
+    in_turn = np.quantile(abs(np.concatenate(steps)), 0.75) if points.has_times else math.inf
+    in_turn = math.sqrt(max(in_turn**2 - noise**2, 0))
+    is_wandering = len(pairs) >= _MANY_PAIRS and in_turn < _WANDERING * math.log(scatter)
+    return math.exp(in_turn) if is_wandering else scatter
+
+
+def memory_of(points: Points) -> float:
+    """The rank correlation of each size with the wait before it, or 0 if chance could give it.
+
+    Under direct voltage the field builds up again after a discharge, so a longer wait gives more.
+    """
+    points = points[:_MOST_PULSES]
+    if not points.has_times or len(points) <= _MEMORY_ERRORS**2:
+        return 0
+    waits, sizes = np.diff(points.time_s), abs(points.height[1:])
+    # Equal values are ranked at random, since their order in time would agree.
+    shuffled = np.array([waits, sizes])[:, np.random.default_rng(0).permutation(len(waits))]
+    shuffled[0] += 1e-9 * waits.mean() * np.random.default_rng(1).random(len(waits))
+    memory = float(np.corrcoef(np.argsort(np.argsort(shuffled)))[0, 1])
+    return memory if abs(memory) * math.sqrt(len(waits)) > _MEMORY_ERRORS else 0
 
 
 @once

@@ -11,6 +11,7 @@ from pdfast.acquire.measurement import Indices, Measurement
 from pdfast.decide.kinds import kind_for
 from pdfast.decide.nature import NATURES, Judgement, judgement_of, machine_in
 from pdfast.decide.source import Source
+from pdfast.measure.behind import behind
 from pdfast.measure.evidence import Evidence, evidence_of
 from pdfast.measure.magnitudes import Magnitudes, magnitudes_of
 from pdfast.measure.model_evidence import ModelEvidence, model_evidence, with_scores
@@ -38,8 +39,14 @@ def judged(
         for n, rows in zip(members, distinct, strict=True)
     ]
     shown = with_scores(
-        evidence_of(own, pulses, measurement.figures, coverage), distinct, measurement
+        evidence_of(own, pulses, measurement.figures, coverage, measurement.busy_s),
+        distinct,
+        measurement,
     )
+    shown = [
+        replace(its, behind=behind(measurement, rows)) if machine_in(its) else its
+        for its, rows in zip(shown, distinct, strict=True)
+    ]
     evidence = {
         n: rulings[n].inherited(its) if n in rulings else its
         for n, its in zip(members, shown, strict=True)

@@ -49,7 +49,12 @@ class Sighting:
     @property
     def is_suspect(self) -> bool:
         """Whether it alone gives a verdict of found or suspected."""
-        return self.nature != "interference" and self.doubt not in ("few", "no phase")
+        return self.nature != "interference" and self.doubt not in (
+            "few",
+            "no phase",
+            "behind",
+            "load",
+        )
 
     @property
     def median(self) -> float:

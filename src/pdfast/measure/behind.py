@@ -1,0 +1,178 @@
+"""What lies behind a machine's pulses, once the shape that they share is taken out.
+
+Discharges ride on an inverter's edges, where the trigger is blind. A machine's windows lie close to
+a few principal components, and a discharge on one of them does not.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pdfast.acquire.measurement import Indices, Measurement
+from pdfast.data.measures import levelled
+
+Windows = NDArray[np.float32]
+
+# On a measured inverter, six components that are fitted without the worst fifth leave little.
+_COMPONENTS, _FITTED_SHARE, _WINDOWS_A_COMPONENT = 6, 0.8, 4
+_FEWEST_WINDOWS, _FEWEST_SAMPLES, _MOST_FITTED, _BLOCK_SAMPLES = 8, 16, 300, 2**18
+# What is left stands out from this many times the background's RMS, and from this many times its
+# typical peak or this share of the machine's pulse, whichever is less.
+_DEVIATIONS, _TYPICAL_PEAKS, _SMALL_SHARE = 6, 2.3, 0.1
+_FINEST_SHARE = 0.005  # of the machine's pulse, for a signal with no noise
+_OVER_THRESHOLD = 1.5  # A pulse this far over the threshold passes it, whatever the fit takes.
+_NEAR_WINDOWS = 20  # The rate of other pulses is taken from this many windows to each side.
+_OVERLAPPED = 1.5  # times the largest of the other pulses, that one of them could leave
+
+
+@dataclass(frozen=True)
+class Behind:
+    """What was seen behind a machine's pulses. Heights are in the samples' unit.
+
+    Attributes:
+        blinded_share: of the watched time, that its pulses take; NaN if that is unknown.
+        examined_share: of its pulses; 0 if they have no waveforms, are clipped or are too few.
+        sensitivity: the height from which a pulse on one of those is seen.
+        riders: the heights of the other pulses that they carry, in rising order.
+        by_chance: how many riders the capture's other pulses could give, by falling on these.
+    """
+
+    blinded_share: float
+    examined_share: float = 0
+    sensitivity: float = math.nan
+    riders: tuple[float, ...] = field(default=(), repr=False)
+    by_chance: float = 0
+
+
+def behind(measurement: Measurement, rows: Indices) -> Behind:
+    """`rows` are the machine's pulses, in rising order."""
+    pulses, own = measurement.pulses, rows
+    blinded = float(measurement.busy_s[:, rows].sum()) / (pulses.duration_s or math.nan) or math.nan
+    waveforms, kept = measurement.kept.waveforms, measurement.kept.rows
+    rows = rows[~pulses.clipped[rows]]
+    rows = rows if kept is None else rows[np.isin(rows, kept)]
+    if waveforms is None or len(rows) < _FEWEST_WINDOWS:
+        return Behind(blinded)
+    rows, part = _without_neighbours(measurement, rows, waveforms.shape[-1])
+    if len(rows) < _FEWEST_WINDOWS or part.stop - part.start < _FEWEST_SAMPLES:
+        return Behind(blinded)
+    waveforms = waveforms if waveforms.ndim == 2 else waveforms[:, 0]
+    places = rows if kept is None else np.searchsorted(kept, rows)
+
+    def windows(some: Indices) -> Windows:
+        return levelled(waveforms[places[some], part])
+
+    heights, everything = abs(pulses.height[rows]), np.arange(len(rows))
+    fitted = _fair_sample(everything)
+    noise = np.median(waveforms[places[fitted], part][:, : _lead_in(part)].std(axis=1, dtype=float))
+    floor = max(_DEVIATIONS * noise, _FINEST_SHARE * np.median(heights))
+    basis = _components(windows(fitted), _COMPONENTS)
+    blocks = np.array_split(everything, len(rows) * (part.stop - part.start) // _BLOCK_SAMPLES + 1)
+    left = np.concatenate([_peaks_left(windows(some), basis, floor) for some in blocks])
+    typical = _TYPICAL_PEAKS * np.median(left)
+    thresholds = np.maximum(floor, np.minimum(_SMALL_SHARE * heights, typical))
+
+    riders = np.flatnonzero(left > thresholds)
+    if len(riders) >= _FEWEST_WINDOWS:  # Those that repeat each other are another of its shapes.
+        others = windows(riders)
+        again = _peaks_left(others, _components(others[_fair_sample(np.arange(len(riders)))], 1), 0)
+        is_alike = again <= thresholds[riders]
+        riders = (
+            riders[~is_alike] if is_alike.sum() >= max(_FEWEST_WINDOWS, len(riders) / 2) else riders
+        )
+    sizes, sensitivity = left[riders], _OVER_THRESHOLD * float(thresholds.max())
+    largest_other = np.delete(abs(pulses.height), own).max(initial=0)
+    could_overlap = np.count_nonzero(sizes <= _OVERLAPPED * largest_other)
+    by_chance = min(_overlaps(measurement, own, rows, part.stop - part.start), could_overlap)
+    return Behind(
+        blinded, len(rows) / len(own), sensitivity, tuple(sorted(sizes.tolist())), by_chance
+    )
+
+
+def _fair_sample(rows: Indices) -> Indices:
+    """At random, since every nth pulse of a machine may be of one kind."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_FITTED])
+
+
+def _lead_in(part: slice) -> int:
+    return max((part.stop - part.start) // 8, 4)
+
+
+def _without_neighbours(
+    measurement: Measurement, rows: Indices, window: int
+) -> tuple[Indices, slice]:
+    """The part of the window that is free of other pulses in most, and the rows where it is."""
+    pulses = measurement.pulses
+    if not (pulses.acquisition.searched and pulses.cutting and pulses.cutting.peak_place):
+        return rows, slice(0, window)
+    place, steps = pulses.cutting.peak_place, np.diff(pulses.sample).astype(float)
+    steps[np.diff(pulses.frame) != 0] = np.inf
+    before, after = np.nan_to_num(measurement.busy_s * (pulses.fs or 0))
+    # From each crest to the end of the pulse before, and to the start of the next.
+    back = np.append(np.inf, steps - after[:-1])[rows].clip(0, place)
+    ahead = np.append(steps - before[1:], np.inf)[rows].clip(0, window - place)
+    reach = np.quantile([back, ahead], 0.15, axis=1).astype(int)
+    is_free = (back >= reach[0]) & (ahead >= reach[1]) & (pulses.sample[rows] >= place)
+    if pulses.cutting.frame_length:  # At a frame's ends the window has moved inward.
+        is_free &= pulses.sample[rows] + window - place <= pulses.cutting.frame_length
+    return rows[is_free], slice(place - reach[0], place + reach[1])
+
+
+def _components(windows: Windows, most: int) -> Windows:
+    """Orthonormal rows: a level, a slope, and the principal components of the aligned windows."""
+    line = np.linalg.qr(np.vander(np.arange(windows.shape[1]), 2))[0].T.astype(np.float32)
+    windows = windows - windows @ line.T @ line
+    units = windows / np.maximum(np.linalg.norm(windows, axis=1, keepdims=True), 1e-30)
+    count = max(min(most, len(windows) // _WINDOWS_A_COMPONENT, windows.shape[1] // 8), 1)
+    basis = np.vstack([line, units[np.argmax(abs(units @ units.T).sum(axis=1))]])
+    # One component goes first: spare ones would take the riders in, and keep them.
+    for components in sorted({1, count}) + [count] * (count > 1):
+        aligned = _aligned(windows, basis)
+        left = abs(aligned - aligned @ basis.T @ basis).max(axis=1)
+        best = aligned[left <= np.quantile(left, _FITTED_SHARE)]
+        best = best - best @ line.T @ line
+        weights = np.linalg.eigh((best @ best.T).astype(float))[1][:, : -components - 1 : -1]
+        basis = np.linalg.qr(np.vstack([line, weights.T @ best]).T)[0].T.astype(np.float32)
+    return basis
+
+
+def _aligned(windows: Windows, basis: Windows) -> Windows:
+    """Each moved to where the components explain most of it. Any lobe may have been its crest."""
+    length, reach = windows.shape[1], windows.shape[1] // 4
+    size, shifts = length + reach, np.r_[0 : reach + 1, -reach:0]
+    spectra = np.fft.rfft(windows, size)
+    explained = sum(
+        np.fft.irfft(spectra * component.conj(), size)[:, shifts] ** 2
+        for component in np.fft.rfft(basis[2:], size)
+    )
+    starts = reach + shifts[np.argmax(explained, axis=1)]
+    padded = np.pad(windows, ((0, 0), (reach, reach)))
+    return np.take_along_axis(padded, starts[:, None] + np.arange(length), axis=1)
+
+
+def _peaks_left(windows: Windows, basis: Windows, floor: float) -> NDArray[np.floating]:
+    """The largest sample that the components leave. Only those over `floor` are worth aligning."""
+    peaks = abs(windows - windows @ basis.T @ basis).max(axis=1)
+    if len(high := np.flatnonzero(peaks > floor)):
+        aligned = _aligned(windows[high], basis)
+        left = abs(aligned - aligned @ basis.T @ basis) * (aligned != 0)
+        peaks[high] = np.minimum(peaks[high], left.max(axis=1))
+    return peaks
+
+
+def _overlaps(measurement: Measurement, own: Indices, rows: Indices, samples: int) -> float:
+    """The most riders that other sources give these rows, but once in a thousand captures."""
+    pulses = measurement.pulses
+    others, reach = np.sort(np.delete(pulses.time_s, own)), samples / (pulses.fs or math.nan)
+    times = pulses.time_s[rows] + _NEAR_WINDOWS * reach * np.c_[[-1, 1]]
+    if np.isfinite(times).all():
+        near = np.diff(np.searchsorted(others, times), axis=0).sum() / (2 * _NEAR_WINDOWS)
+    else:
+        near = 0
+    # A pulse that starts before the window reaches into it too.
+    mean = 2 * max(
+        near, len(others) * len(rows) * samples / (pulses.acquisition.searched or math.inf)
+    )
+    return float(mean + 3 * math.sqrt(mean) + (mean > 0.005))

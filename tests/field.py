@@ -109,6 +109,20 @@ def on_three_phases(folder, seed=0):
         yield Pulses(time_s=record.time_s + turn / 60, phase_deg=phases, amplitude=record.amplitude)
 
 
+def diagnosed_machines(folder):
+    """Each record of a load, without its sync and with any."""
+    with np.load(folder / "field" / "machines.npz") as file:
+        for index, fs in enumerate(file["fs"].tolist()):
+            yield diagnose(file[f"signal_{index}"], fs=fs)
+            if f"sync_{index}" in file:
+                yield diagnose(file[f"signal_{index}"], fs=fs, sync=file[f"sync_{index}"])
+
+
+def pulse_trains(folder):
+    with np.load(folder / "field" / "pulse-trains.npz") as file:
+        return [Recording(file[name][None, None], 5e5) for name in ("corona", "surface")]
+
+
 def acoustic(folder, has_discharges):
     with np.load(folder / "field" / "acoustic.npz") as file:
         chosen = file["samples"][(file["label"] != "none") == has_discharges]

@@ -112,6 +112,13 @@ def without_model(folder):
     yield "Microphones, without", "no", map(diagnose, field.acoustic(folder, False))
     yield "Single cycles of a few discharges", "yes", map(diagnose, field.single_cycles(folder))
 
+    yield (
+        "Trains of corona and of surface discharges",
+        "yes",
+        map(diagnose, field.pulse_trains(folder)),
+    )
+    yield "Chargers, appliances, rectifiers and a drive", "no", field.diagnosed_machines(folder)
+
     def antennas(signals, mains=None):
         return (diagnose(signal, fs=field.ANTENNA_FS, mains=mains) for signal in signals)
 
@@ -197,6 +204,17 @@ def simulated():
             truth,
             map(diagnosed, records),
         )
+    ridden = (
+        simulate.record(2_000_000, fs=20e6, machines=machine, riding=0.05, seed=seed)
+        for machine in ("clock", "corrector", "pwm")
+        for seed in range(20)
+    )
+    yield "Discharges on a twentieth of a machine's pulses", "yes", map(diagnosed, ridden)
+    for title, make in (
+        ("Steady corona", simulate.steady_corona),
+        ("Direct voltage", simulate.direct_voltage),
+    ):
+        yield title, "yes", (diagnosed(make(seed=seed)) for seed in range(20))
     yield "100 discharges among 20,000 interference pulses", "yes", map(diagnosed, crowded)
 
 

@@ -15,8 +15,10 @@ _KERNEL_TYPES = frozenset(map(np.dtype, "bBhHiIqQfd"))
 
 def real_array(values: ArrayLike, name: str) -> NDArray[Any]:
     """`values` in a type that the kernels read, copied only if it is not in one already."""
-    if type(values) is np.ndarray and values.dtype in _KERNEL_TYPES:
-        return values
+    if type(values) is np.ndarray and values.dtype in _KERNEL_TYPES and values.dtype.char != "g":
+        return (
+            values  # On Windows a long double equals float64, and is another type to the kernels.
+        )
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values, which have no meaning as samples")
     array = rectangular(values, name)

@@ -239,7 +239,8 @@ void Acquirer::join(Job& job) const {
       progress.busy_to[0] = progress.busy_to[1] =
           std::max(progress.busy_to[0], progress.busy_to[1]);
     }
-    progress.level ? job.signal.coverage.count_under(*job.signal.plan.level, fresh[0]) : add(fresh[0]);
+    progress.level ? job.signal.coverage.count_under(*job.signal.plan.level, fresh[0])
+                   : add(fresh[0]);
     job.signal.coverage.add(found, loops, job.frame, job.spans[i], scales_.tick);
     if (job.signal.plan.is_judged)
       job.signal.coverage.offer_stretches(job.held.data(), job.spans[i]);

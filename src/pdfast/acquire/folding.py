@@ -161,7 +161,7 @@ def _by_cycle(times: Floats, nominal: float, harmonic: int) -> NDArray[np.comple
 
 def _periodogram(sums: NDArray[np.complex128], harmonic: int) -> tuple[Floats, Floats]:
     """Relative offsets of the frequency, and each row's power there: about 1 for random pulses."""
-    total = np.maximum((abs(sums) ** 2).sum(axis=-1, keepdims=True), 1e-300)
+    total = np.maximum((abs(sums) ** 2).sum(axis=-1, keepdims=True), np.finfo(np.float32).tiny)
     run, size = 1, _PADDING * max(sums.shape[-1], _STEADY_CYCLES)
     if sums.shape[-1] > _LONG_CYCLES:
         # Runs of cycles are summed, which costs a tenth of the power at the ends of the range.

@@ -46,7 +46,7 @@ class Health:
         clipped_share: of their samples, that lie at an end of the range.
         is_slow_wave: whether hum or drift dwarfs the rest, as in a mains voltage.
         is_load: whether much of it is a wave under 1 kHz that the trigger cannot take out at this
-            sample rate, as in a load's current. What is left of that wave passes for pulses and swell.
+            sample rate, as in a load's current. Its remains pass for pulses and for a swell.
         reach: how far the converter's range goes from the middle of the signal, if that is known.
     """
 

@@ -22,7 +22,7 @@ _BANDS = 32
 _WIDEST_FIRST_BAND = 8  # bins; in a long window, a pulse has all its power in the lowest bands
 _PREDICTOR_ORDER = 16
 _LOUD_BACKGROUND = 0.25  # of a window's mean power
-_FITTED_PULSES = 500
+_FITTED_PULSES, _QUIET_SAMPLES = 500, 32
 _BLOCK_SAMPLES = 2**17
 
 
@@ -38,19 +38,35 @@ def shapes(waveforms: NDArray[Any], taps: Floats, neighbours: Floats | None) -> 
 def lengths_and_bandwidths(waveforms: NDArray[Any]) -> tuple[Floats, Floats]:
     """The RMS spread of each pulse's energy in samples, and its RMS frequency in cycles a sample.
 
-    Both are NaN for a flat pulse.
+    They are those of the pulse, and not of the background around it. Both are NaN for a flat one.
     """
     waveforms = waveforms if waveforms.ndim == 2 else waveforms[:, 0]
     length, step = waveforms.shape[1], _BLOCK_SAMPLES // waveforms.shape[1] + 1
     powers = (np.arange(length) - length / 4)[:, None] ** np.arange(3)
     moments, squares = np.empty((len(waveforms), 3)), np.empty(len(waveforms))
     for start in range(0, len(waveforms), step):
-        block = levelled(waveforms[start : start + step])
+        block = _without_background(levelled(waveforms[start : start + step]))
         moments[start : start + step] = np.square(block, dtype=float) @ powers
         squares[start : start + step] = psd(block) @ np.fft.rfftfreq(length) ** 2
     energy = np.where(moments[:, 0] > 0, moments[:, 0], np.nan)
     spread = np.maximum(moments[:, 2] / energy - (moments[:, 1] / energy) ** 2, 0)
     return np.sqrt(spread), np.sqrt(squares) + 0 * energy
+
+
+def _without_background(windows: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Zero outside each pulse, which ends where its energy above twice the background's is most."""
+    powers, length = np.square(windows, dtype=float), windows.shape[1]
+    end = max(length // 8, 2)
+    background = np.minimum(powers[:, :end].mean(axis=1), powers[:, -end:].mean(axis=1))[:, None]
+    crests, is_inside = powers.argmax(axis=1)[:, None], np.ones(windows.shape, bool)
+    for step in (1, -1):
+        is_beyond = (step * (np.arange(length) - crests) > 0)[:, ::step]
+        gained = np.cumsum((powers - 2 * background)[:, ::step] * is_beyond, axis=1)
+        # After a quiet stretch, any more energy is another pulse's.
+        is_quiet = gained < np.maximum.accumulate(gained, axis=1) - _QUIET_SAMPLES * background
+        last = np.where(np.logical_or.accumulate(is_quiet, axis=1), 0, gained).argmax(axis=1)
+        is_inside[:, ::step] &= ~is_beyond | (np.arange(length) <= last[:, None])
+    return windows * is_inside
 
 
 def neighbours_of(frame: NDArray[np.int64], sample: NDArray[np.int64], place: int) -> Floats:

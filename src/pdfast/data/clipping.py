@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.measures import Columns
+from pdfast.data.measures import Columns, rank_correlation
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -141,7 +141,7 @@ def _saturated(peaks: Floats, figures: Columns) -> Mask:
         return none
     # Unlike shapes of one height would give that too. Under a ceiling, a pulse with more area is
     # still a little higher, or has a flatter crest; and smaller pulses are narrower.
-    rises = np.corrcoef(np.argsort(np.argsort([area, peak])))[0, 1] >= _RISING and spread[1] > 0
+    rises = rank_correlation(area, peak) >= _RISING
     narrow, wide = (
         figures["crest"][on_top][some].sum() / max(figures["flank"][on_top][some].sum(), 1)
         for some in (area <= low[0], area >= high[0])

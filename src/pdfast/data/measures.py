@@ -67,3 +67,11 @@ def shuffled_keys(numbers: NDArray[np.integer[Any]]) -> NDArray[np.uint64]:
         bits *= np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
         bits ^= bits >> np.uint64(32)
     return bits
+
+
+def rank_correlation(first: NDArray[Any], second: NDArray[Any]) -> float:
+    """Spearman's, with equal values ranked at random. SciPy's takes most of a second to import."""
+    rng = np.random.default_rng(0)
+    ranks = np.argsort([np.lexsort((rng.random(len(v)), v)) for v in (first, second)])
+    centred = ranks - ranks.mean()
+    return float(centred[0] @ centred[1] / (centred[0] @ centred[0]))

@@ -25,6 +25,7 @@ from pdfast.decide.thresholds import (
     LOBE_STRENGTH,
     MEMORY,
     MOST_CLIPPED,
+    MOST_RIDDEN,
     MOST_STRAYS,
     OVER_LOAD,
     REPEATING_CYCLES,
@@ -119,8 +120,9 @@ def _with_riders(behind: Behind, reasons: tuple[str, ...]) -> Judgement:
         return Judgement("interference", reasons)
     carry = "carry" if len(riders) > 1 else "carries"
     reasons = (f"{len(riders):,} of a machine's pulses {carry} another pulse", *reasons)
-    # What a machine's own variation leaves lies close to the threshold.
+    # What a machine's own variation leaves lies close to the threshold, or on most of its pulses.
     stands_out = excess >= FEWEST_EVENTS and np.median(riders) >= behind.sensitivity
+    stands_out &= len(riders) < MOST_RIDDEN * behind.examined
     return Judgement("unclear", reasons, "edges" if stands_out else "behind")
 
 

@@ -279,12 +279,15 @@ def _behind_a_machine(channel: Channel, source: Source, slow: float) -> str:
     time = f", which take {quantity(100 * share, '')}% of the time" if share > 0 else ""
     during = f" During the pulses of source {source.number}{time},"
     unseen = quantity(channel.scale * source.evidence.sizes[-1], channel.unit)
-    if not behind.examined_share:
+    if not behind.examined:
         return f"{during} one of up to {unseen} could hide."
     size = channel.scale * max(behind.sensitivity, ABOVE_LEFTOVERS * max(behind.riders, default=0))
-    if behind.examined_share < MOSTLY_EXAMINED:
-        some = f"{quantity(100 * behind.examined_share, '')}% of them"
-        return f"{during} one of {quantity(size, channel.unit)} would have been seen on {some}, and one of up to {unseen} could hide on the rest."
+    if behind.examined < MOSTLY_EXAMINED * len(source.rows):
+        some = f"{behind.examined:,} of them"
+        return (
+            f"{during} one of {quantity(size, channel.unit)} would have been seen on {some}, "
+            f"and one of up to {unseen} could hide on the rest."
+        )
     return (
         f"{during} that holds from {quantity(size, channel.unit)}."
         if size > ALIKE_SENSITIVITY * slow

@@ -28,6 +28,7 @@ class Source:
         examples: up to 300 of its pulses, evenly spread, with their waveforms.
         echo_delay_s: how long after its pulses an echo comes, or None. Echoes are in no source.
         evidence: what its nature rests on.
+        log_choices: if it was chosen for its pattern, the logarithm of the number of choices.
         doubt: for an unclear source, a word for what it leaves open.
         no_charge: why its magnitudes are not in pC although the capture is calibrated, or "".
         ruled: which of "nature" and "kind" a review has set.
@@ -45,6 +46,7 @@ class Source:
     examples: Pulses = field(repr=False)
     echo_delay_s: float | None
     evidence: Evidence = field(repr=False)
+    log_choices: float = field(repr=False)
     doubt: Doubt = field(repr=False)
     no_charge: str = field(default="", repr=False)
     ruled: tuple[str, ...] = field(default=(), repr=False)

@@ -16,6 +16,8 @@ MOST_STRAYS = 30
 MOST_CLIPPED = 0.2  # With this share of its pulses clipped, a source's sizes say nothing.
 LEAST_PHASED = 0.9  # Pulses with no phase could hide a lobe.
 FAINT = 1.25  # times the sensitivity: noise adds about this much to a pulse that lies under it
+# With riders on more than the fifth of its pulses that the fit leaves out, a machine has no shape.
+MOST_RIDDEN = 0.2
 BURST = 4  # pulses in a cycle; with fewer, a jittering switch could give their timing
 # Measured interference has a rank correlation of size and wait from -0.2 to 0.36.
 MEMORY = 0.5

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pdfast.acquire.measurement import Indices, Measurement
 from pdfast.data.measures import levelled
+from pdfast.data.pulses import Floats
 
 Windows = NDArray[np.float32]
 
@@ -24,6 +25,7 @@ _DEVIATIONS, _TYPICAL_PEAKS, _SMALL_SHARE = 6, 2.3, 0.1
 _FINEST_SHARE = 0.005  # of the machine's pulse, for a signal with no noise
 _OVER_THRESHOLD = 1.5  # A pulse this far over the threshold passes it, whatever the fit takes.
 _NEAR_WINDOWS = 20  # The rate of other pulses is taken from this many windows to each side.
+_STRETCHES = 16  # of a window, in each of which riders are counted too
 _OVERLAPPED = 1.5  # times the largest of the other pulses, that one of them could leave
 
 
@@ -33,14 +35,14 @@ class Behind:
 
     Attributes:
         blinded_share: of the watched time, that its pulses take; NaN if that is unknown.
-        examined_share: of its pulses; 0 if they have no waveforms, are clipped or are too few.
+        examined: how many of its pulses; 0 if they have no waveforms, are clipped or are too few.
         sensitivity: the height from which a pulse on one of those is seen.
         riders: the heights of the other pulses that they carry, in rising order.
         by_chance: how many riders the capture's other pulses could give, by falling on these.
     """
 
     blinded_share: float
-    examined_share: float = 0
+    examined: int = 0
     sensitivity: float = math.nan
     riders: tuple[float, ...] = field(default=(), repr=False)
     by_chance: float = 0
@@ -70,14 +72,15 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
     floor = max(_DEVIATIONS * noise, _FINEST_SHARE * np.median(heights))
     basis = _components(windows(fitted), _COMPONENTS)
     blocks = np.array_split(everything, len(rows) * (part.stop - part.start) // _BLOCK_SAMPLES + 1)
-    left = np.concatenate([_peaks_left(windows(some), basis, floor) for some in blocks])
+    left, delays = np.hstack([_peaks_left(windows(some), basis, floor) for some in blocks])
     typical = _TYPICAL_PEAKS * np.median(left)
     thresholds = np.maximum(floor, np.minimum(_SMALL_SHARE * heights, typical))
 
     riders = np.flatnonzero(left > thresholds)
     if len(riders) >= _FEWEST_WINDOWS:  # Those that repeat each other are another of its shapes.
         others = windows(riders)
-        again = _peaks_left(others, _components(others[_fair_sample(np.arange(len(riders)))], 1), 0)
+        shape = _components(others[_fair_sample(np.arange(len(riders)))], 1)
+        again = _peaks_left(others, shape, 0)[0]
         is_alike = again <= thresholds[riders]
         riders = (
             riders[~is_alike] if is_alike.sum() >= max(_FEWEST_WINDOWS, len(riders) / 2) else riders
@@ -85,10 +88,13 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
     sizes, sensitivity = left[riders], _OVER_THRESHOLD * float(thresholds.max())
     largest_other = np.delete(abs(pulses.height), own).max(initial=0)
     could_overlap = np.count_nonzero(sizes <= _OVERLAPPED * largest_other)
-    by_chance = min(_overlaps(measurement, own, rows, part.stop - part.start), could_overlap)
-    return Behind(
-        blinded, len(rows) / len(own), sensitivity, tuple(sorted(sizes.tolist())), by_chance
-    )
+    overlaps = _overlaps(measurement, own, rows, part.stop - part.start)
+    # Overlaps fall anywhere in the window, and discharges soon after the edge.
+    delays, stretch = np.sort(delays[riders]), (part.stop - part.start) / _STRETCHES
+    together = np.max(np.searchsorted(delays, delays + stretch) - np.arange(len(delays)), initial=0)
+    elsewhere = len(riders) - together + _most_by_chance(overlaps / _STRETCHES)
+    by_chance = float(min(_most_by_chance(overlaps), elsewhere, could_overlap))
+    return Behind(blinded, len(rows), sensitivity, tuple(sorted(sizes.tolist())), by_chance)
 
 
 def _fair_sample(rows: Indices) -> Indices:
@@ -152,18 +158,21 @@ def _aligned(windows: Windows, basis: Windows) -> Windows:
     return np.take_along_axis(padded, starts[:, None] + np.arange(length), axis=1)
 
 
-def _peaks_left(windows: Windows, basis: Windows, floor: float) -> NDArray[np.floating]:
-    """The largest sample that the components leave. Only those over `floor` are worth aligning."""
-    peaks = abs(windows - windows @ basis.T @ basis).max(axis=1)
+def _peaks_left(windows: Windows, basis: Windows, floor: float) -> Floats:
+    """(2, n): the largest sample that the components leave, and its place in the aligned window.
+
+    Only those over `floor` are worth aligning, and have a place.
+    """
+    peaks, places = abs(windows - windows @ basis.T @ basis).max(axis=1), np.zeros(len(windows))
     if len(high := np.flatnonzero(peaks > floor)):
         aligned = _aligned(windows[high], basis)
         left = abs(aligned - aligned @ basis.T @ basis) * (aligned != 0)
-        peaks[high] = np.minimum(peaks[high], left.max(axis=1))
-    return peaks
+        peaks[high], places[high] = np.minimum(peaks[high], left.max(axis=1)), left.argmax(axis=1)
+    return np.array([peaks, places])
 
 
 def _overlaps(measurement: Measurement, own: Indices, rows: Indices, samples: int) -> float:
-    """The most riders that other sources give these rows, but once in a thousand captures."""
+    """How many pulses of other sources are expected to fall on these rows."""
     pulses = measurement.pulses
     others, reach = np.sort(np.delete(pulses.time_s, own)), samples / (pulses.fs or math.nan)
     times = pulses.time_s[rows] + _NEAR_WINDOWS * reach * np.c_[[-1, 1]]
@@ -172,7 +181,11 @@ def _overlaps(measurement: Measurement, own: Indices, rows: Indices, samples: in
     else:
         near = 0
     # A pulse that starts before the window reaches into it too.
-    mean = 2 * max(
+    return 2.0 * max(
         near, len(others) * len(rows) * samples / (pulses.acquisition.searched or math.inf)
     )
+
+
+def _most_by_chance(mean: float) -> float:
+    """The count that a Poisson variable passes about once in 500 times."""
     return float(mean + 3 * math.sqrt(mean) + (mean > 0.005))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.data.measures import rank_correlation
 from pdfast.data.pulses import Floats
 from pdfast.measure.points import Points, once
 
@@ -61,12 +62,8 @@ def memory_of(points: Points) -> float:
     points = points[:_MOST_PULSES]
     if not points.has_times or len(points) <= _MEMORY_ERRORS**2:
         return 0
-    waits, sizes = np.diff(points.time_s), abs(points.height[1:])
-    # Equal values are ranked at random, since their order in time would agree.
-    shuffled = np.array([waits, sizes])[:, np.random.default_rng(0).permutation(len(waits))]
-    shuffled[0] += 1e-9 * waits.mean() * np.random.default_rng(1).random(len(waits))
-    memory = float(np.corrcoef(np.argsort(np.argsort(shuffled)))[0, 1])
-    return memory if abs(memory) * math.sqrt(len(waits)) > _MEMORY_ERRORS else 0
+    memory = rank_correlation(np.diff(points.time_s), abs(points.height[1:]))
+    return memory if abs(memory) * math.sqrt(len(points) - 1) > _MEMORY_ERRORS else 0
 
 
 @once

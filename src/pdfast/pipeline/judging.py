@@ -44,8 +44,8 @@ def judged(
         measurement,
     )
     shown = [
-        replace(its, behind=behind(measurement, rows)) if machine_in(its) else its
-        for its, rows in zip(shown, distinct, strict=True)
+        _completed(its, measurement, rows, labels.sources[n].log_choices)
+        for n, its, rows in zip(members, shown, distinct, strict=True)
     ]
     evidence = {
         n: rulings[n].inherited(its) if n in rulings else its
@@ -74,6 +74,16 @@ def judged(
     return sorted(
         sources, key=lambda source: (NATURES.index(source.nature), -len(source.rows))
     ), model
+
+
+def _completed(
+    evidence: Evidence, measurement: Measurement, rows: Indices, log_choices: float
+) -> Evidence:
+    """Adds what lies behind a machine. A pattern that was the best of many is less firm."""
+    if dependence := evidence.dependence:
+        margin = max(dependence.log_p_margin - log_choices, 0)
+        evidence = replace(evidence, dependence=replace(dependence, log_p_margin=margin))
+    return replace(evidence, behind=behind(measurement, rows)) if machine_in(evidence) else evidence
 
 
 def numbered(sources: Sequence[Source], first: int) -> list[Source]:
@@ -124,6 +134,7 @@ def _source(
         is_new=evidence.is_new,
         examples=measurement.examples(rows, _EXAMPLES),
         echo_delay_s=None,
+        log_choices=0,
         evidence=evidence,
         doubt=judgement.doubt,
         no_charge=no_charge,

@@ -21,6 +21,7 @@ from pdfast.decide.kinds import gravity_of_kind
 from pdfast.decide.nature import NATURES
 from pdfast.decide.source import Source
 from pdfast.decide.verdict import Verdict, gravity
+from pdfast.io.units import in_volts
 from pdfast.measure.model_evidence import ModelEvidence
 from pdfast.review.record import Reviewed
 
@@ -38,6 +39,7 @@ class Diagnosis:
         acceptance: the outcome of a test against `limit_pc`, or None.
         inception_v, extinction_v: the RMS test voltage at which discharges start and stop, or NaN.
         sizes, unit: each pulse's charge in "pC" or, with none, its height in the samples' unit.
+            Several channels are brought to the verdict's unit; if they cannot be, it is "".
         calibration: what gave the charges, or None.
         no_charge: why a calibration gave none, or "".
         strongest_flagged: up to four of the largest pulses or windows that a model flagged.
@@ -171,7 +173,12 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
     cuttings = [part.pulses.cutting for part in parts if part.pulses.cutting]
     widest = max(cuttings, key=lambda cutting: cutting.window)
     has_waveforms = all(part.pulses.waveforms is not None for part in parts)
-    alike = [_drawn_out(part.pulses, widest, has_waveforms) for part in parts]
+    gains, unit = _to_one_unit([part.pulses.unit for part in parts], gravest.pulses.unit)
+    alike = [
+        _scaled(_drawn_out(part.pulses, replace(widest, unit=unit), has_waveforms), gain)
+        for part, gain in zip(parts, gains, strict=True)
+    ]
+    size_gains, size_unit = _to_one_unit([part.unit for part in parts], gravest.unit)
     names = [part.channel for part in parts]
     pulses = Pulses.joined(alike).with_(acquisition=gravest.pulses.acquisition)
     verdict = gravest.verdict
@@ -179,13 +186,30 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
         gravest,
         inception_v=float(np.fmin.reduce([part.inception_v for part in parts])),
         extinction_v=float(np.fmin.reduce([part.extinction_v for part in parts])),
-        sizes=np.concatenate([part.sizes for part in parts]),
-        pulses=pulses.acquired(channels=tuple(names)),
+        sizes=np.concatenate([p.sizes * gain for p, gain in zip(parts, size_gains, strict=True)]),
+        unit=size_unit,
+        pulses=pulses.with_(unit=unit).acquired(channels=tuple(names)),
         sources=tuple(sorted(sources, key=order)),
         verdict=replace(verdict, reason=f"on channel {verdict.channel}, {verdict.reason}"),
         table=joined_by_channel([part.table for part in parts], names),
         parts=tuple(parts),
     )
+
+
+def _to_one_unit(units: Sequence[str], wanted: str) -> tuple[list[float], str]:
+    """The factors that bring these units to that one; or no unit, if any cannot be brought."""
+    gains = [
+        1 if unit == wanted else (in_volts(unit) or math.nan) / (in_volts(wanted) or math.nan)
+        for unit in units
+    ]
+    return ([1] * len(units), "") if np.isnan(gains).any() else (gains, wanted)
+
+
+def _scaled(pulses: Pulses, gain: float) -> Pulses:
+    if gain == 1:
+        return pulses
+    names = ("waveforms",) * (pulses.waveforms is not None) + ("amplitude", "baseline", "height")
+    return pulses.with_(**{name: gain * getattr(pulses, name) for name in names})
 
 
 def _drawn_out(pulses: Pulses, cutting: Cutting, has_waveforms: bool) -> Pulses:

@@ -76,7 +76,10 @@ class Editor:
 
     @property
     def labels(self) -> Labels:
-        ties = {n: Ties(r.origin.echo_delay_s, r.origin.also_on) for n, r in self.rulings.items()}
+        ties = {
+            n: Ties(r.origin.echo_delay_s, r.origin.also_on, r.origin.log_choices)
+            for n, r in self.rulings.items()
+        }
         return replace(self._before, of_pulses=self._numbers, sources=ties)
 
     def split(self, edit: Edit, number: int) -> None:

@@ -1,7 +1,8 @@
 """One channel's sources, from the groups that shape makes."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ _TINY, _SMALL = 25, 100
 class Group:
     points: Points
     echo_delay_s: float | None = None
+    log_choices: float = 0  # of the subsets among which it was chosen for its pattern
 
 
 def without_echoes(
@@ -52,7 +54,11 @@ def without_echoes(
 
 
 def split(groups: Sequence[Group]) -> list[Group]:
-    return [Group(part, group.echo_delay_s) for group in groups for part in parts_of(group.points)]
+    return [
+        Group(part, group.echo_delay_s, log_choices)
+        for group in groups
+        for part, log_choices in parts_of(group.points)
+    ]
 
 
 def rejoined(groups: list[Group], everything: Points) -> list[Group]:
@@ -70,15 +76,19 @@ def rejoined(groups: list[Group], everything: Points) -> list[Group]:
             points = points[~is_its]
         if len(points):
             is_machine = machines_share(points).any()
-            (machines if is_machine else others).append(Group(points, group.echo_delay_s))
+            (machines if is_machine else others).append(replace(group, points=points))
 
-    pooled = _showing_more_together(others, everything)
+    pooled, log_choices = _showing_more_together(others, everything)
     rest = [group for group in others if group not in pooled]
-    return [*machines, *rest, *([_joined(pooled, everything)] if pooled else [])]
+    joined = [replace(_joined(pooled, everything), log_choices=log_choices)] if pooled else []
+    return [*machines, *rest, *joined]
 
 
-def _showing_more_together(groups: list[Group], everything: Points) -> list[Group]:
-    """Of the groups that are too small to be judged, those that make a pattern together."""
+def _showing_more_together(groups: list[Group], everything: Points) -> tuple[list[Group], float]:
+    """Of the groups that are too small to be judged, those that make a pattern together.
+
+    With them comes the logarithm of the number of ways to choose so many.
+    """
 
     def log_p_margin(some: list[Group]) -> float:
         dependence = dependence_of(_joined(some, everything).points) if some else None
@@ -91,11 +101,15 @@ def _showing_more_together(groups: list[Group], everything: Points) -> list[Grou
         or (len(group.points) < _SMALL and log_p_margin([group]) < FIRM_LOG_P_MARGIN)
     ]
     best = log_p_margin(small) if len(small) > 1 else 0
+    count = len(small)
     for group in small if best else ():
         fewer = [other for other in small if other is not group]
         if (without := log_p_margin(fewer)) >= best:
             small, best = fewer, without
-    return small if best and len(small) > 1 else []
+    log_choices = math.log(math.comb(count, len(small))) + max(
+        (g.log_choices for g in small), default=0
+    )
+    return (small, log_choices) if best and len(small) > 1 else ([], 0)
 
 
 def _joined(groups: Sequence[Group], everything: Points) -> Group:
@@ -115,5 +129,5 @@ def with_flagged_apart(
     flagged = rows[is_flagged[rows]]
     if len(flagged) < FEWEST_PULSES or not exceeds_false_alarm_rate(rows):
         return groups
-    rest = [Group(g.points[~np.isin(g.points.rows, flagged)], g.echo_delay_s) for g in groups]
+    rest = [replace(g, points=g.points[~np.isin(g.points.rows, flagged)]) for g in groups]
     return [*rest, Group(everything.among(flagged))]

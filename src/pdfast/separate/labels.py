@@ -22,6 +22,7 @@ class Ties(NamedTuple):
 
     echo_delay_s: float | None
     also_on: tuple[str, ...]
+    log_choices: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,5 +74,7 @@ def labels_of(measurement: Measurement, points: Points, originals: Indices, shar
     labels[echoes] = ECHO
     for number, group in enumerate(groups, 1):
         labels[group.points.rows] = number
-        sources[number] = Ties(group.echo_delay_s, share.also_on(group.points.rows))
+        sources[number] = Ties(
+            group.echo_delay_s, share.also_on(group.points.rows), group.log_choices
+        )
     return Labels(labels[originals], sources, originals, share.elsewhere)

@@ -30,16 +30,24 @@ _FEWEST_LEFT, _MOST_CUTS = 30, 2**13
 _FENCE, _OVER_Q95 = 3, 2
 
 
-def parts_of(points: Points) -> list[Points]:
+def parts_of(points: Points) -> list[tuple[Points, float]]:
+    """Each part, with the logarithm of the number of ranges that it was chosen from."""
     if len(points) <= FEWEST_PULSES:
-        return [points]
+        return [(points, 0)]
     regular = machines_share(points)
     is_machine = bool(regular.any())
     apart = _beside_a_machine(points, regular) if is_machine else _standing_out(points)
     rest = points[~apart]
     is_outlier = _outliers(rest, is_machine)
-    parts = [rest[~is_outlier], rest[is_outlier], *(parts_of(points[apart]) if apart.any() else [])]
-    return [part for part in parts if len(part)]
+    log_choices = _log_ranges(len(points)) if apart.any() and not is_machine else 0
+    parts = [(rest[~is_outlier], log_choices), (rest[is_outlier], 0)]
+    parts += parts_of(points[apart]) if apart.any() else []
+    return [part for part in parts if len(part[0])]
+
+
+def _log_ranges(count: int) -> float:
+    """Of the ranges of sizes that so many pulses have, about 2 log n are independent."""
+    return float(np.log(2 * np.log(count)))
 
 
 def machines_share(points: Points) -> Mask:
@@ -91,8 +99,8 @@ def _standing_out(points: Points) -> Mask:
     is_upper, cut = np.unravel_index(np.argmax(powers), powers.shape)
     stands_out = (abs(points.height) >= sizes[cuts[cut]]) == bool(is_upper)
     dependence = dependence_of(points[stands_out])
-    # The best of many ranges has to be that much clearer. About 2 log n of them are independent.
-    is_clear = dependence and dependence.log_p_margin > np.log(2 * np.log(count))
+    # The best of many ranges has to be that much clearer.
+    is_clear = dependence and dependence.log_p_margin > _log_ranges(count)
     return ~stands_out if is_clear else none
 
 

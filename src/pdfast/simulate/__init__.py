@@ -9,6 +9,7 @@ from pdfast.simulate._loops import pairs
 from pdfast.simulate._machines import MACHINES
 from pdfast.simulate._record import TRIGGER, Simulation, record
 from pdfast.simulate._sites import SITES
+from pdfast.simulate._trains import direct_voltage, steady_corona
 from pdfast.simulate._waveforms import DISCHARGES
 from pdfast.simulate._windows import discharges, noise
 
@@ -19,9 +20,11 @@ __all__ = [
     "TRIGGER",
     "Simulation",
     "calibrator",
+    "direct_voltage",
     "discharges",
     "noise",
     "pairs",
     "ramp",
     "record",
+    "steady_corona",
 ]

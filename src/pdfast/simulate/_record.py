@@ -12,6 +12,7 @@ from pdfast.simulate._emitters import DISCHARGERS, EMITTERS, INTERFERERS, Emitte
 from pdfast.simulate._machines import MACHINES, TIMINGS
 from pdfast.simulate._sites import SITES, noise_stream
 from pdfast.simulate._waveforms import (
+    DISCHARGE_SHAPES,
     DISCHARGES,
     INTERFERENCE,
     Floats,
@@ -27,7 +28,7 @@ _PULSE_SAMPLES = 200
 _SLOT_SAMPLES = 600  # one pulse a slot, with at least 100 quiet samples at each end
 _MARGIN = 100
 _SYNC_BLOCK = 1 << 16
-_MACHINE_VOLTS = 0.05
+_MACHINE_VOLTS, _RIDER_VOLTS = 0.05, 0.02
 
 _RADIO_CYCLES = (0.011, 0.037, 0.093)  # of each added carrier, in one sample
 
@@ -60,6 +61,8 @@ def record(
     switching: int = 0,
     carriers: float = 0.0,
     machines: Sequence[str] = (),
+    riding: float = 0.0,
+    hum: float = 0.0,
     kinds: Sequence[str] = DISCHARGES,
     site: str = "white",
     mains: float = 50.0,
@@ -82,6 +85,9 @@ def record(
         carriers: the peak volts of each of three radio carriers, which swell twice a cycle.
         machines: any of `MACHINES`. Each repeats one pulse of about 50 mV in its own time, which
             may fall on other pulses.
+        riding: the share of the machines' pulses that carry an internal discharge of about 20 mV,
+            5 to 30 samples after their start. Its label is "internal".
+        hum: the peak volts of the mains in the signal itself.
         kinds: any of `DISCHARGES`, and "floating", whose sparks are of 100 to 120 mV.
         site: one of `SITES`, for the background.
         sync_noise: in volts RMS.
@@ -95,6 +101,9 @@ def record(
     _check_pulses(samples, {"discharges": discharges} | others, kinds)
     _check_mains(fs, mains, sync_noise)
     check_finite("carriers", carriers)
+    check_finite("hum", hum)
+    if not 0 <= riding <= 1:
+        raise ValueError(f"riding must be a share from 0 to 1, not {riding!r}")
     check_choice("site", site, SITES)
     machines = (machines,) if isinstance(machines, str) else machines
     for machine in machines:
@@ -120,9 +129,13 @@ def record(
         _add_radio(rng, signal, carriers, step)
     labels[np.isin(labels, list(INTERFERERS))] = "noise"
     for machine in machines:
-        added = _add_machine(generator(seed, machine), signal, machine, first_phase, step)
+        added, own = _add_machine(
+            generator(seed, machine), signal, machine, first_phase, step, riding
+        )
         order = np.argsort(peaks := np.append(peaks, added), kind="stable")
-        peaks, labels = peaks[order], np.append(labels, np.full(len(added), "noise"))[order]
+        peaks, labels = peaks[order], np.append(labels, own)[order]
+    if hum:
+        signal += hum * _sync(rng, samples, first_phase, step, 0)
     phases_deg = np.degrees(first_phase + step * peaks) % 360
     return Simulation(signal, sync, float(fs), peaks, phases_deg, labels)
 
@@ -198,15 +211,24 @@ def _add_machine(
     name: str,
     first_phase: float,
     step: float,
-) -> Integers:
-    """Gives its pulses' peaks."""
+    riding: float,
+) -> tuple[Integers, list[str]]:
+    """Gives the peaks and the labels of its pulses, and of the discharges that ride on them."""
     [pulse] = waveforms(rng, INTERFERENCE, np.zeros(1, np.int64), _PULSE_SAMPLES)
     times, sizes = TIMINGS[name](rng, int(len(signal) * step / (2 * np.pi)) + 2)
     starts = np.rint((2 * np.pi * times - first_phase) / step).astype(np.int64)
     inside = (starts >= 0) & (starts <= len(signal) - _PULSE_SAMPLES)
     spans = starts[inside, None] + np.arange(_PULSE_SAMPLES)
     np.add.at(signal, spans, np.outer(_MACHINE_VOLTS * sizes[inside], pulse).astype(np.float32))
-    return starts[inside] + np.argmax(pulse)
+    carries = rng.random(len(spans)) < riding
+    count = int(carries.sum())
+    riders = waveforms(
+        rng, DISCHARGE_SHAPES["internal"], rng.integers(5, 31, count), _PULSE_SAMPLES
+    )
+    volts = _RIDER_VOLTS * rng.lognormal(0, 0.35, count) * np.sign(sizes[inside][carries])
+    np.add.at(signal, spans[carries], (volts[:, None] * riders).astype(np.float32))
+    peaks = np.append(spans[:, np.argmax(pulse)], spans[carries, 0] + riders.argmax(axis=1))
+    return peaks, ["noise"] * len(spans) + ["internal"] * count
 
 
 def _add_radio(

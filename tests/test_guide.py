@@ -26,8 +26,9 @@ EXPECTED = {
     "diagnose pulses.csv": "pulses.csv: Partial discharge found",
     "diagnose cable": "also seen on L2, L3",
     "--calibrator calibrator": " pC",
-    "--limit": "ramp.npz: Pass",
-    "--divider": "Inception: 7",
+    "calibrate 400pC": "Calibrator: 400 pC",
+    "drum.toml": "drum.npz: Pass",
+    "test.html": "Inception: 7",
     "diagnose steps": "Lowest voltage that shows partial discharge: 2.83 V (steps/step4.npz)",
     "watch months": "Alarm: Source 1 on channel CH1 is a new discharge",
     "diagnose months": "6 files: 3 with partial discharge, 3 with none found.",
@@ -36,9 +37,10 @@ EXPECTED = {
 
 def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    Path("review.toml").write_text(
-        re.search(r"```toml\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL)[1]
-    )
+    for name, text in re.findall(
+        r"```toml\n# (.*?)\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL
+    ):
+        Path(name).write_text(text)
     said = {}
     for block in re.findall(r"```sh\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL):
         if program := PROGRAM.fullmatch(block):

@@ -144,6 +144,15 @@ struct SearchKernels {
                    std::size_t reach, float* out);
 };
 
+constexpr std::size_t kBiquadSlack = 512;
+
+struct MeterKernels {
+  // x through two sections of b0, b1, b2, 1, a1 and a2, which forget a sample after `settling`
+  // more. It reads that many and 16 before x, and goes on for up to kBiquadSlack past the end.
+  void (*biquads)(const float* x, std::size_t count, std::size_t settling, const double* sections,
+                  float* out);
+};
+
 // What one window shows. All but its range are of the window without the line through its ends.
 struct WindowFigures {
   double low, high, mean;
@@ -234,6 +243,7 @@ struct KernelSet {
   SearchKernels search;
   WindowKernels windows;
   SourceKernels sources;
+  MeterKernels meter;
 };
 
 }  // namespace pdfast

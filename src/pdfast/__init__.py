@@ -12,6 +12,7 @@ from pdfast.wavelet import coherence, cwt, mirror_features, xwt
 
 if TYPE_CHECKING:
     from pdfast import plots, simulate
+    from pdfast.acquire.calibration import Calibration
     from pdfast.data.pulses import Pulses
     from pdfast.data.recording import Recording
     from pdfast.io import read
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
     from pdfast.models.mirror_classifier import MirrorClassifier
     from pdfast.models.pattern_classifier import PatternClassifier
     from pdfast.models.spectrum_classifier import SpectrumClassifier
-    from pdfast.models.storage.file import load, save
     from pdfast.pipeline.calibrator import charge_scale
     from pdfast.pipeline.cut import cut
     from pdfast.pipeline.diagnose import diagnose, scan
     from pdfast.pipeline.files import diagnose_files, scan_files
+    from pdfast.pipeline.saving import load, save
     from pdfast.pipeline.scanner import Scanner
     from pdfast.report.explorer import write_explorer
     from pdfast.report.page import write_report
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 __version__ = "0.4.0"
 
 __all__ = [
+    "Calibration",
     "History",
     "MirrorClassifier",
     "MirrorFeatures",
@@ -82,7 +84,8 @@ _LAZY_NAMES = {
     "models.mirror_classifier": ("MirrorClassifier",),
     "models.pattern_classifier": ("PatternClassifier",),
     "models.spectrum_classifier": ("SpectrumClassifier",),
-    "models.storage.file": ("load", "save"),
+    "pipeline.saving": ("load", "save"),
+    "acquire.calibration": ("Calibration",),
     "report.explorer": ("write_explorer",),
     "report.page": ("write_report",),
 }

@@ -12,7 +12,7 @@ from pdfast.data.cutting import Trigger, check_trigger
 from pdfast.data.recording import check_layout, checked_rate
 
 if TYPE_CHECKING:
-    from pdfast.acquire.calibration import ChargeScale
+    from pdfast.acquire.calibration import Scales
     from pdfast.models.pattern_classifier import PatternClassifier
     from pdfast.models.protocol import PulseModel
     from pdfast.review.edits import Review
@@ -33,6 +33,9 @@ CUTTING = (
     "sync",
     "mains",
 )
+
+# What a certificate says of the object beside its name, and the title of each.
+PARTICULARS = {"customer": "Customer", "serial_number": "Serial number", "standard": "Standard"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +59,18 @@ class Setup:
     divider: float = 1
     phase_offset: Sequence[float] = (0,)  # one for all the channels, or one for each
     # Judging.
-    pc_per_unit: "ChargeScale | None" = None
-    limit_pc: float | None = None
+    pc_per_unit: "Scales" = None
     kinds: "PatternClassifier | None" = None
     review: "Review | None" = None
+    # A test.
+    limit_pc: float | None = None
+    test_voltage_v: float | None = None
+    hold_s: float | None = None
     # The report.
     asset: str = ""
+    customer: str = ""
+    serial_number: str = ""
+    standard: str = ""
 
     def __post_init__(self) -> None:
         check_layout(self.layout)
@@ -70,8 +79,12 @@ class Setup:
             thread_count(self.threads)
         if isinstance(self.window, str) and self.window != "auto":
             raise ValueError(f"window must be a number of samples or 'auto', not {self.window!r}")
-        if not isinstance(self.asset, str):
-            raise ValueError(f"asset must be text, not {self.asset!r}")
+        for name in ("asset", *PARTICULARS):
+            if not isinstance(text := getattr(self, name), str):
+                raise ValueError(f"{name} must be text, in quotes, and not {text!r}")
+        for name, needed in (("hold_s", "test_voltage_v"), ("test_voltage_v", "limit_pc")):
+            if getattr(self, name) is not None and getattr(self, needed) is None:
+                raise ValueError(f"{name} is part of a test, and needs {needed} too")
         offsets = np.ravel(np.asarray(self.phase_offset, object)).tolist()
         checked = {
             "fs": checked_rate(self.fs),
@@ -79,8 +92,9 @@ class Setup:
             "mains": None if self.mains is None else number(self.mains, "mains, in hertz,", 0, 1e4),
             "divider": number(self.divider, "divider"),
             "phase_offset": tuple(number(one, "phase_offset", -721, 721) for one in offsets),
-            "limit_pc": None if self.limit_pc is None else number(self.limit_pc, "limit_pc"),
         }
+        for name in ("limit_pc", "test_voltage_v", "hold_s"):
+            checked[name] = None if (value := getattr(self, name)) is None else number(value, name)
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 

@@ -10,7 +10,7 @@ from pdfast import _core
 
 SPAN = _core.SEARCH_SPANS[0]
 SECTIONS = butter(2, (0.01, 0.05), "bandpass", fs=1, output="sos")
-METER = _core.MeterPlan(0, SECTIONS.tolist(), 50, 10, 70)
+METER = _core.MeterPlan(_core.BandPass(0, SECTIONS.ravel().tolist(), 400), 50, 10, 70)
 
 
 def made_up(rng, length, loops=1):
@@ -45,7 +45,7 @@ def test_frames_in_one_call_give_what_each_does_alone(level):
     engine = _core.Acquirer(16e6, plans, 0)
     engine.feed(frames, None, True, 2)
     for index, row in enumerate((2, 0)):
-        rows, windows, (responses, _) = engine.collect(index)
+        rows, windows, (responses, _, _) = engine.collect(index)
         each = [
             acquired(frame[row], level=level, window=200, place=50, meter=METER) for frame in frames
         ]
@@ -97,12 +97,24 @@ def test_the_meter_agrees_with_scipys_filter():
     x = np.random.default_rng(0).normal(size=700_000)
     places = np.arange(2000, len(x) - 2000, 26_190)
     x[places] += 300
-    responses, steps = acquired(x, meter=METER).reading
+    responses, steps, stretches = acquired(x, meter=METER).reading
     filtered = sosfilt(SECTIONS, x)
     assert_allclose(responses, filtered[places[:, None] + np.arange(-10, 60)], atol=1e-3)
     peaks = np.maximum.reduceat(abs(filtered[100:-50]), (steps["sample"] - 100).clip(0))
     assert_allclose(steps["peak"], peaks, atol=1e-3)
     assert 0 < steps["background"].max() < 1.7 < 30 < steps["peak"].max()
+    is_between = np.ones(len(x), bool)
+    for first, end, peak in zip(
+        *(stretches[name] for name in ("sample", "end", "peak")), strict=True
+    ):
+        is_between[first:end] = False
+        if 0 < first < end < len(x):
+            assert peak == pytest.approx(abs(filtered[first:end]).max(), abs=1e-3)
+    assert not is_between[[0, *places, -1]].any()
+    between = np.maximum.reduceat(abs(filtered) * is_between, steps["sample"])
+    assert_allclose(steps["background"], between, atol=1e-3)
+    level = np.median(abs(filtered).reshape(-1, 50).max(axis=1))
+    assert np.median(steps["level"]) == pytest.approx(level, rel=0.05)
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8", "f4", "f8"])

@@ -139,7 +139,9 @@ def test_discharges_pass_or_fail_by_their_charge(shape, charge, outcome):
 
 def test_a_quiet_record_passes_and_states_a_true_sensitivity():
     diagnosis = against(5, signal(0.1, [], 0))
-    assert (diagnosis.acceptance.outcome, diagnosis.acceptance.charge_pc) == ("pass", 0)
+    test = diagnosis.acceptance
+    assert (test.outcome, test.reading[:8]) == ("pass", "under 0.")
+    assert test.charge_pc == test.under_pc == test.background_pc > 0
     slow = discharges(diagnosis.verdict.sensitivity / 0.4, 0.1, shape=(20, 100))
     assert len(against(5, slow).pulses) >= 0.85 * 80
 

@@ -50,7 +50,7 @@ def test_a_calibrator_gives_its_charge_back(volts):
     scale = charge_scale(
         simulate.calibrator(400_000, fs=FS, volts=volts).signal, fs=FS, charge_pc=50
     )
-    assert scale == pytest.approx(50 / volts, rel=0.03)
+    assert scale.pc_per_height == pytest.approx(50 / volts, rel=0.03)
     again = simulate.calibrator(400_000, fs=FS, volts=3 * volts).signal
     assert diagnose(again, fs=FS, pc_per_unit=scale).sources[0].magnitudes.q95 == pytest.approx(
         150, rel=0.05
@@ -63,7 +63,7 @@ def test_a_calibrator_gives_its_charge_back(volts):
 
 def test_equal_counts_are_not_taken_for_clipping():
     counts = np.round(simulate.calibrator(400_000, volts=1).signal * 50).astype("i1")
-    assert charge_scale(counts, fs=200e6, charge_pc=100) == pytest.approx(2)
+    assert charge_scale(counts, fs=200e6, charge_pc=100).pc_per_height == pytest.approx(2)
 
 
 @pytest.mark.parametrize(

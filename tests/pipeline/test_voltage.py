@@ -34,6 +34,55 @@ def test_a_ramp_gives_inception_and_extinction(seed):
     assert_allclose(events["voltage_v"], 1e4 * (1 - 0.9 * abs(events["time_s"] - 1)), rtol=0.015)
 
 
+def ramp_with(*sources, strays=0, seed=0):
+    """From 1 V to 10 V and back in 4 s. A source is (pulses a cycle, on, off, height, shape)."""
+    rng, fs = np.random.default_rng(seed), 5e5
+    x, turns = rng.standard_normal(2_000_000), np.arange(2_000_000) * 50 / fs
+    rms = 10 - 9 * abs(turns / 100 - 1)
+    for each_cycle, on, off, height, shape in sources:
+        halves = rng.integers(399, size=200 * each_cycle)
+        starts = ((halves / 2 + rng.normal(45, 14, len(halves)) / 360) * 10_000).astype(int).clip(0)
+        is_lit = rms[starts] >= np.where(starts < 10**6, on, off)
+        signs = np.append((-1) ** halves[is_lit], rng.choice([-1, 1], strays))
+        for start, sign in zip(
+            [*starts[is_lit], *rng.integers(len(x) - 30, size=strays)], signs, strict=True
+        ):
+            x[start : start + len(shape)] += sign * height * rng.lognormal(0, 0.3) * shape
+    return x, np.sqrt(2) * rms * np.sin(2 * np.pi * turns)
+
+
+def voltages(x, sync):
+    diagnosis = diagnose(x, fs=5e5, sync=sync)
+    return diagnosis.inception_v, diagnosis.extinction_v
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_source_has_its_own_voltages_and_the_lowest_stand(seed):
+    x, sync = ramp_with((2, 4, 3, 300, np.ones(1)), (30, 8, 8, 40, RING), seed=seed)
+    diagnosis = diagnose(x, fs=5e5, sync=sync)
+    assert (diagnosis.inception_v, diagnosis.extinction_v) == pytest.approx((4, 3), rel=0.1)
+    dense = diagnosis.sources[0]
+    assert (dense.inception_v, dense.extinction_v) == pytest.approx((8, 8), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("strays", [10, 100, 400])
+def test_stray_pulses_do_not_move_the_voltages(strays, seed):
+    found = voltages(*ramp_with((12, 7, 5, 40, RING), strays=strays, seed=seed))
+    assert found == pytest.approx((7, 5), rel=0.05)
+
+
+def test_a_voltage_is_nan_where_the_sync_clipped_or_the_samples_were_lost():
+    x, sync = ramp_with((12, 7, 5, 40, RING))
+    assert voltages(x, sync.clip(-8.5, 8.5)) == pytest.approx((np.nan, 5), rel=0.05, nan_ok=True)
+    x[600_000:760_000] = 0
+    assert voltages(x, sync) == pytest.approx((np.nan, 5), rel=0.05, nan_ok=True)
+
+
+def test_a_source_that_burns_throughout_leaves_the_lowest_voltages_unknown():
+    assert np.isnan(voltages(*ramp_with((2, 0, 0, 300, np.ones(1)), (30, 8, 8, 40, RING)))).all()
+
+
 def test_what_a_capture_does_not_show_is_nan():
     made = simulate.ramp(2, fs=1e6)
     steady = simulate.record(1_000_000, fs=5e6, discharges=100)

@@ -4,23 +4,24 @@
 
 #include <array>
 
-#include "kernels.hpp"
+#include "search/span.hpp"
 
 namespace pdfast {
 
-// b0, b1, b2, a0, a1 and a2, with a0 = 1.
-using Biquad = std::array<double, 6>;
+// Lengths are in samples at the halved rate.
+struct BandPass {
+  std::size_t halvings;
+  std::array<double, 12> sections;  // each is b0, b1, b2, 1, a1 and a2
+  std::size_t settling;             // after which it has forgotten a sample
 
-// Each halving keeps the even samples, so out[i] lies at sample i * 2^halvings.
-constexpr std::size_t halved_length(std::size_t length, std::size_t halvings) {
-  return ((length - 1) >> halvings) + 1;
-}
+  // Each halving keeps the even samples, so result i lies at sample i * 2^halvings.
+  std::size_t halved(std::size_t length) const { return ((length - 1) >> halvings) + 1; }
+  std::size_t run_out() const { return whole_parts(settling, kMeterRunIn); }
+};
 
-// Filters each row on its own, from rest at the level of its first samples.
-void band_pass(const KernelSet& kernels, const Samples& rows, std::size_t halvings,
-               const std::array<Biquad, 2>& sections, float* out);
-
-// out[i] is the largest magnitude of the i-th `cell` values. The last cell may be short.
-void cell_peaks(const float* x, std::size_t count, std::size_t cell, float* out);
+// One row, and the run-out after it. Beyond each end, the signal is taken to keep the level and the
+// slope that it has there. So hum starts nothing in the filter, and a pulse at the very end is
+// read.
+Floats band_passed(const KernelSet& kernels, const Samples& row, const BandPass& filter);
 
 }  // namespace pdfast

@@ -161,11 +161,16 @@ py::tuple reading_columns(const MeterReading& reading, const MeterPlan& plan) {
   const py::array_t<float> responses({reading.responses.size() / plan.length, plan.length},
                                      reading.responses.data());
   using S = MeterStep;
-  return py::make_tuple(responses,
-                        py::dict("frame"_a = column(reading.steps, &S::frame),
-                                 "sample"_a = column(reading.steps, &S::sample),
-                                 "peak"_a = column(reading.steps, &S::peak),
-                                 "background"_a = column(reading.steps, &S::background)));
+  using T = MeterStretch;
+  const auto& steps = reading.steps;
+  const auto& stretches = reading.stretches;
+  return py::make_tuple(
+      responses,
+      py::dict("frame"_a = column(steps, &S::frame), "sample"_a = column(steps, &S::sample),
+               "peak"_a = column(steps, &S::peak), "background"_a = column(steps, &S::background),
+               "level"_a = column(steps, &S::level)),
+      py::dict("frame"_a = column(stretches, &T::frame), "sample"_a = column(stretches, &T::sample),
+               "end"_a = column(stretches, &T::end), "peak"_a = column(stretches, &T::peak)));
 }
 
 void bind_acquire(py::module_& module) {

@@ -72,12 +72,14 @@ std::optional<size_t> first_bad_sample(const py::array& array) {
   return first < rows.length ? std::optional(first) : std::nullopt;
 }
 
-py::array_t<float> band_passed(const py::array& array, size_t halvings,
-                               const std::array<Biquad, 2>& sections) {
+py::array_t<float> band_passed_rows(const py::array& array, const BandPass& filter) {
   const Samples rows = view_samples(array);
-  require(halvings < 32, "the band-pass's settings are out of range");
-  py::array_t<float> filtered({rows.rows, halved_length(rows.length, halvings)});
-  without_gil(band_pass, kernels(), rows, halvings, sections, filtered.mutable_data());
+  const size_t length = filter.halved(rows.length) + filter.run_out();
+  py::array_t<float> filtered({rows.rows, length});
+  for (size_t row = 0; row < rows.rows; ++row) {
+    std::copy_n(band_passed(kernels(), row_of(rows, row), filter).data(), length,
+                filtered.mutable_data(row));
+  }
   return filtered;
 }
 
@@ -95,11 +97,16 @@ py::tuple metered_windows(const py::array& array, const Integers& places, const 
   return reading_columns(all, plan);
 }
 
-MeterPlan meter_plan(size_t halvings, const std::array<Biquad, 2>& sections, size_t cell,
-                     size_t before, size_t length) {
-  require(halvings < 32 && cell > 0 && cell < 1 << 24 && length > 0,
+BandPass band_pass(size_t halvings, const std::array<double, 12>& sections, size_t settling) {
+  require(halvings < 32 && settling > 0 && settling < 1 << 24,
+          "the band-pass's settings are out of range");
+  return {halvings, sections, settling};
+}
+
+MeterPlan meter_plan(const BandPass& filter, size_t cell, size_t before, size_t length) {
+  require(cell > 0 && cell <= filter.run_out() && length > 0,
           "the meter's settings are out of range");
-  return {halvings, sections, cell, before, length};
+  return {filter, cell, before, length};
 }
 
 }  // namespace
@@ -110,7 +117,8 @@ void bind_pulses(py::module_& module) {
   module.def("window_figures", window_figures);
   module.def("shapes", shapes);
   module.def("first_bad_sample", first_bad_sample);
-  module.def("band_pass", band_passed);
+  module.def("band_passed", band_passed_rows);
+  py::class_<BandPass>(module, "BandPass").def(py::init(&band_pass));
   module.def("metered_windows", metered_windows);
   py::class_<MeterPlan>(module, "MeterPlan").def(py::init(&meter_plan));
 }

@@ -1,5 +1,6 @@
 // Compiled once for each instruction set. PDFAST_ISA names the namespace that holds all of its
 // code, and PDFAST_KERNEL_SET the one symbol that others use.
+#include "acquire/meter_kernels.hpp"
 #include "kernels.hpp"
 #include "pulses/window_kernels.hpp"
 #include "pulses/window_peaks.hpp"
@@ -35,6 +36,6 @@ namespace pdfast {
 extern const KernelSet PDFAST_KERNEL_SET{
     PDFAST_ISA::kKernels<float>,   PDFAST_ISA::kKernels<double>, PDFAST_ISA::view_pulses<double>,
     PDFAST_ISA::coherence<double>, PDFAST_ISA::kTraceKernels,    PDFAST_ISA::kSearchKernels,
-    PDFAST_ISA::kWindowKernels,    PDFAST_ISA::kSourceKernels};
+    PDFAST_ISA::kWindowKernels,    PDFAST_ISA::kSourceKernels,   PDFAST_ISA::kMeterKernels};
 
 }  // namespace pdfast

@@ -1,6 +1,7 @@
 """Drives the C++ engine for `cut`, `diagnose` and `Scanner`. A file is a stream that ends."""
 
 import math
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,8 @@ class Acquirer:
         self._recording, self._voltage, self._setup = recording, voltage, setup
         self._is_stream, self._threads = purpose.is_stream, thread_count(setup.threads)
         self.signals = [
-            Signal(*cutting, len(recording.samples), setup, purpose) for cutting in cuttings.items()
+            Signal(indices, cuttings[indices], scale, len(recording.samples), setup, purpose)
+            for indices, scale in zip_longest(cuttings, purpose.scales)
         ]
         plans = [signal.plan for signal in self.signals]
         self.engine = _core.Acquirer(recording.fs or 0, plans, voltage.fs if voltage else 0)

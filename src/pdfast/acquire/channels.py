@@ -9,7 +9,7 @@ from pdfast import _core
 from pdfast._arguments import thread_count
 from pdfast.acquire.inputs import PIECE_SAMPLES, kernel_samples, require_finite
 from pdfast.acquire.sync import Voltage, mains_share, voltage_for
-from pdfast.data.recording import Recording, folded_name
+from pdfast.data.recording import Recording, folded_name, is_named
 from pdfast.setup import Channel, Channels, Setup
 
 _FINEST_STEP = 2**-15  # of a voltage's span; anything finer is the rounding of arithmetic
@@ -63,11 +63,6 @@ def other_indices(recording: Recording, sync: int | None) -> tuple[int, ...]:
     if not indices:
         raise ValueError("its only channel cannot be both the signal and the sync")
     return indices
-
-
-def is_named(name: str) -> bool:
-    """A channel with no name of its own goes by its index."""
-    return not name.isdecimal()
 
 
 def trained_indices(

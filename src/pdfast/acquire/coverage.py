@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.health import Faults, Health
+from pdfast.acquire.timeline import Timeline
 from pdfast.data.pulses import Floats, Pulses
 
 PHASE_BINS = 72
@@ -50,12 +51,16 @@ class Observation:
             height of the largest.
         lost_s: the time that was not watched: lost buffers, and the filters' settling.
         gaps_s: (n, 2): from when to when that time lies, to about a degree of the mains.
+        recorded: the time that the record stands for. It is empty if the times are unknown.
+        dropouts: the gaps in which samples were lost.
+        unrecorded_under: where a trigger chose what was recorded, the height that it took.
         is_continuous: whether the time between any two pulses was watched too.
         is_direct: whether the sync is a level with no more than a ripple, as under direct voltage.
         sync_fault: why a sync that was given shows no phase, or "".
         sync_clipped_share: of the sync's cycles, those whose crests are cut off or squashed.
         voltage: the RMS of the test voltage in each cycle; NaN where the sync is lost or clipped.
         meter: with a calibration in a band, the largest charge in pC of each millisecond or so.
+        fingerprint: a hash of some of the samples.
     """
 
     health: Health
@@ -67,12 +72,29 @@ class Observation:
     largest_under_level: float = 0
     lost_s: float = 0
     gaps_s: Floats = field(default_factory=lambda: np.empty((0, 2)), repr=False)
+    recorded: Timeline = field(default=Timeline.of(), repr=False)
+    dropouts: Timeline = field(default=Timeline.of(), repr=False)
+    unrecorded_under: float = field(default=0, repr=False)
     is_continuous: bool = True
     is_direct: bool = False
     sync_fault: str = ""
     sync_clipped_share: float = math.nan
     voltage: Trace = field(default=Trace(), repr=False)
     meter: Trace = field(default=Trace(), repr=False)
+    fingerprint: int = field(default=0, repr=False)
+
+    def later_by(self, seconds: float) -> Self:
+        traces = {name: getattr(self, name) for name in ("voltage", "meter")}
+        return replace(
+            self,
+            gaps_s=self.gaps_s + seconds,
+            recorded=self.recorded.moved(seconds, seconds),
+            dropouts=self.dropouts.moved(seconds, seconds),
+            **{
+                name: trace._replace(time_s=trace.time_s + seconds)
+                for name, trace in traces.items()
+            },
+        )
 
 
 def _unknown_by_phase() -> Floats:

@@ -1,9 +1,11 @@
 """What triggered the frames of a recording, and so what was watched between them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pdfast.acquire.coverage import Ticks
 from pdfast.acquire.folding import USUAL_MAINS_HZ
+from pdfast.acquire.timeline import Timeline
 from pdfast.data.cutting import common_peak_place
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
@@ -41,11 +43,33 @@ def follow_pulses(recording: Recording, pulses: Pulses) -> bool:
         return False
     if length / recording.fs >= _LONGEST_TRIGGERED_S and recording.frame_times is not None:
         return False
-    by_size = np.argsort(-abs(pulses.height), kind="stable")
-    largest = by_size[np.unique(pulses.frame[by_size], return_index=True)[1]]
+    largest = _largest_of_frames(pulses)
     return (
         2 * len(largest) > frames and common_peak_place(pulses.sample[largest], length) is not None
     )
+
+
+def level_of(pulses: Pulses) -> float:
+    """The smallest pulses that triggered a frame show the instrument's level."""
+    return float(np.quantile(abs(pulses.height[_largest_of_frames(pulses)]), 0.01))
+
+
+def _largest_of_frames(pulses: Pulses) -> NDArray[np.intp]:
+    by_size = np.argsort(-abs(pulses.height), kind="stable")
+    return by_size[np.unique(pulses.frame[by_size], return_index=True)[1]]
+
+
+def recorded_with(pulses: Pulses) -> Timeline:
+    """The time that ready-cut pulses stand for: their frames, or all that a trigger watched."""
+    cutting, times, fs = pulses.cutting, pulses.time_s, pulses.fs
+    if len(pulses) == 0:
+        return Timeline.of(0, pulses.duration_s or np.nan)
+    if cutting and fs and (length := cutting.frame_length or cutting.window):
+        searched = pulses.acquisition.searched
+        is_record = searched and (searched == length or length / fs >= _LONGEST_TRIGGERED_S)
+        if is_record or common_peak_place(pulses.sample, length) is None:
+            return Timeline.of(starts := times - pulses.sample / fs, starts + length / fs)
+    return Timeline.of(times.min(), max(times.max(), times.min() + (pulses.duration_s or 0)))
 
 
 def ticks_of(recording: Recording) -> Ticks:

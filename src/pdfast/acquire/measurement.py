@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.acquire.calibration import UNCALIBRATED, Charges
+from pdfast.acquire.charges import UNCALIBRATED, Charges
 from pdfast.acquire.coverage import Coverage, Observation, Ticks, Trace, coverage_of
 from pdfast.acquire.folding import MainsEstimate
 from pdfast.data.events import Table

@@ -3,7 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +23,10 @@ DEFAULT_BAND = (100e3, 500e3)
 # between two samples. It is halved down to no less than the second, where that is 1%.
 _LEAST_RATE, _WORKING_RATE = 8, 20
 _NARROWEST = 1.5  # the upper corner over the lower
-_RESOLVED = (
-    0.1  # Two pulses are apart once the first's response stays under this share of its peak.
-)
+# Two pulses are apart once the first's response stays under this share of its peak.
+_RESOLVED = 0.1
+# The filter has settled after this many responses, and once its slowest pole has fallen this far.
+_SETTLING_CELLS, _SETTLED = 6, 1e-4
 
 
 def checked_band(band: Any) -> Band:
@@ -46,25 +47,47 @@ def band_text(band: Band) -> str:
     return f"{quantity(band[0], 'Hz')} to {quantity(band[1], 'Hz')}"
 
 
+class Peaks(NamedTuple):
+    """The largest magnitude in each of some spans of time."""
+
+    time_s: Floats
+    end_s: Floats
+    values: Floats
+
+    def only(self, rows: Any) -> "Peaks":
+        return Peaks(*(column[rows] for column in self))
+
+    def scaled(self, gain: float) -> "Peaks":
+        return self._replace(values=gain * self.values)
+
+
 @dataclass(frozen=True, eq=False)
 class Readings:
     """In the samples' unit times samples, so that a short pulse reads as its area.
+
+    The meter parts all the time into stretches around the pulses, and the time between those.
 
     Attributes:
         area: for each pulse, with the sign of the response's peak.
         spectrum: (pulses, 2): each one's, low and high in the band, over that of a unit impulse.
         resolution_s: pulses that are closer than this overlap in the filter.
-        time_s, peaks, background: the start of each step of time, its largest peak, and the largest
-            away from the pulses.
+        steps, between: of each step of time; and of its part between the pulses.
+        levels: the median peak of a response's length in that part, or NaN if it has none.
+        stretches: none is longer than a step. Each end of a frame has one too.
+        runs, runs_of_pulses: stretches that touch are one run. These number that of each stretch,
+            and of each pulse.
         responses: each pulse's, up to where it has to peak, if they were kept.
     """
 
     area: Floats
     spectrum: NDArray[np.complex128]
     resolution_s: float
-    time_s: Floats
-    peaks: Floats
-    background: Floats
+    steps: Peaks
+    between: Peaks
+    levels: Floats
+    stretches: Peaks
+    runs: Indices
+    runs_of_pulses: Indices
     responses: NDArray[np.float32] | None
 
     def mean_area(self, rows: Indices, signs: Floats) -> float:
@@ -72,31 +95,39 @@ class Readings:
         assert self.responses is not None
         return float(abs(signs @ self.responses[rows]).max() / len(rows))
 
-    @property
+    @functools.cached_property
     def noise(self) -> float:
         """A typical peak of the background, which is about three times its RMS."""
-        peaks = self.background[self.background > 0]
+        peaks = self.between.values[self.between.values > 0]
         return float(np.median(peaks)) if len(peaks) else 0
+
+
+def butterworth(band: Band, fs: float) -> Floats:
+    """The two sections of a band-pass of four poles. Importing SciPy's would slow each command."""
+    low, high = np.tan(np.pi * np.array(band) / fs)
+    # s -> (s^2 + low high) / (s width) makes two poles of one, and z = (1 + s) / (1 - s).
+    poles = np.roots([1, -np.exp(0.75j * np.pi) * (high - low), low * high])
+    z, gains = (1 + poles) / (1 - poles), (high - low) / abs(1 - poles) ** 2
+    return np.array([gains, 0 * gains, -gains, [1, 1], -2 * z.real, abs(z) ** 2]).T
 
 
 class Meter:
     """A Butterworth band-pass of four poles, for one sample rate."""
 
     def __init__(self, fs: float, band: Band) -> None:
-        from scipy.signal import butter
-
         self._fs, (low, high) = fs, band
-        self._halvings = max(math.floor(math.log2(fs / high / _WORKING_RATE)), 0)
-        self._step = 2**self._halvings
+        halvings = max(math.floor(math.log2(fs / high / _WORKING_RATE)), 0)
+        self._step = 2**halvings
         rate = fs / self._step
-        self._sections = butter(2, band, "bandpass", fs=rate, output="sos").tolist()
+        sections = butterworth(band, rate)
 
         # From here on, lengths are in samples at the halved rate.
         self._before = math.ceil(rate / high / 2)
-        impulse = np.zeros((1, math.ceil(20 * rate / min(low, high - low)) * self._step))
-        start = impulse.shape[1] // 4 // self._step
+        settling = math.ceil(math.log(_SETTLED, math.sqrt(sections[:, 5].max())))  # a2 is |pole|^2
+        impulse, start = np.zeros((1, 2 * settling * self._step)), settling // 2
         impulse[0, start * self._step] = 1
-        response = _core.band_pass(impulse, self._halvings, self._sections)[0, start:]
+        band_pass = _core.BandPass(halvings, sections.ravel().tolist(), settling)
+        response = _core.band_passed(impulse, band_pass)[0, start:]
         self._peak = float(abs(response).max())
         self._cell = int(np.flatnonzero(abs(response) > _RESOLVED * self._peak)[-1]) + 1
         self._peak_by = int(abs(response).argmax()) + 2 * self._before
@@ -105,9 +136,9 @@ class Meter:
         frequencies = low + np.array([1 / 8, 3 / 4]) * (high - low)
         self._waves = np.exp(-2j * np.pi * np.outer(self._offsets, frequencies / rate))
         self._waves /= np.pad(response, (self._before, 0))[: len(self._offsets)] @ self._waves
-        self.plan = _core.MeterPlan(
-            self._halvings, self._sections, self._cell, self._before, len(self._offsets)
-        )
+        settling = max(settling, _SETTLING_CELLS * self._cell)
+        band_pass = _core.BandPass(halvings, sections.ravel().tolist(), settling)
+        self.plan = _core.MeterPlan(band_pass, self._cell, self._before, len(self._offsets))
 
     def fault_of_frames(self, length: int, places: Indices) -> str:
         """Why frames of this length, with pulses at these samples, give no charge; or ""."""
@@ -129,35 +160,51 @@ class Meter:
         columns = {"area": area, "spectrum": responses @ self._waves}
         return columns | ({"responses": rising} if keeps_responses else {})
 
-    def readings(self, pulses: Columns, steps: Columns, starts: Floats) -> Readings:
-        """From the `reduced` responses, and the steps of frames that start at these seconds."""
-        times, resolution = (
-            starts[steps["frame"]] + steps["sample"] / self._fs,
-            self._cell * self._step / self._fs,
-        )
-        peaks, background = (
-            steps[name].astype(np.float64) / self._peak for name in ("peak", "background")
-        )
+    def readings(
+        self, pulses: Columns, steps: Columns, stretches: Columns, starts: Floats, length: int
+    ) -> Readings:
+        """`pulses` has the `reduced` responses, each `frame` and each crest's `sample`.
+
+        The frames start at these seconds, and have `length` samples.
+        """
+
+        def peaks(columns: Columns, ends: Indices, name: str) -> Peaks:
+            start = starts[columns["frame"]]
+            values = columns[name].astype(np.float64) / self._peak
+            return Peaks(start + columns["sample"] / self._fs, start + ends / self._fs, values)
+
+        def places(columns: Columns, name: str = "sample") -> Indices:
+            return columns["frame"] * (length + 1) + columns[name]
+
+        ends = np.append(steps["sample"][1:], 0)[: len(steps["sample"])]
+        ends[ends == 0] = length
+        whole, between = peaks(steps, ends, "peak"), peaks(steps, ends, "background")
+        is_crowded = (between.values == 0) & (whole.values > 0)
+        firsts = places(stretches)
+        runs = np.cumsum(firsts != np.roll(places(stretches, "end"), 1)) - 1
         return Readings(
             pulses["area"],
             pulses["spectrum"],
-            resolution,
-            times,
-            peaks,
-            background,
+            self._cell * self._step / self._fs,
+            whole,
+            between,
+            np.where(is_crowded, np.nan, steps["level"] / self._peak),
+            peaks(stretches, stretches["end"], "peak"),
+            runs,
+            runs[np.searchsorted(firsts, places(pulses), "right") - 1],
             pulses.get("responses"),
         )
 
     def read_waveforms(self, pulses: Pulses) -> Readings | str:
         """Of pulses that are already cut; or why they give none."""
         waveforms = np.asarray(pulses)
-        places = measure(waveforms)["sample"]
-        if fault := self.fault_of_frames(waveforms.shape[1], places):
+        places, length = measure(waveforms)["sample"], waveforms.shape[1]
+        if fault := self.fault_of_frames(length, places):
             return fault
-        responses, steps = _core.metered_windows(waveforms, places, self.plan)
-        return self.readings(
-            self.reduced(responses, keeps_responses=True), steps, pulses.time_s - places / self._fs
-        )
+        responses, steps, stretches = _core.metered_windows(waveforms, places, self.plan)
+        own = self.reduced(responses, keeps_responses=True)
+        own |= {"frame": np.arange(len(places)), "sample": places}
+        return self.readings(own, steps, stretches, pulses.time_s - places / self._fs, length)
 
 
 def meter_for(fs: float | None, band: Band, loops: int) -> Meter | str:

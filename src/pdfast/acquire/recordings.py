@@ -1,14 +1,17 @@
 """The pulses and the measurements of a whole recording, or of pulses that are already cut."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pdfast.acquire import frames, shapes
 from pdfast.acquire.acquirer import Acquirer
-from pdfast.acquire.calibration import charges_of, waveform_readings
+from pdfast.acquire.calibration import Calibration, Scale, band_of, scales_for
 from pdfast.acquire.channels import named_indices, other_indices, roles_of, trained_indices
+from pdfast.acquire.charges import charges_of, waveform_readings
 from pdfast.acquire.coverage import Observation, Trace
 from pdfast.acquire.cutting import as_given, cutting_for
 from pdfast.acquire.health import doubt_about, faults_of, health_of_pulses, over_range_share
@@ -37,13 +40,16 @@ from pdfast.setup import Setup
 def measurements_of(content: Recording | Pulses, setup: Setup) -> list[Measurement]:
     """One for each signal that is to be judged."""
     if isinstance(content, Pulses):
-        return [_of_pulses(_suited(as_given(content, setup), setup), setup)]
+        pulses = _suited(as_given(content, setup), setup)
+        named = Cutting(1, pulses.fs, unit=pulses.unit, channels=pulses.acquisition.channels)
+        dtype = None if pulses.waveforms is None else pulses.waveforms.dtype
+        return [_of_pulses(pulses, setup, fitting_scales(setup, [named], dtype)[0])]
     if model := setup.model:
         model.cutting_.require_rate(content.fs)
         content = replace(content, fs=content.fs or model.cutting_.fs)
     signals, voltage = roles_of(content, setup)
     cuttings = {indices: cutting_for(content, indices, setup) for indices in signals}
-    band = metered_band(setup, cuttings)
+    scales = fitting_scales(setup, list(cuttings.values()), content.samples.dtype)
     if all(cutting.window == cutting.frame_length for cutting in cuttings.values()):
         sync = _usable(voltage.followed() if voltage else None)
         cut = {
@@ -55,26 +61,27 @@ def measurements_of(content: Recording | Pulses, setup: Setup) -> list[Measureme
         )
         if model or is_triggered or not frames.follow_mains(content, setup.mains):
             return [
-                _of_pulses(pulses, setup, content, indices, sync) for indices, pulses in cut.items()
+                _of_pulses(pulses, setup, scale, content, indices, sync)
+                for (indices, pulses), scale in zip(cut.items(), scales, strict=True)
             ]
         # The mains triggered them, so they are short records.
         cuttings = {i: replace(c, trigger=setup.trigger, peak_place=0) for i, c in cuttings.items()}
 
-    acquirer = Acquirer(content, cuttings, voltage, setup, Purpose(band=band))
+    acquirer = Acquirer(content, cuttings, voltage, setup, Purpose(scales=scales))
     acquirer.feed_recording()
     _usable((take := acquirer.take()).sync)
     return take.measurements()
 
 
-def metered_band(setup: Setup, cuttings: dict[tuple[int, ...], Cutting]) -> Band | None:
-    """That of the set-up's calibration. Refuses one that does not fit these signals."""
-    if (scale := setup.pc_per_unit) is None:
-        return None
-    if scale.band and len(cuttings) > 1:
-        raise ValueError("a calibration holds for one channel: say which with channel= (--channel)")
-    for cutting in cuttings.values():
-        scale.require_fit(cutting)
-    return scale.band
+def fitting_scales(
+    setup: Setup, cuttings: Sequence[Cutting], dtype: np.dtype[Any] | None
+) -> list[Scale]:
+    """Each signal's calibration. Refuses one that does not fit its samples."""
+    scales = scales_for(setup.pc_per_unit, [", ".join(cutting.channels) for cutting in cuttings])
+    for scale, cutting in zip(scales, cuttings, strict=True):
+        if isinstance(scale, Calibration):
+            scale.require_fit(cutting.fs, cutting.unit, dtype)
+    return scales
 
 
 def pulses_of(
@@ -83,7 +90,7 @@ def pulses_of(
     """The pulses of one channel or of two loops and, with a band, the meter's reading."""
     if isinstance(content, Pulses):
         pulses = as_given(content, setup)
-        return pulses, waveform_readings(pulses, band) if band else ""
+        return pulses, waveform_readings(pulses, band)
     voltage = voltage_for(content, setup.sync)
     taken, model = voltage.index if voltage else None, setup.model
     if setup.channel is not None:
@@ -100,7 +107,7 @@ def pulses_of(
         if sync := voltage.followed() if voltage else None:
             sync.require_followed()
         pulses = _untriggered(content, indices, cutting, sync)
-        return pulses, waveform_readings(pulses, band) if band else ""
+        return pulses, waveform_readings(pulses, band)
     purpose = Purpose(is_judged=False, band=band)
     acquirer = Acquirer(content, {indices: cutting}, voltage, replace(setup, model=None), purpose)
     acquirer.feed_recording()
@@ -138,17 +145,13 @@ def _untriggered(
 def _of_pulses(
     pulses: Pulses,
     setup: Setup,
+    scale: Scale,
     recording: Recording | None = None,
     indices: tuple[int, ...] = (),
     sync: FollowedSync | None = None,
 ) -> Measurement:
     """Of pulses that are already cut, which may be the frames of a recording."""
-    model, scale, waveforms, cutting = (
-        setup.model,
-        setup.pc_per_unit,
-        pulses.waveforms,
-        pulses.cutting,
-    )
+    model, waveforms, cutting = setup.model, pulses.waveforms, pulses.cutting
     figures, kept, scored = {}, Examples(waveforms), None
     if waveforms is not None:
         is_searched = pulses.acquisition.searched and cutting and cutting.trigger
@@ -161,25 +164,25 @@ def _of_pulses(
     if model:
         sample = kept.spread_rows(len(pulses))
         scored = scored_pulses(model, pulses, *assess(model, pulses), sample, pulses[sample])
-    if scale is not None:
-        scale.require_fit(pulses)
-    charges = charges_of(
-        pulses, scale, waveform_readings(pulses, scale.band) if scale and scale.band else ""
-    )
+    charges = charges_of(pulses, scale, waveform_readings(pulses, band_of(scale)))
 
     over_range = over_range_share(recording, indices) if recording else math.nan
     health, sizes = health_of_pulses(pulses, over_range), abs(pulses.height[pulses.height != 0])
     is_gated = bool(recording and frames.follow_mains(recording, setup.mains))
+    # The smallest pulses show what their trigger takes.
+    sensitivity = pulses.acquisition.floor or (
+        float(np.quantile(sizes, 0.01)) if len(sizes) else math.nan
+    )
     observation = Observation(
         health,
         faults_of(health, doubt_about(recording, pulses, over_range) if recording else None),
-        # The smallest pulses show what their trigger takes.
-        sensitivity=pulses.acquisition.floor
-        or (float(np.quantile(sizes, 0.01)) if len(sizes) else math.nan),
+        sensitivity=sensitivity,
+        recorded=frames.recorded_with(pulses),
+        unrecorded_under=sensitivity,
         is_continuous=not is_gated,
         is_direct=bool(sync and sync.is_direct),
         sync_clipped_share=sync.clipped_share if sync else math.nan,
-        meter=Trace() if isinstance(charges, str) else Trace(*charges.peaks),
+        meter=Trace() if isinstance(charges, str) else charges.meter,
     )
     ticks = frames.ticks_of(recording) if recording and is_gated else None
     return Measurement(

@@ -1,6 +1,6 @@
 """One signal's share of the engine's results: its pulses, their scores and their charges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast.acquire.calibration import Scale, band_of
 from pdfast.acquire.inputs import channel_samples
 from pdfast.acquire.meter import Band, Readings, meter_for
 from pdfast.acquire.pulse_table import Batch, Finished, PulseTable
@@ -25,13 +26,15 @@ class Purpose(NamedTuple):
     is_judged: bool = True  # If not, it has no shapes, and no search beside a trigger level.
     is_stream: bool = False  # It then gives events as it goes, in bounded memory.
     keeps_all: bool = True  # If not, those events are the flagged ones.
-    band: Band | None = None  # of the meter
+    scales: Sequence[Scale] = ()  # one for each signal, or none
+    band: Band | None = None  # of the meter, where a calibration is being made
 
 
 class Collected(NamedTuple):
     batch: Batch
     responses: Columns
     steps: Columns
+    stretches: Columns
 
 
 class Signal:
@@ -47,16 +50,13 @@ class Signal:
         self,
         indices: tuple[int, ...],
         cutting: Cutting,
+        scale: Scale,
         frames: int,
         setup: Setup,
         purpose: Purpose,
     ) -> None:
-        self.indices, self.cutting, self.model, self._purpose = (
-            indices,
-            cutting,
-            setup.model,
-            purpose,
-        )
+        self.indices, self.cutting, self.scale = indices, cutting, scale
+        self.model, self._purpose = setup.model, purpose
         self.windows: ScoredWindows | None = None
         self.window_events: events.Table | None = None
         if self.model and cutting.trigger is None:
@@ -66,7 +66,8 @@ class Signal:
             ):  # They are so many that their events go straight to their places.
                 count = frames * ((cutting.frame_length or 0) // cutting.window)
                 self.window_events = events.blank_events(count, self.model.label_names)
-        self.meter = meter_for(cutting.fs, purpose.band, len(indices)) if purpose.band else ""
+        band = purpose.band or band_of(scale)
+        self.meter = meter_for(cutting.fs, band, len(indices)) if band else ""
         # With no window given, the pulses that are to be judged choose one.
         is_chosen = (
             purpose.is_judged
@@ -90,8 +91,7 @@ class Signal:
             has_spreads=purpose.is_stream and setup.review is not None,
             is_bounded=purpose.is_stream,
         )
-        self._responses: list[Columns] = []
-        self._steps: list[Columns] = []
+        self._metered: list[Sequence[Columns]] = []
         self.step_count = self._flagged = 0
 
     @property
@@ -124,17 +124,16 @@ class Signal:
             )
             rows["score"], rows["label"] = scored
         if reading is None or isinstance(self.meter, str):
-            return Collected(Batch(rows, waveforms), {}, {})
+            return Collected(Batch(rows, waveforms), {}, {}, {})
         responses = self.meter.reduced(reading[0], keeps_responses=not self._purpose.is_judged)
-        return Collected(Batch(rows, waveforms), responses, reading[1])
+        return Collected(Batch(rows, waveforms), responses, *reading[1:])
 
     def add(self, collected: Collected) -> None:
         if len(collected.batch.rows["sample"]) or len(collected.batch.waveforms):
             self.table.add(collected.batch)
             self._flagged += int(np.sum(collected.batch.rows.get("score", np.ones(0)) <= 0))
         if len(collected.steps.get("frame", ())):
-            self._responses.append(collected.responses)
-            self._steps.append(collected.steps)
+            self._metered.append(collected[1:])
             self.step_count += len(collected.steps["frame"])
 
     def events_of(self, rows: Columns) -> events.Table:
@@ -164,8 +163,9 @@ class Signal:
         if isinstance(self.meter, str):
             return self.meter
         assert pulses.cutting
-        responses, steps = [*self._responses, last.responses], [*self._steps, last.steps]
-        fault = self.meter.fault_of_frames(pulses.cutting.frame_length or 0, pulses.sample)
-        return fault or self.meter.readings(
-            joined_columns(responses), joined_columns(steps), starts
-        )
+        length = pulses.cutting.frame_length or 0
+        if fault := self.meter.fault_of_frames(length, pulses.sample):
+            return fault
+        own, steps, stretches = map(joined_columns, zip(*self._metered, last[1:], strict=True))
+        own |= {"frame": pulses.frame, "sample": pulses.sample}
+        return self.meter.readings(own, steps, stretches, starts, length)

@@ -14,7 +14,7 @@ from pdfast.acquire.acquirer import Acquirer
 from pdfast.acquire.channels import roles_of
 from pdfast.acquire.cutting import cutting_for
 from pdfast.acquire.measurement import to_own_voltage
-from pdfast.acquire.recordings import metered_band
+from pdfast.acquire.recordings import fitting_scales
 from pdfast.acquire.signal import Purpose
 from pdfast.acquire.sync import Voltage
 from pdfast.acquire.take import Take
@@ -47,7 +47,7 @@ class Stream:
         model, names = setup.model, _checked_names(channels)
         self._setup, self._names, self._keeps_all = setup, names, keeps_all
         self.width = len(names) or (model.channel_count if model else 1)
-        self._begin(np.dtype(np.float32), has_sync=False)
+        self._begin(None, has_sync=False)
         self._labels = model.label_names if model else events.UNJUDGED
         self.no_events = self._joined([(0, events.blank_events(0, self._labels))])
         self.start, self._counts = 0, np.zeros(2, int)
@@ -117,7 +117,8 @@ class Stream:
             self._recording, self._cuttings, self._voltage, self._setup, self._purpose
         )
 
-    def _begin(self, dtype: np.dtype[Any], *, has_sync: bool) -> None:
+    def _begin(self, dtype: np.dtype[Any] | None, *, has_sync: bool) -> None:
+        """The samples' type is None until the first chunk comes."""
         setup, model, names = self._setup, self._setup.model, self._names
         # It stands for one frame that is long enough for any window. Its zeros take no memory.
         zeros = np.broadcast_to(np.zeros((), dtype), (1, self.width, 8 * MAX_PULSE_SAMPLES))
@@ -134,7 +135,8 @@ class Stream:
             i: replace(c, channels=c.channels * bool(names)) for i, c in cuttings.items()
         }
         self._offsets = setup.phase_offsets(len(signals))
-        self._purpose = Purpose(True, True, self._keeps_all, metered_band(setup, cuttings))
+        scales = fitting_scales(setup, list(self._cuttings.values()), dtype)
+        self._purpose = Purpose(True, True, self._keeps_all, scales)
         self._recording, self._voltage = recording, voltage
         self.acquirer = Acquirer(recording, self._cuttings, voltage, setup, self._purpose)
 

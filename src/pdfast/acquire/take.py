@@ -1,14 +1,16 @@
 """From an engine that has finished to each signal's pulses and measurement."""
 
 import math
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pdfast import _core
 from pdfast.acquire import frames
-from pdfast.acquire.calibration import Charges, charges_of
+from pdfast.acquire.charges import Charges, charges_of
 from pdfast.acquire.coverage import Observation, Ticks, Trace
 from pdfast.acquire.health import doubt_about, faults_of, health_of_stretches, over_range_share
 from pdfast.acquire.inputs import duration, frame_starts, with_over_range
@@ -17,6 +19,7 @@ from pdfast.acquire.meter import Readings
 from pdfast.acquire.pulse_table import Finished
 from pdfast.acquire.signal import Signal
 from pdfast.acquire.sync import FollowedSync, Voltage
+from pdfast.acquire.timeline import Timeline
 from pdfast.data import events
 from pdfast.data.measures import Columns
 from pdfast.data.pulses import Pulses
@@ -26,6 +29,7 @@ from pdfast.setup import Setup
 
 _LEVELS = ("plain_level", "sharp_level", "round_level")  # as it is, and filtered for two shapes
 _PHASED_AT_ONCE = 2**15
+_HASHED_EVERY = 16  # of the stretches that show the health
 
 
 class Found(NamedTuple):
@@ -90,20 +94,29 @@ class Take:
         fs, has_times = recording.fs, recording.frame_times is not None
         seconds, is_continuous = watched["watched"] / fs if fs else None, len(self._starts) == 1
         ticks = self._ticks(watched, fs) if fs else None
+        starts, level = self._starts, 0.0
+        recorded = Timeline.of(starts, starts + self._length / (fs or math.nan))
         # An instrument that the pulses triggered also watched the time between its frames.
         if frames.follow_pulses(recording, pulses):
-            seconds = duration(recording) if has_times else None
+            seconds, level = duration(recording) if has_times else None, frames.level_of(pulses)
             if has_times and not frames.follow_mains(recording, self._setup.mains):
                 ticks, is_continuous = None, True
+                recorded = Timeline.of(recorded.starts[:1], recorded.ends[-1:])
         pulses = pulses.acquired(duration_s=seconds)
-        charges = charges_of(pulses, self._setup.pc_per_unit, readings)
+        charges = charges_of(pulses, signal.scale, readings)
+        observation = replace(
+            self._observation(signal, pulses, watched, charges),
+            recorded=recorded,
+            unrecorded_under=level,
+            is_continuous=is_continuous,
+        )
         scored, windows = self._scores(signal, pulses, table)
         return Measurement(
             pulses,
             table.figures,
             table.examples,
             np.array([table.rows["busy_before"], table.rows["busy_after"]]) / (fs or math.nan),
-            self._observation(signal, pulses, watched, charges, is_continuous),
+            observation,
             ticks,
             charges,
             scored,
@@ -116,7 +129,6 @@ class Take:
         pulses: Pulses,
         watched: dict[str, Any],
         charges: Charges | str,
-        is_continuous: bool,
     ) -> Observation:
         recording, sync, level = self._recording, self.sync, signal.cutting.level
         fs, over_range = recording.fs or math.nan, over_range_share(recording, signal.indices)
@@ -129,6 +141,7 @@ class Take:
         )
         slow, fast = (height or math.nan for height in watched["sensitivities"])
         gaps = _only(watched["gaps"], ~watched["gaps"]["is_still"] | watched["has_noise"])
+        gaps_s = np.c_[gaps["begin"], gaps["end"]] / fs + self._starts[gaps["frame"], None]
         return Observation(
             health,
             faults_of(health, doubt_about(recording, pulses, over_range)),
@@ -139,13 +152,14 @@ class Take:
             under_level=watched["under_level"][0],
             largest_under_level=watched["under_level"][1],
             lost_s=(pulses.acquisition.searched - watched["watched"]) / fs,
-            gaps_s=np.c_[gaps["begin"], gaps["end"]] / fs + self._starts[gaps["frame"], None],
-            is_continuous=is_continuous,
+            gaps_s=gaps_s,
+            dropouts=Timeline.of(*gaps_s[gaps["is_still"] | gaps["is_lost"]].T),
             is_direct=bool(sync and sync.is_direct),
             sync_fault=sync.fault if sync and not sync.is_direct else "",
             sync_clipped_share=sync.clipped_share if sync else math.nan,
             voltage=sync.trace(self._starts, self._length / fs) if sync else Trace(),
-            meter=Trace() if isinstance(charges, str) else Trace(*charges.peaks),
+            meter=Trace() if isinstance(charges, str) else charges.meter,
+            fingerprint=zlib.crc32(watched["stretches"][::_HASHED_EVERY].tobytes()),
         )
 
     def _ticks(self, watched: dict[str, Any], fs: float) -> Ticks:

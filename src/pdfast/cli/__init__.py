@@ -15,6 +15,7 @@ from pdfast.cli.terminal import complain, message_of
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _MODULES = {
+    "calibrate": "calibrating",
     "demo": "demo",
     "detect": "judging",
     "diagnose": "judging",

@@ -4,12 +4,13 @@ import os
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from pdfast._arguments import number
 from pdfast.models.protocol import PulseModel
 from pdfast.pipeline.options import options_of, setup_of
-from pdfast.setup import Setup
+from pdfast.setup import PARTICULARS, Setup
 
 # The flags that have the name of their option.
 _FLAGS = (
@@ -19,11 +20,13 @@ _FLAGS = (
     "mains",
     "divider",
     "phase_offset",
-    "calibrator",
+    "test_voltage_v",
+    "hold_s",
     "band",
     "kinds",
     "review",
     "asset",
+    *PARTICULARS,
 )
 
 
@@ -59,9 +62,11 @@ def companions(arguments: Namespace) -> list[str | None]:
     """The files that a command reads beside its recordings."""
     given = vars(arguments)
     named = options_of(given.get("setup"), {})
-    single = [given.get(name) for name in ("setup", "calibrator", "kinds", "review")]
-    in_setup = [os.fspath(path) for path in named.values() if isinstance(path, os.PathLike)]
-    return [*given.get("sync", []), *given.get("phases", []), *single, *in_setup]
+    single = [given.get(name) for name in ("setup", "kinds", "review")]
+    repeated = [given.get(name, []) for name in ("sync", "phases", "calibrator", "calibration")]
+    values = chain(*(value if isinstance(value, list) else [value] for value in named.values()))
+    in_setup = [os.fspath(path) for path in values if isinstance(path, os.PathLike)]
+    return [*chain(*repeated), *single, *in_setup]
 
 
 def setups_of(
@@ -71,6 +76,10 @@ def setups_of(
     given = vars(arguments)
     flags = {name: given.get(name) for name in _FLAGS} | file_options(arguments)
     flags |= {"charge_pc": arguments.charge, "channel": channels(arguments), "model": model}
+    flags |= {
+        "calibrator": arguments.calibrator or None,
+        "pc_per_unit": arguments.calibration or None,
+    }
     flags["limit_pc"] = None if arguments.limit is None else number(arguments.limit, "--limit")
     if arguments.divider is not None:
         number(arguments.divider, "--divider")

@@ -7,6 +7,7 @@ import numpy as np
 
 import pdfast
 from pdfast._units import quantity
+from pdfast.acquire.calibration_file import holds_calibration
 from pdfast.acquire.inputs import holds_pulses, kernel_samples
 from pdfast.acquire.sync import Voltage, mains_share
 from pdfast.cli.arguments import file_options
@@ -36,7 +37,7 @@ def info(arguments: Namespace) -> int:
 def _lines(path: str, arguments: Namespace) -> Iterator[tuple[str, str]]:
     with open(path, "rb") as file:
         is_model = file.read(13) == b"pdfast-model "
-    if is_model:
+    if is_model or holds_calibration(path):
         yield from pdfast.load(path).description().items()
         return
     content = read(path, **file_options(arguments))

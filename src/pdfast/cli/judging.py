@@ -5,7 +5,7 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pdfast
 from pdfast._atomic import is_stream, replacing_together
@@ -19,6 +19,9 @@ from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel
 from pdfast.pipeline.files import FileResult, diagnose_each, diagnose_file
 from pdfast.pipeline.result import Diagnosis
+
+if TYPE_CHECKING:
+    from pdfast.series.testing import WholeTest
 
 _JUDGING_SHARE = 0.6  # of the job, where there are outputs to write
 _PHASE_WORDS = {
@@ -80,17 +83,31 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
         _say_results(results)
     for path in written:
         say(f"Wrote {path}")
-    tests = {
-        r.diagnosis.acceptance.outcome for r in results if r.diagnosis and r.diagnosis.acceptance
-    }
-    return 3 if "fail" in tests else 1 if failures else 4 if "invalid" in tests else 0
+    whole = _whole_test(results)
+    outcome = whole.acceptance.outcome if whole else None
+    return 3 if outcome == "fail" else 1 if failures else 4 if outcome == "invalid" else 0
+
+
+def _whole_test(results: Sequence[FileResult]) -> "WholeTest | None":
+    if not any(result.diagnosis and result.diagnosis.acceptance for result in results):
+        return None
+    from pdfast.series.series import Series
+
+    return Series.of_files(results).test
 
 
 def _say_results(results: Sequence[FileResult]) -> None:
-    for result in results:
+    whole = _whole_test(results)
+    counted = {capture.number for capture in whole.counted} if whole else set()
+    for number, result in enumerate(results, 1):
         if result.diagnosis is None:
             complain(f"{result.path}: {result.error}")
-        for diagnosis in result.diagnosis.channels if result.diagnosis else ():
+            continue
+        if (test := result.diagnosis.acceptance) and number not in counted:
+            say(f"{result.path}: Outside the hold: the reading is {test.reading}.")
+        elif test:
+            say(f"{result.path}: {test.headline}: {test.reason}. {test.advice}".strip())
+        for diagnosis in result.diagnosis.channels:
             say_diagnosis(result.path, diagnosis)
     if len(results) > 1:
         from pdfast.report.overview import overview_lines
@@ -108,9 +125,9 @@ def say_diagnosis(name: str, diagnosis: Diagnosis) -> None:
     verdict, acquisition = diagnosis.verdict, diagnosis.pulses.acquisition
     notes = [f"channel {verdict.channel}"] * bool(verdict.channel)
     notes += [f"p {verdict.p_text}"] * bool(verdict.p_text)
-    if test := diagnosis.acceptance:
-        say(f"{name}: {test.headline}: {test.reason}.")
     say(f"{name}: {verdict.summary}" + (f" ({'; '.join(notes)})" if notes else ""))
+    if test := diagnosis.acceptance:
+        say(f"  Reading: {test.reading}")
     if words := _PHASE_WORDS.get(acquisition.phase_from):
         origin = words.format(name=acquisition.sync_name or "the sync")
         say(f"  Sync: phases at {acquisition.mains_hz:.2f} Hz, from {origin}")

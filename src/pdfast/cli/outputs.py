@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 
 from pdfast._atomic import draft_for, is_stream, why_not
+from pdfast.acquire.calibration_file import SIGNATURE
 
 # How each kind of file that pdfast writes begins.
 _SIGNATURES = {
     "model": rb"pdfast-model \d",
+    "calibration": re.escape(SIGNATURE),
     "events file": rb"time_s,phase_deg,amplitude,score,label,baseline,frame,sample,file\b",
     "report": rb"(?s)<!DOCTYPE html>.*pdfast report</title>",
     "page to explore": rb"(?s)<!DOCTYPE html>.*pdfast explorer</title>",

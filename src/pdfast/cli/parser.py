@@ -27,7 +27,17 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"pdfast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add_command in (_diagnose, _watch, _info, _fit, _detect, _recalibrate, _train, _demo):
+    for add_command in (
+        _diagnose,
+        _watch,
+        _calibrate,
+        _info,
+        _fit,
+        _detect,
+        _recalibrate,
+        _train,
+        _demo,
+    ):
         add_command(commands)
     return parser
 
@@ -65,8 +75,23 @@ def _watch(commands: Any) -> None:
     _add_judging(parser)
 
 
+def _calibrate(commands: Any) -> None:
+    example = "calibrator.trc --charge 10 -o L1.calibration"
+    purpose = "save a calibration from a recording of a calibrator's pulses"
+    parser = _command(commands, "calibrate", purpose, example)
+    parser.add_argument("file", metavar="FILE", help="the recording")
+    _add_charge(parser, is_required=True)
+    parser.add_argument("-o", "--output", metavar="FILE", required=True, help="the file to write")
+    _add_overwrite(parser)
+    _add_reading(parser, "needed if the file has several sensors")
+    purpose = "leave out interference under this height (default: auto)"
+    parser.add_argument("--trigger", metavar="LEVEL", type=_trigger, default="auto", help=purpose)
+
+
 def _info(commands: Any) -> None:
-    parser = _command(commands, "info", "show what is in a recording or a model", "capture.csv")
+    parser = _command(
+        commands, "info", "show what is in a recording, a model or a calibration", "capture.csv"
+    )
     parser.add_argument("files", metavar="FILE", nargs="+", help=f"models, {_FILES}")
     _add_reading(parser, None)
 
@@ -268,23 +293,35 @@ def _add_judging(parser: ArgumentParser) -> None:
         ("--setup", "TOML", str, "a file with any of these options; a flag overrides it"),
         ("--threads", "N", int, "for one capture (default: its share of the cores)"),
         ("--mains", "HZ", float, "with no sync, fold the pulses' times at this frequency"),
-        ("--calibrator", "FILE", str, "a recording of calibrator pulses, to give sizes in pC"),
-        ("--charge", "PC", float, "the charge of the calibrator's pulses, in picocoulombs"),
-        ("--band", "LOW,HIGH", _numbers, "in hertz, for charges (default: 100e3,500e3)"),
         (
             "--limit",
             "PC",
             float,
             "test against this limit: exit 0 to pass, 3 to fail, 4 if invalid",
         ),
+        ("--test-voltage-v", "VOLTS", float, "the limit applies within 3%% of this RMS voltage"),
+        ("--hold-s", "SECONDS", float, "which has to be held this long, after any pre-stress"),
         ("--divider", "RATIO", float, "the test voltage over the sync's"),
         ("--phase-offset", "DEG,...", _numbers, "how far each channel's voltage lags the sync"),
         ("--review", "TOML", str, "apply an engineer's edits, and put them in the report"),
         ("--kinds", "MODEL", str, "name the kinds of discharge with a model from train --patterns"),
     ):
         parser.add_argument(name, metavar=metavar, type=kind, help=purpose)
+    each = "one for each channel"
+    _add_repeated(parser, "--calibrator", "FILE", f"its recording, to give sizes in pC; {each}")
+    _add_charge(parser, is_required=False)
+    _add_repeated(parser, "--calibration", "FILE", f"in its place, one from calibrate; {each}")
     parser.add_argument("--asset", metavar="TEXT", help="the equipment, for the report")
+    for name in ("--customer", "--serial-number", "--standard"):
+        parser.add_argument(name, metavar="TEXT", help="for a test's certificate")
     _add_overwrite(parser)
+
+
+def _add_charge(parser: ArgumentParser, *, is_required: bool) -> None:
+    purpose = "the charge of the calibrator's pulses, in picocoulombs"
+    parser.add_argument("--charge", metavar="PC", type=float, required=is_required, help=purpose)
+    purpose = "in hertz, for charges (default: 100e3,500e3)"
+    parser.add_argument("--band", metavar="LOW,HIGH", type=_numbers, help=purpose)
 
 
 def _add_results(parser: ArgumentParser) -> None:

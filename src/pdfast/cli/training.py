@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pdfast.acquire.channels import is_named
 from pdfast.acquire.inputs import holds_pulses, opened
 from pdfast.acquire.recordings import pulses_of
 from pdfast.cli.arguments import channels, companions, file_options, reading_options
@@ -15,7 +14,7 @@ from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import progress_bar, say
 from pdfast.data.cutting import common_cutting
 from pdfast.data.pulses import TRUE_PHASES, Pulses
-from pdfast.data.recording import Recording
+from pdfast.data.recording import Recording, is_named
 from pdfast.io import recordings_in
 from pdfast.models.detector import NoiseDetector
 from pdfast.models.inputs import require_live
@@ -23,9 +22,9 @@ from pdfast.models.mirror_classifier import MirrorClassifier
 from pdfast.models.pattern_classifier import PatternClassifier
 from pdfast.models.spectrum_classifier import SpectrumClassifier
 from pdfast.models.storage.decoder import Model
-from pdfast.models.storage.file import load, save
 from pdfast.pipeline.cut import cut
 from pdfast.pipeline.diagnose import diagnose
+from pdfast.pipeline.saving import load, save
 from pdfast.setup import Setup
 
 Cutter = Callable[[Recording | Pulses, dict[str, Any]], Pulses]

@@ -159,6 +159,11 @@ def folded_name(name: str) -> str:
     return "".join(name.casefold().split())
 
 
+def is_named(name: str) -> bool:
+    """A channel with no name of its own goes by its index, or by none."""
+    return bool(name) and not name.isdecimal()
+
+
 def _as_frames(values: NDArray[Any]) -> NDArray[Any]:
     samples = np.asanyarray(values)
     if samples.dtype.kind not in "iuf":

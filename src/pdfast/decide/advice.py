@@ -38,3 +38,26 @@ FOR_DOUBT: dict[str, str] = {
     "edges": "Discharges follow an inverter's edges in this way. Record again with the drive at a "
     "lower voltage: they stop below their inception voltage, and the edges do not.",
 }
+
+# For a test against a limit.
+
+FOUND_IN_A_TEST = "The test decides on the object's release. Keep this pattern with its records."
+FAILED = (
+    "Do not release the object. Rule out the test circuit by running it without the object. "
+    "Then locate the defect, repair it, and test again."
+)
+CALIBRATE = "Calibrate through the same circuit and with the same settings, and test again."
+GIVE_TIMES = "Give the sample rate, and the times of the frames or the pulses."
+WIDER_RANGE = "Calibrate and test again on a wider range."
+WHOLE_TEST = "Test again, and record the whole hold without a break."
+HOLD = "Check the source and the divider's ratio, and test again with a full hold."
+RECORD_VOLTAGE = "Record the test voltage as the sync, on a range that does not clip it."
+QUIETER = (
+    "Check the earthing and the screening, switch off what interferes or choose a quieter band, "
+    "and test again."
+)
+OTHER_BAND = "Choose a band that suits these pulses, and calibrate again."
+SAME_CIRCUIT = (
+    "Check the coupling capacitor, its lead and the range. Then calibrate and test again."
+)
+LOWER_TRIGGER = "Test again with a trigger level under the limit."

@@ -1,5 +1,6 @@
 """A source of pulses, as a plain value."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,6 +33,7 @@ class Source:
         doubt: for an unclear source, a word for what it leaves open.
         no_charge: why its magnitudes are not in pC although the capture is calibrated, or "".
         ruled: which of "nature" and "kind" a review has set.
+        inception_v, extinction_v: the RMS voltage at which a discharge starts and stops, or NaN.
     """
 
     number: int
@@ -50,3 +52,5 @@ class Source:
     doubt: Doubt = field(repr=False)
     no_charge: str = field(default="", repr=False)
     ruled: tuple[str, ...] = field(default=(), repr=False)
+    inception_v: float = field(default=math.nan, repr=False)
+    extinction_v: float = field(default=math.nan, repr=False)

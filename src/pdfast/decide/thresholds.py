@@ -54,3 +54,4 @@ OVER_BACKGROUND = 1.5  # A charge this far above the background's peaks would ha
 
 SHORTEST_TEST_S = 0.08  # Four cycles of the mains are the least that show a charge to repeat.
 METERED_PEAKS = 4.5  # times the RMS: what a meter of heights reads of the background
+FAR_UNDER = 1 / 3  # A background under this share of the calibration's is that of another circuit.

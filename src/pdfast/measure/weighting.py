@@ -15,19 +15,21 @@ _NONE = 1e-300
 
 
 def weighted(times: Floats, charges: Floats, start: float, seconds: float) -> Floats:
-    """The reading at even steps from `start`."""
+    """The reading at even steps from `start`. The last has the peak of the run-out after it."""
     steps = min(max(math.ceil(seconds / _STEP_S), _FEWEST_STEPS), _MOST_STEPS)
     step, peaks = seconds / steps, np.full(steps, _NONE)
     np.maximum.at(peaks, ((times - start) / step).astype(int).clip(0, steps - 1), abs(charges))
-    rounds = np.log(
-        [peaks if seconds < _REPEATED_S else np.full(steps, _NONE)] * 2 + [peaks]
-    ).ravel()
+    logs = np.tile(np.log(peaks), 3 if seconds < _REPEATED_S else 1)
 
     readings = np.zeros(steps)
     for leak_s, mean_s in _METERS:
-        # held[n] = max over m <= n of peaks[m] exp(-(n - m) step / leak), in logarithms.
-        leaked = np.arange(len(rounds)) * (step / leak_s)
-        sums = np.cumsum(np.exp(np.maximum.accumulate(rounds + leaked) - leaked))
         width = min(max(round(mean_s / step), 1), steps)
-        readings = np.maximum(readings, (sums[-steps:] - sums[-steps - width : -width]) / width)
+        rest = np.full(width, math.log(_NONE))
+        # held[n] = max over m <= n of peaks[m] exp(-(n - m) step / leak), in logarithms.
+        leaked = np.arange(len(logs) + 2 * width) * (step / leak_s)
+        held = np.maximum.accumulate(np.concatenate([rest, logs, rest]) + leaked) - leaked
+        sums = np.cumsum(np.exp(held))
+        means = (sums[width:] - sums[:-width])[-steps - width :] / width
+        means[steps - 1] = means[steps - 1 :].max()
+        readings = np.maximum(readings, means[:steps])
     return np.where(readings > math.sqrt(_NONE), readings, 0)

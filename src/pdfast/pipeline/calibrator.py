@@ -1,37 +1,41 @@
 """Picocoulombs, from a recording of a calibrator's pulses."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pdfast._arguments import number
 from pdfast._releasing import releasing_on_error
-from pdfast.acquire.calibration import ChargeScale, fault_of_pulses, tilt_of
-from pdfast.acquire.channels import is_named, listed, sensors_and_sync
+from pdfast.acquire.calibration import Calibration, are_counts
+from pdfast.acquire.channels import listed, sensors_and_sync
+from pdfast.acquire.charges import fault_of_band, fault_of_tilt, overlapping, tilt_of
 from pdfast.acquire.inputs import Input, opened
-from pdfast.acquire.meter import band_text, checked_band
+from pdfast.acquire.meter import Band, Indices, Readings, band_text, checked_band
 from pdfast.acquire.recordings import pulses_of
+from pdfast.data.cutting import Trigger
 from pdfast.data.measures import figures_of, measure
 from pdfast.data.pulses import Pulses
-from pdfast.data.recording import Recording
+from pdfast.data.recording import Recording, is_named
+from pdfast.separate.calibrator import calibrator_rows
 from pdfast.setup import CUTTING, Setup
 
-_FEWEST_PULSES = 3
-# The pulses count as equal if this share of them lie this close to their median.
-_EQUAL_SHARE, _EQUAL_WITHIN = 0.8, 0.1
 _MOST_ERROR = 0.04  # the standard error that noise may give the calibration
+# A pulse that stays over half its peak for under this many cycles of the upper corner is not slow.
+_FAST_CYCLES = 0.08
 _ANOTHER_WAY = "Choose another band (--band), or scale heights by a plain number (pc_per_unit)"
 
 
 @releasing_on_error
 def charge_scale(
     source: Input, *, charge_pc: float, band: Sequence[float] | None = None, **options: Any
-) -> ChargeScale:
+) -> Calibration:
     """A calibration, to give to `diagnose` as `pc_per_unit`.
 
     A charge is then the peak of a pulse after a band-pass, over that of the calibrator's pulses.
+    Their reflections in a cable are left out.
 
     Args:
         source: a recording of a calibrator's pulses, taken through the circuit and with the
@@ -41,12 +45,12 @@ def charge_scale(
         options: those of `cut`. The trigger is "auto" unless one is given.
 
     Returns:
-        A float: the calibrator's picocoulombs for each unit of its height. It remembers the band,
-        the sample rate and the unit, and `diagnose` refuses it for a capture with others.
+        A Calibration, which `save` can keep. `diagnose` refuses it for a capture with another
+        channel, sample rate or unit.
 
     >>> from pdfast import simulate
     >>> record = simulate.calibrator(100_000, volts=0.05)
-    >>> round(charge_scale(record.signal, fs=record.fs, charge_pc=100), -2)
+    >>> round(charge_scale(record.signal, fs=record.fs, charge_pc=100).pc_per_height, -2)
     2000.0
     """
     charge, band = number(charge_pc, "charge_pc"), checked_band(band)
@@ -54,62 +58,105 @@ def charge_scale(
         raise TypeError(f"got an unexpected keyword argument {name!r}")
     setup = Setup(**options)
     with opened(source, setup.fs, setup.layout, setup.phases, setup.columns) as content:
-        pulses, readings = pulses_of(content, setup, band)
-        rows = np.flatnonzero(_are_equal(pulses))
-        if isinstance(readings, str):
-            raise ValueError(f"the calibrator gives no charge: {readings}. {_ANOTHER_WAY}")
-        area = readings.mean_area(rows, np.sign(pulses.height[rows]))
-        fault = fault_of_pulses(
-            pulses, figures_of(np.asarray(pulses))["area"], rows, readings, band, 1
-        )
-        if not fault and readings.noise / 3 / len(rows) ** 0.5 > _MOST_ERROR * area:
-            fault = f"its pulses hardly stand above the background in the band of {band_text(band)}"
-        if fault:
-            raise ValueError(f"the calibrator gives no charge: {fault}. {_ANOTHER_WAY}")
-    per_height = charge / abs(pulses.height[rows]).mean()
-    return ChargeScale(
-        per_height, pulses.fs, pulses.unit, band, charge / area, tilt_of(readings, rows)[0]
+        calibration = _calibration(content, setup, charge, band)
+    return _from(source, calibration)
+
+
+def calibrations_for(
+    setup: Setup,
+    calibrators: Input | Sequence[Input],
+    charge_pc: float,
+    band: Any,
+    trigger: Trigger = "auto",
+) -> tuple[Calibration, ...]:
+    """From recordings that are read as the set-up's captures are, and triggered on their own.
+
+    If they have several channels, the first is of the first channel that is judged, and so on.
+    """
+    is_list = isinstance(calibrators, list | tuple) and not any(
+        isinstance(one, int | float) for one in calibrators[:1]
     )
-
-
-def calibration_for(setup: Setup, calibrator: Input, charge_pc: float, band: Any) -> ChargeScale:
-    """From a calibrator's recording that is read as the set-up's captures are."""
-    model = setup.model
+    sources: Any = calibrators if is_list else [calibrators]
+    charge, band, model = number(charge_pc, "charge_pc"), checked_band(band), setup.model
     trained = [name for name in model.cutting_.channels if is_named(name)] if model else []
-    named = listed(setup.channel) or trained
-    with opened(calibrator, setup.fs, setup.layout, None, setup.columns) as content:
-        channel = None
-        if isinstance(content, Recording) and len(content.channels) > 1:
-            channel = named or sensors_and_sync(content, range(len(content.channels)))[0]
-            if len(channel) != 1:
-                raise ValueError("say with channel= (--channel) which channel was calibrated")
-        trigger = (model.cutting_.level or "auto") if model else setup.trigger
-        return charge_scale(
-            content, charge_pc=charge_pc, band=band, channel=channel, trigger=trigger
-        )
+    calibrations = []
+    for place, source in enumerate(sources):
+        with opened(source, setup.fs, setup.layout, None, setup.columns) as content:
+            channel = None
+            if isinstance(content, Recording) and len(content.channels) > 1:
+                named = listed(setup.channel) or trained
+                channels = named or sensors_and_sync(content, range(len(content.channels)))[0]
+                if len(channels) != len(sources):
+                    raise ValueError(
+                        "say with channel= (--channel) which channel was calibrated, or give one "
+                        "calibrator's recording for each channel, in their order"
+                    )
+                channel = channels[place]
+            calibration = _calibration(
+                content, Setup(channel=channel, trigger=trigger), charge, band
+            )
+        calibrations.append(_from(source, calibration))
+    return tuple(calibrations)
 
 
-def _are_equal(pulses: Pulses) -> NDArray[np.bool_]:
-    """Refuses pulses that are too few, unequal or clipped."""
-    sizes = abs(pulses.height)
-    if len(sizes) < _FEWEST_PULSES:
-        raise ValueError(
-            f"the calibrator's recording shows {len(sizes)} pulses, and it takes {_FEWEST_PULSES}"
-        )
-    median = np.median(sizes)
-    equal = abs(sizes - median) < _EQUAL_WITHIN * median
-    if equal.mean() < _EQUAL_SHARE:
-        raise ValueError(
-            f"the calibrator's recording is not of equal pulses: only {equal.mean():.0%} are "
-            f"within {_EQUAL_WITHIN:.0%} of their median. If smaller interference is among them, "
-            "give a trigger level above it"
-        )
+def _from(source: Input, calibration: Calibration) -> Calibration:
+    is_file = isinstance(source, str | os.PathLike)
+    return replace(calibration, file=os.path.basename(source) if is_file else "")  # type: ignore[arg-type]
+
+
+def _calibration(
+    content: Recording | Pulses, setup: Setup, charge: float, band: Band
+) -> Calibration:
+    pulses, readings = pulses_of(content, setup, band)
+    rows = calibrator_rows(pulses)
     # Equal pulses pile up at one value, as clipped ones do, so only a flat top counts here.
     clipped = (
         pulses.clipped if pulses.waveforms is None else measure(pulses.waveforms, 1)["clipped"]
     )
-    if clipped[equal].mean() > 0.5:
+    if clipped[rows].mean() > 0.5:
         raise ValueError(
             "the calibrator's pulses are clipped: use a smaller charge or a wider range"
         )
-    return equal
+    if isinstance(readings, str):
+        raise ValueError(f"the calibrator gives no charge: {readings}. {_ANOTHER_WAY}")
+    area = readings.mean_area(rows, np.sign(pulses.height[rows]))
+    if fault := _fault(pulses, rows, readings, band, area):
+        raise ValueError(f"the calibrator gives no charge: {fault}. {_ANOTHER_WAY}")
+    # Reflections within the filter's response tilt the spectrum in a way that no discharge shares.
+    is_comb = overlapping(pulses.time_s, readings.resolution_s)[rows].mean() > 0.5
+    tilt, levels = tilt_of(readings, rows)[0], readings.levels[np.isfinite(readings.levels)]
+    assert pulses.fs
+    return Calibration(
+        channel=", ".join(pulses.acquisition.channels),
+        fs=pulses.fs,
+        unit=pulses.unit,
+        is_counts=are_counts(pulses.unit, np.asarray(pulses).dtype),
+        band=band,
+        charge_pc=charge,
+        background_pc=charge / area * readings.noise,
+        file="",
+        date=pulses.acquisition.date,
+        pc_per_height=charge / float(abs(pulses.height[rows]).mean()),
+        pc_per_area=charge / area,
+        level_pc=charge / area * float(np.median(levels)) if len(levels) else 0,
+        tilt=min(tilt, 1) if is_comb else tilt,
+    )
+
+
+def _fault(pulses: Pulses, rows: Indices, readings: Readings, band: Band, area: float) -> str:
+    if fault := fault_of_band(pulses, figures_of(np.asarray(pulses))["area"], rows, readings, band):
+        return fault
+    if not _is_fast(pulses[rows], band) and (fault := fault_of_tilt(readings, rows, band, 1)):
+        return fault
+    if readings.noise / 3 / len(rows) ** 0.5 > _MOST_ERROR * area:
+        return f"its pulses hardly stand above the background in the band of {band_text(band)}"
+    return ""
+
+
+def _is_fast(pulses: Pulses, band: Band) -> bool:
+    """Whether the main lobe is short. Any tilt of the spectrum is then the circuit's."""
+    levelled = np.asarray(pulses) - pulses.baseline[:, None]
+    mean = abs(np.sign(pulses.height) @ levelled)
+    lows, peak = np.flatnonzero(mean < mean.max() / 2), mean.argmax()
+    width = lows[lows > peak].min(initial=len(mean)) - lows[lows < peak].max(initial=-1) - 2
+    return bool(width * band[1] < _FAST_CYCLES * (pulses.fs or 0))

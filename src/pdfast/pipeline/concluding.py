@@ -1,24 +1,26 @@
 """The diagnosis of one channel, from its judged sources."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from pdfast.acquire.calibration import UNCALIBRATED, Charges
+from pdfast.acquire.calibration import per_height
+from pdfast.acquire.charges import UNCALIBRATED, Charges
 from pdfast.acquire.measurement import Measurement
 from pdfast.data import events
 from pdfast.data.pulses import Pulses
-from pdfast.decide.acceptance import acceptance_of
+from pdfast.decide.advice import FOUND_IN_A_TEST
 from pdfast.decide.nature import NATURES
 from pdfast.decide.ruling import Channel, verdict_on
 from pdfast.decide.source import Source
+from pdfast.decide.testing import acceptance_of
 from pdfast.decide.thresholds import OVER_BACKGROUND
-from pdfast.measure.inception import inception_and_extinction
+from pdfast.measure.inception import Voltages, lowest
 from pdfast.measure.model_evidence import ModelEvidence
 from pdfast.pipeline.result import Diagnosis
 from pdfast.separate.labels import IGNORED, NAMES, Labels
-from pdfast.setup import Setup
+from pdfast.setup import PARTICULARS, Setup
 
 _STRONGEST = 4
 
@@ -37,8 +39,8 @@ def concluded(
             charges = source.no_charge  # The plots and the trends are about this source.
     sizes, unit, scale, least = pulses.height, pulses.unit, 1.0, 0.0
     if isinstance(charges, Charges):
-        sizes, unit, scale = charges.pc, "pC", float(charges.scale or 1)
-        least = OVER_BACKGROUND * charges.background[1].max(initial=0)
+        sizes, unit, scale = charges.pc, "pC", per_height(charges.scale)
+        least = OVER_BACKGROUND * charges.largest_between
     level = pulses.cutting.level if pulses.cutting and not model else None
     is_excused = labels.of_pulses == IGNORED
     facts = (
@@ -56,17 +58,11 @@ def concluded(
 
     for source in sources:
         is_excused[source.rows] = bool(source.ruled) and source.nature == "interference"
-    limit = setup.limit_pc
-    test = (
-        acceptance_of(limit, pulses, sources, coverage, measurement.charges, is_excused)
-        if limit
-        else None
-    )
-    rows = np.concatenate([np.empty(0, np.intp), *(s.rows for s in sources if s.nature == "pd")])
-    hertz = pulses.acquisition.mains_hz or math.nan
-    voltages = inception_and_extinction(
-        pulses.time_s[rows], pulses.voltage_v[rows], coverage.voltage, hertz
-    )
+    test = acceptance_of(setup, pulses, sources, coverage, measurement.charges, is_excused)
+    if test and verdict.outcome == "found":  # The usual advice is for equipment in service.
+        verdict = replace(verdict, advice=FOUND_IN_A_TEST)
+    each = [(s.rows, Voltages(s.inception_v, s.extinction_v)) for s in sources if s.nature == "pd"]
+    voltages = lowest(pulses, each, coverage.voltage)
     return Diagnosis(
         pulses=pulses,
         sources=tuple(sources),
@@ -78,11 +74,12 @@ def concluded(
         model_evidence=model,
         sizes=sizes,
         unit=unit,
-        calibration=charges.scale if isinstance(charges, Charges) else None,
+        calibration=metered.scale if isinstance(metered := measurement.charges, Charges) else None,
         no_charge="" if isinstance(charges, Charges) or charges == UNCALIBRATED else charges,
         strongest_flagged=_strongest_flagged(measurement),
         table=_events(measurement, labels, sources, setup),
         asset=setup.asset,
+        particulars={name: getattr(setup, name) for name in PARTICULARS},
     )
 
 

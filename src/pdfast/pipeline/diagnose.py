@@ -34,9 +34,13 @@ def diagnose(
             evidence, and the capture is cut as its training pulses were.
         trigger: "auto", which is the default, or a level in the samples' unit.
         kinds: a fitted `PatternClassifier`, to name the kinds of discharge in place of the rules.
-        pc_per_unit: a calibration from `charge_scale`; or a plain number, which scales heights.
-        calibrator, charge_pc, band: in its place, the arguments of `charge_scale`.
+        pc_per_unit: a calibration from `charge_scale` or its file, or a list with one for each
+            channel; or a plain number, which scales heights.
+        calibrator, charge_pc, band: in its place, the arguments of `charge_scale`. `calibrator` may
+            be a list too.
         limit_pc: the most that may be read in a test, whose outcome is then in `.acceptance`.
+        test_voltage_v, hold_s: the limit applies while the RMS voltage is within 3% of the first,
+            after any pre-stress. It has to stay there for the second, in seconds, without a break.
         divider: the test voltage over the sync's.
         phase_offset: the degrees by which a channel's voltage lags the sync, or one for each.
         review: an engineer's edits and notes, as a dict or a TOML file. The result is then that
@@ -46,6 +50,7 @@ def diagnose(
         window: samples a pulse. With "auto", which is the default, the first pulses that the
             automatic trigger finds choose it, from 64 to 4096; otherwise it is as for `cut`.
         asset: the name of the equipment, for the report.
+        customer, serial_number, standard: text for the certificate of a test.
         fs, sync, mains, layout, phases, columns, threads: as for `cut`.
         progress: called now and then with the share of the work that is done.
 

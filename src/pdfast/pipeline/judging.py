@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pdfast.acquire.calibration import Charges
+from pdfast.acquire.charges import Charges
 from pdfast.acquire.coverage import PHASE_BINS, harmonic_sums
 from pdfast.acquire.measurement import Indices, Measurement
 from pdfast.decide.kinds import kind_for
@@ -13,6 +13,7 @@ from pdfast.decide.nature import NATURES, Judgement, judgement_of, machine_in
 from pdfast.decide.source import Source
 from pdfast.measure.behind import behind
 from pdfast.measure.evidence import Evidence, evidence_of
+from pdfast.measure.inception import Voltages, voltages_of
 from pdfast.measure.magnitudes import Magnitudes, magnitudes_of
 from pdfast.measure.model_evidence import ModelEvidence, model_evidence, with_scores
 from pdfast.measure.points import Points
@@ -122,6 +123,8 @@ def _source(
         if isinstance(charges, Charges)
         else ""
     )
+    is_pd = judgement.nature == "pd"
+    voltages = voltages_of(pulses, rows, measurement.observation) if is_pd else Voltages()
     return Source(
         number=number,
         rows=rows,
@@ -138,6 +141,8 @@ def _source(
         evidence=evidence,
         doubt=judgement.doubt,
         no_charge=no_charge,
+        inception_v=voltages.inception_v,
+        extinction_v=voltages.extinction_v,
     )
 
 

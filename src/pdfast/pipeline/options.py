@@ -10,9 +10,9 @@ import pdfast
 from pdfast._arguments import number
 from pdfast._atomic import FilePath
 from pdfast._toml import toml_file
-from pdfast.acquire.calibration import ChargeScale
+from pdfast.acquire.calibration import Calibration, Scales
 from pdfast.models.protocol import require_fitted
-from pdfast.pipeline.calibrator import calibration_for
+from pdfast.pipeline.calibrator import calibrations_for
 from pdfast.review.edits import review_of
 from pdfast.setup import CUTTING, Setup
 
@@ -20,7 +20,7 @@ SetupSource = Setup | Mapping[str, Any] | FilePath | None
 
 _CALIBRATOR = ("calibrator", "charge_pc", "band")
 OPTIONS = (*(field.name for field in fields(Setup)), *_CALIBRATOR)
-_PATHS = ("model", "kinds", "review", "calibrator", "phases", "sync")
+_PATHS = ("model", "kinds", "review", "calibrator", "pc_per_unit", "phases", "sync")
 
 
 def options_of(setup: SetupSource, overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,8 +52,7 @@ def setup_of(setup: SetupSource, overrides: Mapping[str, Any]) -> Setup:
             options[name] = pdfast.load(options[name])
     if options.get("review") is not None:
         options["review"] = review_of(options["review"])
-    if not isinstance(scale := options.get("pc_per_unit"), ChargeScale | None):
-        options["pc_per_unit"] = ChargeScale(number(scale, "pc_per_unit"))
+    options["pc_per_unit"] = scale = _scales(options.get("pc_per_unit"))
     checked = Setup(**options)
     _check_models(checked)
     if (calibrator is None) != (charge is None):
@@ -64,7 +63,7 @@ def setup_of(setup: SetupSource, overrides: Mapping[str, Any]) -> Setup:
         return checked
     if scale is not None:
         raise ValueError("give a calibrator or pc_per_unit, not both")
-    return replace(checked, pc_per_unit=calibration_for(checked, calibrator, charge, band))
+    return replace(checked, pc_per_unit=calibrations_for(checked, calibrator, charge, band))
 
 
 def cutting_setup_of(setup: SetupSource, overrides: Mapping[str, Any]) -> Setup:
@@ -87,12 +86,27 @@ def _known(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _beside(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
     """With paths from this folder. A sync that is no file there is the name of a channel."""
-    for name in _PATHS:
-        if isinstance(path := options.get(name), str) and (
-            name != "sync" or os.path.isfile(folder / os.path.expanduser(path))
-        ):
-            options[name] = folder / os.path.expanduser(path)
-    return options
+
+    def anchored(value: Any, name: str) -> Any:
+        if isinstance(value, list):
+            return [anchored(one, name) for one in value]
+        path = folder / os.path.expanduser(value) if isinstance(value, str) else None
+        return path if path and (name != "sync" or os.path.isfile(path)) else value
+
+    return options | {name: anchored(options[name], name) for name in _PATHS if name in options}
+
+
+def _scales(given: Any) -> Scales:
+    """A plain number, or calibrations and their files."""
+    if not isinstance(given, Calibration | str | os.PathLike | list | tuple):
+        return None if given is None else number(given, "pc_per_unit")
+    each = given if isinstance(given, list | tuple) else [given]
+    loaded = [pdfast.load(one) if isinstance(one, str | os.PathLike) else one for one in each]
+    if not loaded or not all(isinstance(one, Calibration) for one in loaded):
+        raise ValueError(
+            "pc_per_unit takes a number, a calibration or its file, or a list of calibrations"
+        )
+    return tuple(loaded)
 
 
 def _check_models(setup: Setup) -> None:

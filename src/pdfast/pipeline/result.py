@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._releasing import unmapped
-from pdfast.acquire.calibration import ChargeScale
-from pdfast.acquire.coverage import Coverage, Trace
+from pdfast.acquire.calibration import Scale
+from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.health import Health
 from pdfast.data.cutting import Cutting
 from pdfast.data.events import joined_by_channel
 from pdfast.data.pulses import Floats, Pulses
-from pdfast.decide.acceptance import OUTCOMES, Acceptance
+from pdfast.decide.acceptance import Acceptance, gravest_test
 from pdfast.decide.kinds import gravity_of_kind
 from pdfast.decide.nature import NATURES
 from pdfast.decide.source import Source
@@ -24,6 +24,8 @@ from pdfast.decide.verdict import Verdict, gravity
 from pdfast.io.units import in_volts
 from pdfast.measure.model_evidence import ModelEvidence
 from pdfast.review.record import Reviewed
+
+_TELLING_PULSES = 16  # Two captures may share the heights of fewer, so the samples count too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +39,16 @@ class Diagnosis:
         watch: how well the signal was watched; of several channels, that of the verdict's.
         model_evidence: what a model's scores show, or None.
         acceptance: the outcome of a test against `limit_pc`, or None.
-        inception_v, extinction_v: the RMS test voltage at which discharges start and stop, or NaN.
+        inception_v, extinction_v: the RMS test voltage at which discharges start and stop: the
+            lowest of any source, or NaN.
         sizes, unit: each pulse's charge in "pC" or, with none, its height in the samples' unit.
             Several channels are brought to the verdict's unit; if they cannot be, it is "".
-        calibration: what gave the charges, or None.
+        calibration: the Calibration or the plain number that gave the charges, or None.
         no_charge: why a calibration gave none, or "".
         strongest_flagged: up to four of the largest pulses or windows that a model flagged.
         review: what a review did, and what pdfast alone had said; or None.
         asset: the set-up's name for the equipment, or "".
+        particulars: the set-up's `customer`, `serial_number` and `standard`.
     """
 
     pulses: Pulses
@@ -57,11 +61,12 @@ class Diagnosis:
     model_evidence: ModelEvidence | None = field(repr=False)
     sizes: Floats = field(repr=False)
     unit: str
-    calibration: ChargeScale | None = field(repr=False)
+    calibration: Scale = field(repr=False)
     no_charge: str = field(repr=False)
     strongest_flagged: Pulses | None = field(repr=False)
     table: NDArray[Any] = field(repr=False)  # the events, as a plain array
     asset: str = field(default="", repr=False)
+    particulars: Mapping[str, str] = field(default_factory=dict, repr=False)
     parts: tuple["Diagnosis", ...] = field(default=(), repr=False)
     review: Reviewed | None = field(default=None, repr=False)
     _reviewed_id: str = field(default="", repr=False)
@@ -74,6 +79,9 @@ class Diagnosis:
         digest = hashlib.sha256(self.pulses.amplitude.astype("<f8").tobytes())
         for source in sorted(self.sources, key=lambda source: source.number):
             digest.update(source.rows.astype("<i8").tobytes())
+        if len(self.pulses) < _TELLING_PULSES:
+            marks = [(p.watch.fingerprint, p.pulses.acquisition.searched) for p in self.channels]
+            digest.update(repr((marks, self.pulses.acquisition.date)).encode())
         return digest.hexdigest()[:8]
 
     @property
@@ -113,12 +121,9 @@ class Diagnosis:
             sample = pulses.sample + samples
             return pulses.with_(sample=sample, time_s=sample / (pulses.fs or math.nan))
 
-        table, watch, test = self.table.copy(), self.watch, self.acceptance
+        table = self.table.copy()
         table["sample"] += samples
         table["time_s"] = table["sample"] / (self.pulses.fs or math.nan)
-        voltage, meter = (
-            Trace(when + seconds, values) for when, values in (watch.voltage, watch.meter)
-        )
         return replace(
             self,
             pulses=later(self.pulses),
@@ -126,8 +131,8 @@ class Diagnosis:
             strongest_flagged=None
             if self.strongest_flagged is None
             else later(self.strongest_flagged),
-            acceptance=test and replace(test, time_s=test.time_s + seconds),
-            watch=replace(watch, voltage=voltage, meter=meter, gaps_s=watch.gaps_s + seconds),
+            acceptance=self.acceptance and self.acceptance.later_by(seconds),
+            watch=self.watch.later_by(seconds),
             table=table,
             parts=tuple(part.later_by(samples, seconds) for part in self.parts),
         )
@@ -138,7 +143,7 @@ class Diagnosis:
         return replace(self, pulses=self.pulses.with_(waveforms=None), parts=parts)
 
 
-def gravest_part(parts: Sequence[Diagnosis]) -> Diagnosis:
+def gravest_part(parts: Sequence[Diagnosis], places: Sequence[str] = ()) -> Diagnosis:
     """By verdict and then by kind, with the gravest outcome of any test among them.
 
     Of parts that are all clear, it is the least sensitive: only its sensitivity holds for all.
@@ -150,7 +155,7 @@ def gravest_part(parts: Sequence[Diagnosis]) -> Diagnosis:
         return gravity(part.verdict), min(kinds, default=math.inf), -unseen
 
     tests = [part.acceptance for part in parts if part.acceptance]
-    test = min(tests, key=lambda test: OUTCOMES.index(test.outcome), default=None)
+    test = gravest_test(tests, places) if tests else None
     return replace(min(parts, key=gravest_first), acceptance=test)
 
 
@@ -162,7 +167,7 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
     def order(source: Source) -> int:
         return NATURES.index(source.nature)
 
-    gravest = gravest_part(parts)
+    gravest = gravest_part(parts, [f"on channel {part.channel}" for part in parts])
     starts = np.cumsum([0, *(len(part.pulses) for part in parts)])
     sources = [
         replace(source, rows=source.rows + start)
@@ -182,10 +187,12 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
     names = [part.channel for part in parts]
     pulses = Pulses.joined(alike).with_(acquisition=gravest.pulses.acquisition)
     verdict = gravest.verdict
+    # A channel whose discharges have no known voltage could have the lowest.
+    active = [part for part in parts if any(s.nature == "pd" for s in part.sources)] or parts
     return replace(
         gravest,
-        inception_v=float(np.fmin.reduce([part.inception_v for part in parts])),
-        extinction_v=float(np.fmin.reduce([part.extinction_v for part in parts])),
+        inception_v=float(np.min([part.inception_v for part in active])),
+        extinction_v=float(np.min([part.extinction_v for part in active])),
         sizes=np.concatenate([p.sizes * gain for p, gain in zip(parts, size_gains, strict=True)]),
         unit=size_unit,
         pulses=pulses.with_(unit=unit).acquired(channels=tuple(names)),

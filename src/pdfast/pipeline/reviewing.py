@@ -38,7 +38,10 @@ def editors_for(
         Editor(
             labels,
             part.sources,
-            Quantities(part.pulses, part.sizes, part.unit, one.figures),
+            # A calibrated capture's sizes are in pC, so heights must not stand in for them.
+            Quantities(
+                part.pulses, part.sizes * (np.nan if part.no_charge else 1), part.unit, one.figures
+            ),
             part.channel,
         )
         for part, (one, labels) in zip(alone.channels, channels, strict=True)
@@ -88,6 +91,12 @@ def _require_fit(review: Review, alone: Diagnosis, kinds: Sequence[str]) -> None
             raise ValueError(f"{where} names channel {edit.channel}, not one of {', '.join(names)}")
         if edit.kind and edit.kind not in kinds:
             raise ValueError(f"{where} has the kind {edit.kind!r}: give {', '.join(kinds)}")
+        for part in alone.channels if "size" in edit.ranges and not review.is_for_many else ():
+            if part.no_charge and edit.channel in (None, part.channel):
+                raise ValueError(
+                    f"{where} gives a size in pC, and there is no charge, since {part.no_charge}. "
+                    "Give a height"
+                )
         origin = alone.pulses.acquisition.phase_from
         is_arbitrary = origin and origin not in TRUE_PHASES
         if "phase_deg" in edit.ranges and is_arbitrary and review.is_for_many:

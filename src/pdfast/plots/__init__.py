@@ -4,7 +4,7 @@ from pdfast.plots.events import record, scores
 from pdfast.plots.insights import coherence_map, explanation
 from pdfast.plots.patterns import amplitudes, prpd
 from pdfast.plots.shapes import shape_map, spectra, spectrum, typical_pulse
-from pdfast.plots.testing import against_voltage, reading
+from pdfast.plots.testing import against_voltage, reading, voltage
 from pdfast.plots.trends import trend
 
 __all__ = [
@@ -21,4 +21,5 @@ __all__ = [
     "spectrum",
     "trend",
     "typical_pulse",
+    "voltage",
 ]

@@ -83,13 +83,19 @@ def add_legend(
     entries: Mapping[str, Artist],
     marker_scale: float = 1,
     place: Literal["best", "upper right"] = "best",
+    columns: int = 1,
 ) -> None:
     """Names are shown as they are: matplotlib would hide "_a", and typeset "$a$"."""
     if not entries:
         return
     blanks = [" "] * len(entries)
     legend = ax.legend(
-        entries.values(), blanks, loc=place, fontsize="small", markerscale=marker_scale
+        entries.values(),
+        blanks,
+        loc=place,
+        fontsize="small",
+        markerscale=marker_scale,
+        ncols=columns,
     )
     for text, name in zip(legend.get_texts(), entries, strict=True):
         text.set(text=name, parse_math=False)
@@ -103,7 +109,7 @@ def label_axis(axis: Axis, name: str, unit: Literal["s", "Hz"]) -> None:
 
 
 def label_size(axis: Axis, name: str, unit: str) -> None:
-    axis.set_label_text(f"{name} ({_drawable(unit) or 'unit not given'})", parse_math=False)
+    axis.set_label_text(f"{name} ({drawable(unit) or 'unit not given'})", parse_math=False)
 
 
 def label_time(axis: Axis, name: str, fs: float | None) -> None:
@@ -129,7 +135,7 @@ def label_shares(ax: Axes, name: str) -> None:
     ax.set_ylabel(f"{name} (%)")
 
 
-def _drawable(text: str) -> str:
+def drawable(text: str) -> str:
     """Matplotlib warns of each character that its font lacks, so those become escapes."""
     font = get_font(findfont(FontProperties()))
     return "".join(c if font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in text)

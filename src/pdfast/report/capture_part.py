@@ -59,7 +59,7 @@ def capture_parts(series: Series) -> list[CapturePart]:
             capture.path,
             diagnosis,
             [
-                _channel_part(part, pictured, total)
+                _channel_part(part, pictured, total, len(series.captures) > 1)
                 for part in sorted(diagnosis.channels, key=lambda part: gravity(part.verdict))
             ],
         )
@@ -83,7 +83,9 @@ def _chosen(series: Series) -> dict[Capture, Diagnosis]:
     return chosen
 
 
-def _channel_part(diagnosis: Diagnosis, pictured: set[Source], total: int) -> ChannelPart:
+def _channel_part(
+    diagnosis: Diagnosis, pictured: set[Source], total: int, is_of_many: bool
+) -> ChannelPart:
     """`pictured` has the sources that are still to be drawn, of `total`."""
     sources, colours, together = diagnosis.sources, source_colours(diagnosis.sources), []
     if len(sources) > 1:
@@ -98,7 +100,8 @@ def _channel_part(diagnosis: Diagnosis, pictured: set[Source], total: int) -> Ch
         pictured.remove(source)
         report(1 - len(pictured) / (total + 1))
     tests = []
-    if diagnosis.acceptance and len(diagnosis.acceptance.time_s):
+    # The certificate of a single capture has its reading.
+    if is_of_many and diagnosis.acceptance and len(diagnosis.acceptance.time_s):
         tests.append(picture("The reading over time", plots.reading, diagnosis))
     if is_ramp(diagnosis):
         tests.append(picture("Pulses against the test voltage", plots.against_voltage, diagnosis))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pdfast import __version__
+from pdfast.acquire.calibration import Calibration, band_of, per_height
 from pdfast.decide.source import Source
 from pdfast.measure.magnitudes import Magnitudes
 from pdfast.pipeline.files import FileResult
@@ -15,6 +16,7 @@ from pdfast.pipeline.result import Diagnosis
 from pdfast.report.overview import verdict_counts
 from pdfast.review.record import Reviewed
 from pdfast.series.series import Series
+from pdfast.setup import PARTICULARS
 
 SCHEMA_VERSION = 1
 
@@ -23,8 +25,15 @@ _VERDICT = "outcome pd_present headline reason advice channel sensitivity fast_s
 _WATCH = "lost_s unwatched_deg swell sync_clipped_share"
 _HEALTH = "noise_rms hum_rms low high flat_share clipped_share is_slow_wave"
 _ACQUISITION = "phase_from mains_hz sync_name sync_rms sync_unit divider phase_offset"
-_ACCEPTANCE = "outcome reason limit_pc charge_pc with_interference_pc background_pc"
-_SOURCE = "number nature kind reasons also_on is_new echo_delay_s no_charge ruled"
+_ACCEPTANCE = (
+    "outcome reason advice limit_pc test_voltage_v hold_s charge_pc under_pc with_interference_pc "
+    "background_pc voltage_v held_s watched_s excused_share"
+)
+_CALIBRATION = "charge_pc background_pc file"
+_SOURCE = (
+    "number nature kind reasons also_on is_new echo_delay_s no_charge ruled "
+    "inception_v extinction_v"
+)
 _REVIEW = "engineer test_voltage sensor comment"
 _EDIT = "action reason channel pulses before"
 _MAGNITUDES = (
@@ -39,11 +48,14 @@ def render_json(results: Sequence[FileResult], *, asset: str = "") -> str:
     """The text of the JSON file. It is ASCII, and what is unknown is null."""
     series = Series.of_files(results)
     steps = series.steps
+    particulars = next((r.diagnosis.particulars for r in results if r.diagnosis), {})
     document = {
         "schema": "pdfast-diagnosis",
         "version": SCHEMA_VERSION,
         "pdfast": __version__,
         "asset": asset,
+        **{name: particulars.get(name, "") for name in PARTICULARS},
+        "acceptance": series.test and _fields(series.test.acceptance, _ACCEPTANCE),
         "counts": verdict_counts(series),
         "inception_v": steps and steps.inception and steps.inception.voltage,
         "extinction_v": steps and steps.extinction and steps.extinction.voltage,
@@ -74,15 +86,20 @@ def _review(review: Reviewed) -> Object:
 
 def _channel(diagnosis: Diagnosis) -> Object:
     pulses, date = diagnosis.pulses, diagnosis.pulses.acquisition.date
-    band = diagnosis.calibration.band if diagnosis.calibration else None
+    scale = diagnosis.calibration
     return {
         "name": diagnosis.channel,
         "date": date.isoformat() if date else None,
         **_fields(pulses, "duration_s fs"),
         "sample_unit": pulses.unit,
         **_fields(diagnosis, "unit no_charge inception_v extinction_v"),
-        "scale": None if band else float(diagnosis.calibration or 1),
-        "band_hz": band,
+        "scale": 1.0
+        if diagnosis.no_charge
+        else None
+        if band_of(scale)
+        else float(per_height(scale)),
+        "band_hz": band_of(scale),
+        "calibration": _calibration(scale) if isinstance(scale, Calibration) else None,
         "acceptance": diagnosis.acceptance and _fields(diagnosis.acceptance, _ACCEPTANCE),
         "pulses": len(pulses),
         **_fields(pulses.acquisition, _ACQUISITION),
@@ -91,6 +108,11 @@ def _channel(diagnosis: Diagnosis) -> Object:
         "watch": _fields(diagnosis.watch, _WATCH),
         "sources": [_source(source) for source in diagnosis.sources],
     }
+
+
+def _calibration(calibration: Calibration) -> Object:
+    date = calibration.date
+    return _fields(calibration, _CALIBRATION) | {"date": date.isoformat() if date else None}
 
 
 def _source(source: Source) -> Object:

@@ -22,13 +22,14 @@ _COUNTED_AS = {
 
 
 def overview_lines(results: Sequence[FileResult]) -> list[str]:
-    """The summary of these files."""
-    return summary(Series.of_files(results))
+    """The summary of these files, and the outcome of any test."""
+    series = Series.of_files(results)
+    return [*summary(series), *_limit_lines(series)]
 
 
 def summary(series: Series) -> list[str]:
     """The counts of the verdicts and, if the sync's voltage differs, the lowest that shows PD."""
-    return [*_limit_lines(series), _counts_line(series), *_voltage_lines(series)]
+    return [_counts_line(series), *_voltage_lines(series)]
 
 
 def verdict_counts(series: Series) -> dict[str, int]:
@@ -54,12 +55,19 @@ def headline(series: Series) -> str:
 
 
 def _limit_lines(series: Series) -> list[str]:
-    """The counts of the outcomes against a limit, if there is one."""
-    diagnoses = [capture.diagnosis for capture in series.captures if capture.diagnosis]
-    tests = [diagnosis.acceptance for diagnosis in diagnoses if diagnosis.acceptance]
+    """The counts of the outcomes against a limit, if there is one, and the outcome of them all."""
+    if series.test is None:
+        return []
+    whole, captures = series.test
+    tests = [c.diagnosis.acceptance for c in captures if c.diagnosis and c.diagnosis.acceptance]
     counts = Counter(test.outcome for test in tests)
     said = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES if counts[outcome])
-    return [f"Against the limit of {quantity(tests[0].limit_pc, 'pC')}: {said}."] if tests else []
+    others = sum(capture.error is None for capture in series.captures) - len(captures)
+    steps = f" It does not apply to {counted(others, 'step')} outside the hold." * (others > 0)
+    return [
+        f"Against the limit of {quantity(whole.limit_pc, 'pC')}: {said}.{steps}",
+        f"The whole test: {whole.headline}: {whole.reason}.",
+    ]
 
 
 def _counts_line(series: Series) -> str:

@@ -11,6 +11,7 @@ from pdfast.pipeline.files import FileResult
 from pdfast.pipeline.result import Diagnosis, Events
 from pdfast.report import overview
 from pdfast.report.capture_part import capture_parts
+from pdfast.report.certificate import certificate_of
 from pdfast.report.history_page import render_history
 from pdfast.report.model_part import model_part
 from pdfast.report.rendering import rendered
@@ -69,9 +70,11 @@ def render_report(
         raise ValueError("a report takes the result of at least one capture that was judged")
     series = Series.of_files(results)
     captures, outcome = capture_parts(series), overview.gravest_outcome(series)
+    asset = asset or captures[0].diagnosis.asset
     return rendered(
         "page.html",
-        asset=asset or captures[0].channels[0].diagnosis.asset,
+        asset=asset,
+        certificate=certificate_of(series, asset),
         outcome=outcome,
         headline=overview.headline(series),
         overview=overview.summary(series),

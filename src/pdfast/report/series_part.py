@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pdfast._units import date_text
-from pdfast.decide.acceptance import OUTCOMES
 from pdfast.pipeline.result import Diagnosis
 from pdfast.plots.trends import draw_lines, line_colours
 from pdfast.report import totals, wording
@@ -38,20 +37,18 @@ class SeriesPart:
     folded_rows: list[Row]
     pictures: list[Picture]
     colours: list[tuple[str, str]]  # by the names of the trends' lines
-    test_outcome: str  # the gravest against a limit, or ""
     edits: list[AppliedEdit]  # of any review, with their pulses in all the files
 
 
 def series_part(series: Series) -> SeriesPart:
-    rows = []
+    rows, counted = [], set(series.test.counted if series.test else ())
     for capture in series.captures:
-        rows += [_row(capture, channel) for channel in capture.channels]
+        rows += [_row(capture, channel, capture in counted) for channel in capture.channels]
         if capture.error is not None:
             note = f"Not judged: {capture.error}"
             rows.append(Row(capture.number, capture.path, capture.outcome, note, {}))
     titles = max((row.cells for row in rows), key=len)
     channels = [channel for capture in series.captures for channel in capture.channels]
-    tests = [channel.acceptance for channel in channels if channel.acceptance]
     colours = line_colours(series.lines)
     folds = len(rows) > _MOST_OPEN_ROWS
     return SeriesPart(
@@ -60,7 +57,6 @@ def series_part(series: Series) -> SeriesPart:
         [row for row in rows if folds and row.outcome == "clear"],
         list(_trends(series, colours)),
         [(line.name, colour) for line, colour in colours.items()],
-        min((test.outcome for test in tests), key=OUTCOMES.index, default=""),
         _edits(channels),
     )
 
@@ -73,7 +69,7 @@ def _edits(channels: Sequence[Diagnosis]) -> list[AppliedEdit]:
     return [AppliedEdit(*edit, "", pulses, "") for edit, pulses in touched.items()]
 
 
-def _row(capture: Capture, diagnosis: Diagnosis) -> Row:
+def _row(capture: Capture, diagnosis: Diagnosis, is_counted: bool) -> Row:
     verdict, test, volts = diagnosis.verdict, diagnosis.acceptance, capture.voltage_unit
     sources = totals.discharge_sources(diagnosis)
 
@@ -87,8 +83,8 @@ def _row(capture: Capture, diagnosis: Diagnosis) -> Row:
         "pdfast alone": _alone(diagnosis.review) if diagnosis.review else "",
         "Recorded": date_text(diagnosis.pulses.acquisition.date),
         "Test voltage": wording.figure(capture.voltage, volts) if volts is not None else "",
-        "Test": test.outcome if test else "",
-        "Reading": wording.figure(test.charge_pc, "pC") if test else "",
+        "Test": (test.outcome if is_counted else "outside the hold") if test else "",
+        "Reading": wording.reading(test) if test else "",
         "Kind": ", ".join(dict.fromkeys(s.kind for s in sources if s.kind)),
         "Largest": cell("largest", diagnosis.unit),
         "95th percentile": cell("q95", diagnosis.unit),
@@ -97,7 +93,11 @@ def _row(capture: Capture, diagnosis: Diagnosis) -> Row:
     }
     in_doubt = verdict.outcome in ("suspected", "unknown")
     note = f"{wording.sentence(verdict.reason)} {verdict.advice}" if in_doubt else ""
-    note += f" Invalid test: {test.reason}." if test and test.outcome == "invalid" else ""
+    note += (
+        f" Invalid test: {test.reason}."
+        if is_counted and test and test.outcome == "invalid"
+        else ""
+    )
     return Row(capture.number, capture.path, verdict.outcome, note, cells)
 
 

@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from pdfast._units import date_text, quantity
+from pdfast.acquire.calibration import Calibration
 from pdfast.acquire.meter import band_text
 from pdfast.data.pulses import Acquisition
+from pdfast.decide.acceptance import Acceptance
 from pdfast.decide.source import Source
 from pdfast.measure.inception import SAME_VOLTAGE
 from pdfast.measure.magnitudes import Magnitudes
@@ -123,7 +125,7 @@ def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
         "Sync, as recorded": acquisition.sync_rms
         and f"{quantity(acquisition.sync_rms, acquisition.sync_unit)} RMS",
         "Divider": acquisition.divider != 1 and f"{acquisition.divider:,g} to 1",
-        "Calibration": calibration(diagnosis),
+        "Calibration": "; ".join(dict.fromkeys(map(calibration, diagnosis.channels))),
         "Capture id": diagnosis.capture_id,
     }
     return {name: str(value) for name, value in facts.items() if value}
@@ -131,7 +133,7 @@ def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
 
 def calibration(diagnosis: Diagnosis) -> str:
     scale = diagnosis.calibration
-    if scale and scale.band:
+    if isinstance(scale, Calibration):
         return f"charge, in the band of {band_text(scale.band)}"
     return (
         f"heights times {quantity(scale, 'pC')} per {diagnosis.pulses.unit or 'unit'}"
@@ -145,7 +147,7 @@ def sizes_note(diagnosis: Diagnosis) -> str:
     scale = diagnosis.calibration
     if diagnosis.no_charge:
         return f"There is no charge, since {diagnosis.no_charge}. Sizes are heights."
-    if scale and scale.band:
+    if isinstance(scale, Calibration):
         return f"Sizes are charges: each pulse's peak in the band of {band_text(scale.band)}."
     if scale:
         return (
@@ -193,18 +195,27 @@ def is_ramp(diagnosis: Diagnosis) -> bool:
     )
 
 
-def acceptance_facts(diagnosis: Diagnosis) -> dict[str, str]:
-    test, scale = diagnosis.acceptance, diagnosis.calibration
-    assert test
-    facts = {
-        "Reading": figure(test.charge_pc, "pC"),
-        "Limit": figure(test.limit_pc, "pC"),
-        "With interference and noise": figure(test.with_interference_pc, "pC"),
+def reading(test: Acceptance) -> str:
+    return (
+        "under " + figure(test.under_pc, "pC")
+        if test.under_pc > 0
+        else figure(test.charge_pc, "pC")
+    )
+
+
+def readings(test: Acceptance) -> dict[str, str]:
+    return {
+        "Reading": reading(test),
+        "With interference": figure(test.with_interference_pc or math.nan, "pC"),
         "Background": figure(test.background_pc, "pC"),
-        "Test voltage, RMS": "not recorded",
-        "Band": band_text(scale.band) if scale and scale.band else NO_FIGURE,
     }
-    return facts | voltage_facts(diagnosis)
+
+
+def test_facts(diagnosis: Diagnosis) -> dict[str, str]:
+    """Any readings, and the voltages."""
+    return (readings(diagnosis.acceptance) if diagnosis.acceptance else {}) | voltage_facts(
+        diagnosis
+    )
 
 
 def health_facts(diagnosis: Diagnosis) -> dict[str, str]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pdfast.data.pulses import Floats
 from pdfast.measure.points import Points
 
-_LONGEST_DELAY_S = 1.25e-3  # there and back in 100 km of cable
+LONGEST_DELAY_S = 1.25e-3  # there and back in 100 km of cable
 _FOLLOWERS = 4  # Other pulses may come before the echo.
 _DELAY_WITHIN = 0.005  # of itself, or the jitter of a crest if that is more
 # This share of the pulses at an echo's delay are smaller, and half lie within this factor of one
@@ -68,6 +68,6 @@ def _followers(source: Points, everything: Points) -> tuple[Floats, Floats, NDAr
     exists = later < len(everything)
     later = later.clip(max=len(everything) - 1)
     delays = everything.time_s[later] - source.time_s
-    is_near = exists & (delays <= _LONGEST_DELAY_S)
+    is_near = exists & (delays <= LONGEST_DELAY_S)
     ratios = np.log(abs(everything.height[later] / source.height)[is_near])
     return delays[is_near], ratios, everything.rows[later[is_near]]

@@ -11,6 +11,7 @@ from pdfast.pipeline.files import FileResult
 from pdfast.series import records
 from pdfast.series.captures import Capture, captures_of, in_time_order
 from pdfast.series.history import History
+from pdfast.series.testing import WholeTest, whole_test
 from pdfast.series.trend import Line, matched_lines
 
 
@@ -72,6 +73,11 @@ class Series:
             if any(a.voltage > SAME_VOLTAGE * b.voltage for a, b in pairwise(side)):
                 return None
         return Steps(rising, falling, _onset(rising), _onset(falling[::-1]))
+
+    @cached_property
+    def test(self) -> WholeTest | None:
+        """None unless the captures were tested against a limit."""
+        return whole_test(self.captures, are_steps=self.steps is not None)
 
 
 def _onset(upwards: Sequence[Capture]) -> Capture | None:

@@ -19,12 +19,7 @@ _HEADER = re.compile(
 )
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a fitted detector or classifier to one text file.
-
-    A file already at `path` is replaced whole, or left as it was. A subclass is saved as the
-    class that it derives from, and `threads` is not saved.
-    """
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     if isinstance(model, Model):
         check_is_fitted(model)
     body = json.dumps(encode(model), allow_nan=False, separators=(",", ":"))
@@ -37,11 +32,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         file.write(f"pdfast-model {FORMAT_VERSION} sha256={checksum}\n{body}\n")
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Return the fitted model that `save`, of this release or an earlier one, wrote to `path`.
-
-    A file that is damaged, or no model, is a ValueError.
-    """
+def load_model(path: str | os.PathLike[str]) -> Model:
     with open(path, "rb") as file:
         header = _HEADER.fullmatch(file.readline(200))
         if not header:

@@ -144,13 +144,16 @@ struct SearchKernels {
                    std::size_t reach, float* out);
 };
 
-constexpr std::size_t kBiquadSlack = 512;
+constexpr std::size_t kBandPassSlack = 512;
 
 struct MeterKernels {
-  // x through two sections of b0, b1, b2, 1, a1 and a2, which forget a sample after `settling`
-  // more. It reads that many and 16 before x, and goes on for up to kBiquadSlack past the end.
-  void (*biquads)(const float* x, std::size_t count, std::size_t settling, const double* sections,
-                  float* out);
+  // x through two sections of b0, 0, -b0, 1, a1 and a2, which forget a sample after `settling`
+  // more. It reads that many and 16 before x, and goes on for up to kBandPassSlack past the end.
+  void (*band_pass)(const float* x, std::size_t count, std::size_t settling, const double* sections,
+                    float* out);
+
+  // out[i] is the largest magnitude of the i-th `cell` values, for `count` cells.
+  void (*cell_peaks)(const float* x, std::size_t cell, std::size_t count, float* out);
 };
 
 // What one window shows. All but its range are of the window without the line through its ends.

@@ -260,7 +260,7 @@ constexpr std::size_t kKeptStretches = 2048, kStretchSamples = 256;
 
 // The meter's filter settles for at least this many responses. It works on blocks of about
 // this many samples, and keeps the largest peak of this many responses. A pulse may own this many.
-constexpr std::size_t kMeterRunIn = 6, kMeterBlock = 1 << 18, kMeterStepCells = 256;
+constexpr std::size_t kMeterRunIn = 6, kMeterBlock = 1 << 17, kMeterStepCells = 256;
 constexpr std::size_t kMostOwnedCells = 32;
 
 // The sync.

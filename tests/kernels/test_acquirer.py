@@ -7,10 +7,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import butter, hilbert, sosfilt
 
 from pdfast import _core
+from pdfast.acquire.meter import butterworth
 
 SPAN = _core.SEARCH_SPANS[0]
 SECTIONS = butter(2, (0.01, 0.05), "bandpass", fs=1, output="sos")
-METER = _core.MeterPlan(_core.BandPass(0, SECTIONS.ravel().tolist(), 400), 50, 10, 70)
+METER = _core.MeterPlan(
+    _core.BandPass(0, butterworth((0.01, 0.05), 1).ravel().tolist(), 400), 50, 10, 70
+)
 
 
 def made_up(rng, length, loops=1):

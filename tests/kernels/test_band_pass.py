@@ -8,10 +8,11 @@ from pdfast import _core
 from pdfast.acquire.meter import butterworth
 
 SECTIONS, WIDTH = butter(2, (0.01, 0.05), "bandpass", fs=1, output="sos"), 70
+OWN = butterworth((0.01, 0.05), 1)
 
 
 def band_passed(x, halvings):
-    return _core.band_passed(x, _core.BandPass(halvings, SECTIONS.ravel().tolist(), 6 * WIDTH))
+    return _core.band_passed(x, _core.BandPass(halvings, OWN.ravel().tolist(), 6 * WIDTH))
 
 
 def line_before(x, count):
@@ -69,3 +70,17 @@ def test_the_sections_are_scipys(band):
     frequencies = np.geomspace(band[0] / 3, 0.4, 200)
     own, scipys = butterworth(band, 1), butter(2, band, "bandpass", fs=1, output="sos")
     assert_allclose(*(sosfreqz(one, frequencies, fs=1)[1] for one in (own, scipys)), atol=1e-6)
+
+
+def test_the_widest_band_keeps_its_precision_under_hum():
+    band, length = (2.5e-5, 0.025), 600_000
+    x = np.random.default_rng(0).normal(size=length) + 100 * np.sin(np.arange(length) / 3e5)
+    own = _core.band_passed(
+        x[None], _core.BandPass(0, butterworth(band, 1).ravel().tolist(), 90_000)
+    )
+    scipys = sosfilt(butter(2, band, "bandpass", fs=1, output="sos"), x)
+    assert_allclose(own[0, 100_000:length], scipys[100_000:], atol=2e-3)
+
+
+def test_a_still_signal_reads_nothing():
+    assert not band_passed(np.r_[50, np.zeros(20_000)][None], 0)[0, 5000:].any()

@@ -11,7 +11,7 @@ namespace pdfast {
 // Lengths are in samples at the halved rate.
 struct BandPass {
   std::size_t halvings;
-  std::array<double, 12> sections;  // each is b0, b1, b2, 1, a1 and a2
+  std::array<double, 12> sections;  // each is b0, 0, -b0, 1, a1 and a2
   std::size_t settling;             // after which it has forgotten a sample
 
   // Each halving keeps the even samples, so result i lies at sample i * 2^halvings.

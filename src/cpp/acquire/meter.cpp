@@ -1,5 +1,7 @@
 #include "acquire/meter.hpp"
 
+#include <cstring>
+
 namespace pdfast {
 namespace {
 
@@ -21,19 +23,23 @@ void add_step(const KernelSet& kernels, const Cells& cells, size_t frame, Run st
               MeterReading& reading) {
   float between[kMeterStepCells + kTraceSlack]{};
   size_t count = 0;
-  for (size_t i = step.begin; i < step.end; ++i) {
-    if (!cells.is_owned[i]) {
-      between[count++] = cells.peaks[i];
-      continue;
-    }
-    if (i == step.begin || !cells.is_owned[i - 1])
-      reading.stretches.push_back({frame, cells.start(i), 0, 0});
-    MeterStretch& stretch = reading.stretches.back();
-    stretch.end = cells.start(i + 1), stretch.peak = std::max(stretch.peak, cells.peaks[i]);
+  float owned_peak = 0;
+  const char* const flags = cells.is_owned.data();
+  const auto first_that_is = [&](bool is_owned, size_t from) {
+    const void* found = std::memchr(flags + from, is_owned, step.end - from);
+    return found ? size_t(static_cast<const char*>(found) - flags) : step.end;
+  };
+  for (size_t i = step.begin; i < step.end;) {
+    const size_t first = first_that_is(true, i), last = first_that_is(false, first);
+    const float* const peaks = cells.peaks.data();
+    count = size_t(std::copy(peaks + i, peaks + first, between + count) - between), i = last;
+    if (first == last) break;
+    const float peak = *std::max_element(peaks + first, peaks + last);
+    reading.stretches.push_back({frame, cells.start(first), cells.start(last), peak});
+    owned_peak = std::max(owned_peak, peak);
   }
-  MeterStep own{frame, cells.start(step.begin),
-                *std::max_element(&cells.peaks[step.begin], cells.peaks.data() + step.end),
-                kernels.trace.largest_magnitude(between, count), 0};
+  const float background = kernels.trace.largest_magnitude(between, count);
+  MeterStep own{frame, cells.start(step.begin), std::max(owned_peak, background), background, 0};
   const size_t some = std::min(count, kLevelCells), rank = some / 2;
   for (size_t i = 0; i < some; ++i) between[i] = between[i * count / some];
   if (some) kernels.trace.order_statistics(between, some, &rank, 1, &own.level);
@@ -52,10 +58,10 @@ MeterReading read_block(const KernelSet& kernels, const MeterPlan& plan, const H
 
   Cells cells{origin, plan.cell_samples(), end, std::vector<float>(count),
               std::vector<char>(count)};
-  for (size_t i = 0; i < count; ++i) {  // The last one has the run-out too.
-    const size_t first = i * plan.cell, width = i + 1 < count ? plan.cell : length - first;
-    cells.peaks[i] = kernels.trace.largest_magnitude(filtered.data() + first, width);
-  }
+  const size_t before_last = (count - 1) * plan.cell;  // The last cell has the run-out too.
+  kernels.meter.cell_peaks(filtered.data(), plan.cell, count - 1, cells.peaks.data());
+  cells.peaks.back() =
+      kernels.trace.largest_magnitude(filtered.data() + before_last, length - before_last);
   // Radio that starts or stops with the frame sets the filter off, and is no background.
   cells.own(0, 2), cells.own(before(count, 2), count);
 

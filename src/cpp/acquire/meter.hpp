@@ -15,7 +15,7 @@ struct MeterPlan {
   // In samples at the full rate. Blocks lie at fixed places in a frame.
   size_t cell_samples() const { return cell << filter.halvings; }
   size_t run_in() const { return whole_parts(filter.settling, cell) * cell_samples(); }
-  size_t block() const { return std::max<size_t>(kMeterBlock / run_in(), 8) * run_in(); }
+  size_t block() const { return std::max<size_t>(kMeterBlock / run_in(), 16) * run_in(); }
 };
 
 // One step of time. Its cells are either in a stretch or between the pulses.

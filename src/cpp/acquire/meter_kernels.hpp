@@ -6,35 +6,37 @@
 
 namespace pdfast::PDFAST_ISA {
 
-// Two biquads in the transposed direct form. Their poles may lie too close to 1 for float32.
-struct Biquads {
-  // The states would otherwise sink into denormal numbers where the signal is still.
-  static constexpr double kTrickle = 1e-200;
+// One section: y[n] = (x[n] - x[n - 2]) - a1 y[n - 1] - a2 y[n - 2]. It is worked through the step
+// of y, since a1 and a2 lie too close to -2 and 1 for float32, and 1 + a1 + a2 does not.
+struct Resonator {
+  float damping, stiffness;  // a2, and 1 + a1 + a2
+  Vec<float> y{}, step{};
 
-  Vec<double> rest, f1{}, f2{}, g1{}, g2{};
-
-  PDFAST_INLINE Vec<double> step(Vec<double> x, const double* f, const double* g) {
-    const Vec<double> u = (x - rest) + kTrickle, v = f[0] * u + f1;
-    f1 = (f[1] * u + f2) - f[4] * v, f2 = f[2] * u - f[5] * v;
-    const Vec<double> w = g[0] * v + g1;
-    g1 = (g[1] * v + g2) - g[4] * w, g2 = (g[2] * v + kTrickle) - g[5] * w;
-    return w;
+  // Takes x[n] - x[n - 2], and gives y[n] - y[n - 2].
+  PDFAST_INLINE Vec<float> next(Vec<float> change) {
+    const Vec<float> last = step;
+    step = (damping * step + change) - stiffness * y, y += step;
+    return step + last;
   }
 };
 
-inline void biquads(const float* x, size_t count, size_t settling, const double* sections,
-                    float* out) {
-  constexpr size_t half = kLanes<double>;
-  using Half = VectorOf<float, half>::type;
-  double own[12];  // which the stores cannot change
-  __builtin_memcpy(own, sections, sizeof own);
+inline void band_pass(const float* x, size_t count, size_t settling, const double* sections,
+                      float* out) {
+  // Where the signal is still, the first keeps the states out of the denormal numbers, and the
+  // second rounds it away again.
+  constexpr float kTrickle = 1e-30f, kRounding = 1e-20f;
+  const auto resonator = [](const double* s) {
+    return Resonator{float(s[5]), float(1 + s[4] + s[5])};
+  };
+  Resonator first = resonator(sections), second = resonator(sections + 6);
+  const float gain = float(sections[0] * sections[6]);
   // An odd number of vectors keeps the lanes' parts out of each other's cache sets.
   const size_t each = (ceil_div(count, kFloats * kFloats) | 1) * kFloats;
   const size_t run_in = round_up(settling, kFloats);
   x -= run_in;
-  Biquads filters[2];
-  for (size_t lane = 0; lane < kFloats; ++lane)
-    filters[lane / half].rest[lane % half] = x[lane * each];
+  Vec<float> last{};
+  for (size_t lane = 0; lane < kFloats; ++lane) last[lane] = x[lane * each];
+  Vec<float> earlier = last;
 
   for (size_t n = 0; n < run_in + each; n += kFloats) {
     Vec<float> square[kFloats];
@@ -42,11 +44,11 @@ inline void biquads(const float* x, size_t count, size_t settling, const double*
     for (size_t lane = 0; lane < kFloats; ++lane) square[lane] = load(x + lane * each + n);
     transpose(square);
     PDFAST_UNROLL
-    for (size_t i = 0; i < 2 * kFloats; ++i) {
-      char* const at = reinterpret_cast<char*>(square) + i * sizeof(Half);
-      const Vec<double> w = filters[i % 2].step(load_as<double, float>(at), own, own + 6);
-      const Half rounded = __builtin_convertvector(w, Half);
-      __builtin_memcpy(at, &rounded, sizeof rounded);
+    for (size_t i = 0; i < kFloats; ++i) {
+      const float trickle = i % 2 ? kTrickle : -kTrickle;
+      second.next(first.next(square[i] - earlier + trickle) + trickle);
+      earlier = last, last = square[i];
+      square[i] = (gain * second.y + kRounding) - kRounding;
     }
     if (n < run_in) continue;
     transpose(square);
@@ -56,6 +58,23 @@ inline void biquads(const float* x, size_t count, size_t settling, const double*
   }
 }
 
-constexpr MeterKernels kMeterKernels{biquads};
+inline void cell_peaks(const float* x, size_t cell, size_t count, float* out) {
+  for (size_t first = 0; first < count; first += kFloats) {
+    Vec<float> most[kFloats];
+    PDFAST_UNROLL
+    for (size_t i = 0; i < kFloats; ++i) {
+      const float* from = x + min(first + i, count - 1) * cell;
+      const size_t whole = (cell - 1) / kFloats * kFloats;
+      most[i] = first_lanes(magnitude(load(from + whole)), cell - whole);
+      for (size_t n = 0; n < whole; n += kFloats) most[i] = max(magnitude(load(from + n)), most[i]);
+    }
+    transpose(most);
+    PDFAST_UNROLL
+    for (size_t i = 1; i < kFloats; ++i) most[0] = max(most[i], most[0]);
+    store(out + first, most[0], count - first);
+  }
+}
+
+constexpr MeterKernels kMeterKernels{band_pass, cell_peaks};
 
 }  // namespace pdfast::PDFAST_ISA

@@ -1,6 +1,7 @@
 """Spans of time, and a clock that runs only within them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,10 +23,12 @@ class Timeline:
     def of(cls, starts: ArrayLike = (), ends: ArrayLike = ()) -> Self:
         """The union of these spans, or none if any is unknown."""
         starts, ends = (np.array(times, float, ndmin=1) for times in (starts, ends))
+        if len(starts) == 0:
+            return cls(starts, ends)
         order = np.argsort(starts)[: len(starts) * bool(np.isfinite(starts + ends).all())]
         starts, ends = starts[order], np.maximum.accumulate(ends[order])
         is_first = starts > np.append(-np.inf, ends)[:-1] + _TOUCHING_S
-        return cls(starts[is_first], ends[np.roll(is_first, -1)])
+        return cls(starts[is_first], ends[np.concatenate([is_first[1:], is_first[:1]])])
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -34,13 +37,15 @@ class Timeline:
         return self.of(np.append(self.starts, other.starts), np.append(self.ends, other.ends))
 
     def __and__(self, other: "Timeline") -> Self:
+        if not (len(self) and len(other)):
+            return self.of()
         edges = np.unique(np.concatenate([self.starts, self.ends, other.starts, other.ends]))
         middles = (edges[:-1] + edges[1:]) / 2
         inside = self.touches(middles, middles) & other.touches(middles, middles)
         return self.of(edges[:-1][inside], edges[1:][inside])
 
     def __sub__(self, other: "Timeline") -> Self:
-        if not len(self):
+        if not (len(self) and len(other)):
             return self
         first, last = self.starts[0] - 1, self.ends[-1] + 1
         starts, ends = np.append(first, other.ends), np.append(other.starts, last)
@@ -62,11 +67,12 @@ class Timeline:
 
     def clock(self, times: Floats) -> Floats:
         """How many seconds of the spans lie before each of these times."""
-        return np.interp(times, *self._knots())
+        return np.interp(times, *self._knots)
 
     def time_at(self, clock: Floats) -> Floats:
-        return np.interp(clock, *self._knots()[::-1])
+        return np.interp(clock, *self._knots[::-1])
 
+    @cached_property
     def _knots(self) -> tuple[Floats, Floats]:
         passed = np.cumulative_sum(self.ends - self.starts, include_initial=True)
-        return np.c_[self.starts, self.ends].ravel(), passed.repeat(2)[1:-1]
+        return np.stack([self.starts, self.ends], 1).ravel(), passed.repeat(2)[1:-1]

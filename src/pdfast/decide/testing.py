@@ -225,7 +225,11 @@ class _Test:
         if isinstance(scale, Calibration) and level < FAR_UNDER * scale.level_pc:
             fell = f"the background falls to {level / scale.level_pc:.0%} of the calibration's"
             yield Cause(f"{fell}, so the circuit has changed", advice.SAME_CIRCUIT)
-        if (total := self._most(self.span, metered.unexcused)) > test.limit_pc:
+        is_excused = len(metered.excused.values) > 0
+        total = (
+            self._most(self.span, metered.unexcused) if is_excused else test.with_interference_pc
+        )
+        if total > test.limit_pc:
             reason = f"interference takes the reading to {_pc(total)}, over {limit}"
             yield Cause(f"{reason}. Without it the reading is {test.reading}", advice.QUIETER)
         if self.wider_span.seconds > self.span.seconds and (

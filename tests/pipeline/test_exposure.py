@@ -64,6 +64,41 @@ def test_other_pulses_that_fall_on_a_machines_do_not_count_against_it():
     assert sum(len(s.evidence.behind.riders) for s in diagnosis.sources if s.evidence.behind) > 3
 
 
+def ringing(hertz, decay_s, fs=10e6):
+    time = np.arange(round(8 * decay_s * fs)) / fs
+    return np.exp(-time / decay_s) * np.sin(2 * np.pi * hertz * time)
+
+
+def with_pulses(x, starts, sizes, shape):
+    for start, size in zip(np.rint(starts).astype(int), sizes, strict=True):
+        x[start : start + len(shape)] += size * shape
+    return x
+
+
+@pytest.mark.parametrize(("delay", "rail"), [(0, np.inf), (150, np.inf), (40, 500)])
+def test_riders_at_one_delay_are_seen_or_said_not_to_be_covered(delay, rail):
+    (x, sync, _), rng = hiss_and_sync(20, 10e6), np.random.default_rng(0)
+    starts = 7000 + np.arange(119) * 10e6 / 300
+    with_pulses(x, starts, np.full(119, 1000), ringing(4e5, 5e-6))
+    with_pulses(x, starts[::3] + delay, rng.lognormal(np.log(300), 0.4, 40), ringing(2e6, 6e-7))
+    verdict = diagnose(x.clip(-rail, rail), fs=10e6, sync=sync).verdict
+    caveat = {0: None, 150: "could hide later", 40: "one of any size could hide"}[delay]
+    assert caveat in verdict.advice if caveat else verdict.outcome != "clear"
+
+
+@pytest.mark.parametrize("firings", [2, 6])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_thyristor_that_jitters_among_spikes_is_not_found(firings, seed):
+    (x, sync, _), rng = hiss_and_sync(20, 10e6, seed), np.random.default_rng(seed)
+    turns = np.arange(20 * firings - 1)
+    starts = 20_000 + turns * 200_000 / firings + rng.normal(0, 2000, len(turns))
+    with_pulses(
+        x, starts, 200 * (-1) ** turns * rng.lognormal(0, 0.1, len(turns)), ringing(4e5, 5e-6)
+    )
+    with_pulses(x, rng.uniform(0, 3.99e6, 60), rng.normal(0, 200, 60), ringing(4e5, 5e-6))
+    assert diagnose(x, fs=10e6, sync=sync).verdict.outcome != "found"
+
+
 def test_a_machine_with_no_waveforms_is_said_not_to_be_covered():
     times = np.arange(2000) / 3001.7
     pulses = Pulses(time_s=times, phase_deg=times * 50 % 1 * 360, amplitude=np.full(2000, 7.0))

@@ -278,15 +278,22 @@ def _behind_a_machine(channel: Channel, source: Source, slow: float) -> str:
     share = behind.blinded_share
     time = f", which take {quantity(100 * share, '')}% of the time" if share > 0 else ""
     during = f" During the pulses of source {source.number}{time},"
-    unseen = quantity(channel.scale * source.evidence.sizes[-1], channel.unit)
+    unseen = f"up to {quantity(channel.scale * source.evidence.sizes[-1], channel.unit)}"
+    unseen = "any size" if source.evidence.clipped else unseen
     if not behind.examined:
-        return f"{during} one of up to {unseen} could hide."
+        return f"{during} one of {unseen} could hide."
     size = channel.scale * max(behind.sensitivity, ABOVE_LEFTOVERS * max(behind.riders, default=0))
     if behind.examined < MOSTLY_EXAMINED * len(source.rows):
         some = f"{behind.examined:,} of them"
         return (
             f"{during} one of {quantity(size, channel.unit)} would have been seen on {some}, "
-            f"and one of up to {unseen} could hide on the rest."
+            f"and one of {unseen} could hide on the rest."
+        )
+    if behind.until_s > 0:
+        return (
+            f"{during} that holds from {quantity(max(size, slow), channel.unit)} for "
+            f"{quantity(behind.until_s, 's')} after each crest, "
+            f"and one of {unseen} could hide later."
         )
     return (
         f"{during} that holds from {quantity(size, channel.unit)}."

@@ -26,6 +26,7 @@ _FINEST_SHARE = 0.005  # of the machine's pulse, for a signal with no noise
 _OVER_THRESHOLD = 1.5  # A pulse this far over the threshold passes it, whatever the fit takes.
 _NEAR_WINDOWS = 20  # The rate of other pulses is taken from this many windows to each side.
 _STRETCHES = 16  # of a window, in each of which riders are counted too
+_FASTER = 2  # times the RMS frequency of the pulse's slope, which is what jitter adds
 _OVERLAPPED = 1.5  # times the largest of the other pulses, that one of them could leave
 
 
@@ -39,6 +40,8 @@ class Behind:
         sensitivity: the height from which a pulse on one of those is seen.
         riders: the heights of the other pulses that they carry, in rising order.
         by_chance: how many riders the capture's other pulses could give, by falling on these.
+        until_s: if its pulses blind the trigger for longer than their windows last, how long after
+            each crest was examined. Otherwise NaN.
     """
 
     blinded_share: float
@@ -46,6 +49,7 @@ class Behind:
     sensitivity: float = math.nan
     riders: tuple[float, ...] = field(default=(), repr=False)
     by_chance: float = 0
+    until_s: float = math.nan
 
 
 def behind(measurement: Measurement, rows: Indices) -> Behind:
@@ -70,7 +74,7 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
     fitted = _fair_sample(everything)
     noise = np.median(waveforms[places[fitted], part][:, : _lead_in(part)].std(axis=1, dtype=float))
     floor = max(_DEVIATIONS * noise, _FINEST_SHARE * np.median(heights))
-    basis = _components(windows(fitted), _COMPONENTS)
+    basis = _without_fast(_components(windows(fitted), _COMPONENTS))
     blocks = np.array_split(everything, len(rows) * (part.stop - part.start) // _BLOCK_SAMPLES + 1)
     left, delays = np.hstack([_peaks_left(windows(some), basis, floor) for some in blocks])
     typical = _TYPICAL_PEAKS * np.median(left)
@@ -94,7 +98,10 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
     together = np.max(np.searchsorted(delays, delays + stretch) - np.arange(len(delays)), initial=0)
     elsewhere = len(riders) - together + _most_by_chance(overlaps / _STRETCHES)
     by_chance = float(min(_most_by_chance(overlaps), elsewhere, could_overlap))
-    return Behind(blinded, len(rows), sensitivity, tuple(sorted(sizes.tolist())), by_chance)
+    place = pulses.cutting.peak_place or 0 if pulses.cutting else 0
+    until = (part.stop - place) / (pulses.fs or math.nan)
+    until = until if until < np.median(measurement.busy_s[1, rows]) else math.nan
+    return Behind(blinded, len(rows), sensitivity, tuple(sorted(sizes.tolist())), by_chance, until)
 
 
 def _fair_sample(rows: Indices) -> Indices:
@@ -142,6 +149,13 @@ def _components(windows: Windows, most: int) -> Windows:
         weights = np.linalg.eigh((best @ best.T).astype(float))[1][:, : -components - 1 : -1]
         basis = np.linalg.qr(np.vstack([line, weights.T @ best]).T)[0].T.astype(np.float32)
     return basis
+
+
+def _without_fast(basis: Windows) -> Windows:
+    """A component far faster than the machine's pulse is a rider that keeps its delay."""
+    main = np.diff(basis[2])
+    most = _FASTER * np.linalg.norm(np.diff(main)) / max(float(np.linalg.norm(main)), 1e-30)
+    return basis[np.linalg.norm(np.diff(basis), axis=1) <= most]
 
 
 def _aligned(windows: Windows, basis: Windows) -> Windows:

@@ -35,6 +35,9 @@ _TOOTHED = 0.7  # the strength of a harmonic whose teeth fill under half of the 
 # A switch fires equally often in this share of the cycles, and at most this often. A count that
 # is left to chance does so in under 40%.
 _STEADY_SHARE, _MOST_A_CYCLE, _FEWEST_CYCLES = 0.75, 12, 4
+# Among stray pulses, it fills this share of its turns to within these degrees, with no more than
+# this many pulses a turn. So many pulses at random times fill three turns in four.
+_FILLED_SHARE, _FIRING_DEGREES, _A_TURN, _FEWEST_TURNS = 0.9, 10, 1.35, 20
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Regularity:
         repeats_phases: whether they do so from each cycle to the next, however those values drift.
         teeth: how many evenly spaced groups their phases make, if over three; or 0.
         burst: the median count in a cycle that has any; 0 if they have no times.
-        each_cycle: the count that nearly every cycle with pulses has, or 0.
+        each_cycle: the count that nearly every cycle with pulses has, strays aside; or 0.
     """
 
     evenly_spaced: float
@@ -73,7 +76,7 @@ def regularity_of(points: Points) -> Regularity:
         _repeats_its_phases(points),
         _teeth(phases[np.isfinite(phases)]),
         float(np.median(np.diff(points.cycle_starts(), append=len(points)))) * points.has_times,
-        _each_cycle(points),
+        _each_cycle(points) or _firings(points),
     )
 
 
@@ -239,3 +242,21 @@ def _each_cycle(points: Points) -> int:
         len(counts) if usual.argmax() > 1 else np.ptp(cycles) - 1
     )
     return int(usual.argmax()) if is_steady and usual.argmax() <= _MOST_A_CYCLE else 0
+
+
+def _firings(points: Points) -> int:
+    """How often in a cycle one pulse comes at evenly spread phases, whatever lies between; or 0."""
+    if not points.has_times or len(points) > 3 * _MOST_A_CYCLE * len(points.cycle_starts()):
+        return 0
+    known = np.isfinite(points.phase_deg)
+    phases, cycles = points.phase_deg[known], points.hertz * points.time_s[known]
+    for count in (1, 2, 3, 6):
+        middle = np.angle(np.exp(1j * count * np.radians(phases)).sum(), deg=True)
+        is_near = abs((count * phases - middle + 180) % 360 - 180) < count * _FIRING_DEGREES
+        if is_near.sum() < max(REGULAR_SHARE * len(points), _FEWEST_TURNS):
+            continue
+        steps = np.round(count * np.diff(cycles[is_near]))
+        turns, filled = 1 + steps.sum(), 1 + np.count_nonzero(steps)
+        if filled >= max(_FILLED_SHARE * turns, _FEWEST_TURNS) and is_near.sum() <= _A_TURN * turns:
+            return count
+    return 0

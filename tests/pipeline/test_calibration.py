@@ -105,3 +105,17 @@ def test_two_trains_of_equal_pulses_are_refused_until_a_level_parts_them():
         charge_scale(both, fs=FS, charge_pc=200)
     made = charge_scale(both, fs=FS, charge_pc=200, trigger=0.02)
     assert made.pc_per_area == pytest.approx(calibration().pc_per_area, rel=0.02)
+
+
+@pytest.mark.parametrize("noise", [0.14, 0.17, 0.2, 0.25, 0.33])
+def test_a_quiet_converter_calibrates_and_passes(noise):
+    def counts(x, seed):
+        return np.round(1000 * x + np.random.default_rng(seed).normal(0, noise, len(x))).astype(
+            "i1"
+        )
+
+    scale = charge_scale(
+        counts(record(0.1, np.arange(0.5, 20) / 200, 200, noise=0), 0), fs=FS, charge_pc=200
+    )
+    test = against_the_limit(counts(record(0.4, noise=0), 1), pc_per_unit=scale).acceptance
+    assert test.outcome == "pass"

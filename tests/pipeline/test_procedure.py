@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from factory import FS, PROCEDURE, against_the_limit, calibration, record, sync, void
 
-from pdfast import Scanner, diagnose, diagnose_files
+from pdfast import Recording, Scanner, diagnose, diagnose_files
 from pdfast.series.series import Series
 
 PRESTRESS = (0, 5), (0.1, 30), (0.25, 30), (0.3, 24)
@@ -55,6 +55,35 @@ def test_no_later_swing_undoes_a_failure_at_the_test_voltage():
             outcome_of(x, (0.3, 24), (0.31, top), (until, top), (until + 0.01, 24)).outcome
             == "fail"
         )
+
+
+@pytest.mark.parametrize("kilovolts", [12, 23, 25.2, "clipped"])
+def test_discharges_around_a_short_swing_rule_out_a_pass(kilovolts):
+    x = record(0.8, *void(*(0.05, 0.15) if kilovolts == 25.2 else (0.22, 0.3), 400))
+    swing = 24 if kilovolts == "clipped" else kilovolts
+    voltage = sync(x, (0.19, 24), (0.2, swing), (0.33, swing), (0.34, 24))
+    if kilovolts == "clipped":
+        voltage[1_000_000:1_700_000] = voltage[1_000_000:1_700_000].clip(-2.5, 2.5)
+    assert against_the_limit(x, voltage, hold_s=0.3, **PROCEDURE).acceptance.outcome == "invalid"
+
+
+def test_a_hold_does_not_go_on_through_frames_that_are_missing():
+    x = record(1)
+    frames, times = np.array([x, sync(x)]).reshape(2, 10, -1).swapaxes(0, 1), np.arange(10) / 10
+
+    def reason(rows, hold_s):
+        recording = Recording(frames[rows], FS, frame_times=times[rows])
+        options = {"pc_per_unit": calibration(), "limit_pc": 100, "hold_s": hold_s} | PROCEDURE
+        return diagnose(recording, sync=1, **options).acceptance.reason
+
+    assert "within the limit" in reason(np.arange(10), 0.9)
+    assert "for only 600 ms" in reason(np.r_[:6, 7:10], 0.8)
+    assert "100 ms of the samples were lost" in reason(np.r_[:6, 7:10], 0.5)
+
+
+def test_the_voltages_own_channel_does_not_pass():
+    x = record(0.3)
+    assert "slow wave" in outcome_of(x + sync(x)).reason
 
 
 def test_a_breakdown_at_the_end_of_the_hold_counts():
@@ -124,13 +153,16 @@ def test_a_take_has_the_test_of_its_samples():
         ([(12, 0), (24, 0), (30, 0)], "invalid", [3]),
         ([(12, 0), (20, 0)], "invalid", [2]),
         ([(20, 500), (24, 0)], "invalid", [2]),
+        ([(20, 5000), (24, 0)], "invalid", [2]),
         ([(24, 0), (12, 0), (24, 0)], "invalid", [1, 2, 3]),
         ([(24, 0), (24, 0)], "pass", [1, 2]),
     ],
 )
 def test_a_folder_of_steps_gets_one_outcome(tmp_path, steps, outcome, counted):
     for n, (kilovolts, charge) in enumerate(steps):
-        x = record(0.1, *void(0, 0.1, charge), seed=n)
+        x = record(0.1, *void(0, 0.1, charge), seed=n).clip(
+            *[-0.01, 0.01] if charge > 999 else [-9, 9]
+        )
         np.savez(tmp_path / f"step{n}", PD=x, U=sync(x, (0, kilovolts)), fs=FS)
     options = {"pc_per_unit": calibration(), "limit_pc": 100, "hold_s": 0.1} | PROCEDURE
     whole = Series.of_files(diagnose_files(tmp_path, jobs=1, **options)).test

@@ -127,6 +127,13 @@ def test_a_pulse_in_the_last_sample_is_read():
     assert against_the_limit(x).acceptance.with_interference_pc > 200
 
 
+def test_a_pulse_that_two_frames_share_is_read_in_full():
+    x = record(0.2)
+    x[499_999:500_001] += 70 * pulse(FS, *SHAPE).sum()
+    recording = Recording(x.reshape(2, 1, -1), FS, frame_times=[0, 0.1])
+    assert diagnose(recording, pc_per_unit=calibration(), limit_pc=100).acceptance.outcome != "pass"
+
+
 def test_triggered_frames_do_not_pass_with_a_level_over_the_limit():
     frames = record(0.01, np.arange(0.5, 5) / 500, 150).reshape(5, 1, -1)
     recording = Recording(frames, FS, frame_times=[0, 3.0037, 6.011, 9.002, 12.017])

@@ -52,7 +52,7 @@ class Observation:
         lost_s: the time that was not watched: lost buffers, and the filters' settling.
         gaps_s: (n, 2): from when to when that time lies, to about a degree of the mains.
         recorded: the time that the record stands for. It is empty if the times are unknown.
-        dropouts: the gaps in which samples were lost.
+        dropouts: the gaps in which samples were lost, and the frames that are missing.
         unrecorded_under: where a trigger chose what was recorded, the height that it took.
         is_continuous: whether the time between any two pulses was watched too.
         is_direct: whether the sync is a level with no more than a ripple, as under direct voltage.

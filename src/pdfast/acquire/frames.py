@@ -7,7 +7,7 @@ from pdfast.acquire.coverage import Ticks
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.timeline import Timeline
 from pdfast.data.cutting import common_peak_place
-from pdfast.data.pulses import Pulses
+from pdfast.data.pulses import Floats, Pulses
 from pdfast.data.recording import Recording
 
 _LONGEST_TRIGGERED_S = 0.005  # A longer frame is taken to watch a part of the cycle.
@@ -47,6 +47,16 @@ def follow_pulses(recording: Recording, pulses: Pulses) -> bool:
     return (
         2 * len(largest) > frames and common_peak_place(pulses.sample[largest], length) is not None
     )
+
+
+def missing(starts: Floats, frame_s: float) -> Timeline:
+    """Where frames that otherwise come at a steady rate leave some out."""
+    starts = np.sort(starts)
+    spacings = np.diff(starts)
+    usual = np.quantile(spacings, 0.25) if len(spacings) > 1 else frame_s
+    is_steady = 2 * np.count_nonzero(abs(spacings - usual) < _OFF_NOMINAL * usual) >= len(spacings)
+    is_gap = is_steady & (spacings > 1.5 * max(usual, frame_s))
+    return Timeline.of(starts[:-1][is_gap] + frame_s, starts[1:][is_gap])
 
 
 def level_of(pulses: Pulses) -> float:

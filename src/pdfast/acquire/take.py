@@ -94,19 +94,21 @@ class Take:
         fs, has_times = recording.fs, recording.frame_times is not None
         seconds, is_continuous = watched["watched"] / fs if fs else None, len(self._starts) == 1
         ticks = self._ticks(watched, fs) if fs else None
-        starts, level = self._starts, 0.0
-        recorded = Timeline.of(starts, starts + self._length / (fs or math.nan))
+        starts, frame_s, level = self._starts, self._length / (fs or math.nan), 0.0
+        recorded, missing = Timeline.of(starts, starts + frame_s), frames.missing(starts, frame_s)
         # An instrument that the pulses triggered also watched the time between its frames.
         if frames.follow_pulses(recording, pulses):
             seconds, level = duration(recording) if has_times else None, frames.level_of(pulses)
             if has_times and not frames.follow_mains(recording, self._setup.mains):
-                ticks, is_continuous = None, True
+                ticks, is_continuous, missing = None, True, Timeline.of()
                 recorded = Timeline.of(recorded.starts[:1], recorded.ends[-1:])
         pulses = pulses.acquired(duration_s=seconds)
         charges = charges_of(pulses, signal.scale, readings)
+        observation = self._observation(signal, pulses, watched, charges)
         observation = replace(
-            self._observation(signal, pulses, watched, charges),
+            observation,
             recorded=recorded,
+            dropouts=observation.dropouts | missing,
             unrecorded_under=level,
             is_continuous=is_continuous,
         )

@@ -33,6 +33,7 @@ class Acceptance:
             review has excused.
         hold: with a test voltage, that time's spans.
         stage, has_prestress: the capture's place in a test of several steps.
+        is_quiet: whether it would pass, but for its voltage and its hold.
         time_s, trace_pc: the two readings over time, without and with interference: (2, times).
     """
 
@@ -53,6 +54,7 @@ class Acceptance:
     hold: Timeline = field(default=Timeline.of(), repr=False)
     stage: Stage = field(default="", repr=False)
     has_prestress: bool = field(default=False, repr=False)
+    is_quiet: bool = field(default=False, repr=False)
     time_s: Floats = field(default_factory=lambda: np.empty(0), repr=False)
     trace_pc: Floats = field(default_factory=lambda: np.empty((2, 0)), repr=False)
 
@@ -88,6 +90,7 @@ def gravest_test(tests: Sequence[Acceptance], places: Sequence[str] = ()) -> Acc
         charge_pc=most("charge_pc"),
         with_interference_pc=most("with_interference_pc"),
         background_pc=most("background_pc"),
+        is_quiet=all(test.is_quiet for test in tests),
         excused_share=most("excused_share"),
         under_pc=most("under_pc") if max(tests, key=size).under_pc > 0 else math.nan,
     )

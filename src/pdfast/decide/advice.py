@@ -1,5 +1,7 @@
 """What to do next, in whole sentences."""
 
+from pdfast.data.cause import Cause
+
 LOCATE = "Locate the source, and measure again soon to see whether it grows."
 FOR_KIND: dict[str | None, str] = {
     "insulation": "Discharges in or on insulation wear it away. Locate the source, plan an "
@@ -38,6 +40,11 @@ FOR_DOUBT: dict[str, str] = {
     "edges": "Discharges follow an inverter's edges in this way. Record again with the drive at a "
     "lower voltage: they stop below their inception voltage, and the edges do not.",
 }
+
+NO_SENSOR = Cause(
+    "the signal is a slow wave with no pulse on it, like the mains voltage",
+    "Check that this is the sensor's channel.",
+)
 
 # For a test against a limit.
 

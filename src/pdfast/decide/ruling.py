@@ -116,8 +116,7 @@ def _misleading(channel: Channel) -> Ruling | None:
         and "flat" not in faults
         and not (channel.sources or channel.elsewhere or channel.ignored)
     ):
-        reason = "the signal is a slow wave with no pulse on it, like the mains voltage"
-        return "unknown", Cause(reason, "Check that this is the sensor's channel.")
+        return "unknown", advice.NO_SENSOR
     if level and channel.sources and level < BACKGROUND_PEAKS * health.noise_rms:
         reason = "the trigger level lies within the background, whose peaks could hide discharges"
         return "unknown", Cause(reason, "Use the automatic trigger, or a higher level.")

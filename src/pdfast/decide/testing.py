@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -89,7 +90,7 @@ class _Test:
     @property
     def wider_span(self) -> Timeline:
         """All the time that has to be sound for a pass."""
-        return self.hold.with_unknown if self.is_held else self.span
+        return self.hold.wider if self.is_held else self.span
 
     @cached_property
     def counts(self) -> Mask:
@@ -98,6 +99,10 @@ class _Test:
     def outcome(self) -> Acceptance:
         test = self._readings()
         limit = f"the limit of {_pc(test.limit_pc)}"
+        if self.has_procedure and (cause := next(self._faults_of_voltage(), None)):
+            is_sound = not next(chain(self._faults(test), self._doubts(test)), None)
+            is_quiet = is_sound and test.charge_pc <= test.limit_pc
+            return replace(test, reason=cause.reason, advice=cause.advice, is_quiet=is_quiet)
         if cause := next(self._faults(test), None):
             return replace(test, reason=cause.reason, advice=cause.advice)
         if test.charge_pc > test.limit_pc:
@@ -109,7 +114,7 @@ class _Test:
             f"is {test.reading}, within" if test.under_pc > 0 else f"of {test.reading} is within"
         )
         reason = f"the reading {is_within} {limit}, {self._conditions()}"
-        return replace(test, outcome="pass", reason=reason, advice="")
+        return replace(test, outcome="pass", reason=reason, advice="", is_quiet=True)
 
     def _readings(self) -> Acceptance:
         metered, span, hold = self.metered, self.span, self.hold
@@ -177,8 +182,6 @@ class _Test:
         if (degrees := coverage.unwatched_deg) > UNWATCHED_DEGREES:
             reason = f"the record is too short to show {degrees:.0f} degrees of the cycle"
             yield Cause(reason, advice.WHOLE_TEST)
-        if self.has_procedure:
-            yield from self._faults_of_voltage()
         if test.background_pc > test.limit_pc / 2:
             reason = f"the background of {_pc(test.background_pc)} is over half the limit"
             yield Cause(f"{reason} of {_pc(test.limit_pc)}", advice.QUIETER)
@@ -213,10 +216,13 @@ class _Test:
                 reason = f"source {source.number} has no charge: {source.no_charge}"
                 yield Cause(reason, advice.OTHER_BAND)
         near = _NEAR_CYCLES / (self.pulses.acquisition.mains_hz or math.inf)
-        if len(lost := coverage.dropouts & self.wider_span.moved(-near, near)):
+        lost = coverage.dropouts
+        if len(lost := lost.only(self.wider_span.touches(lost.starts - near, lost.ends + near))):
             yield Cause(
                 f"{quantity(lost.seconds, 's')} of the samples were lost", advice.WHOLE_TEST
             )
+        if coverage.health.is_slow_wave and len(self.pulses) == 0:
+            yield advice.NO_SENSOR
         if coverage.sync_fault:
             yield Cause(
                 f"the voltage cannot be followed: {coverage.sync_fault}", advice.RECORD_VOLTAGE
@@ -231,14 +237,12 @@ class _Test:
         )
         if total > test.limit_pc:
             reason = f"interference takes the reading to {_pc(total)}, over {limit}"
+            reason += ", in stretches that hold more than the review names" * is_excused
             yield Cause(f"{reason}. Without it the reading is {test.reading}", advice.QUIETER)
-        if self.wider_span.seconds > self.span.seconds and (
-            (total := self._most(self.wider_span, metered.unexcused)) > test.limit_pc
-        ):
-            reason = (
-                f"next to the hold the voltage is unknown, and the reading there is {_pc(total)}"
-            )
-            yield Cause(f"{reason}, over {limit}", advice.RECORD_VOLTAGE)
+        is_wider = self.wider_span.seconds > self.span.seconds
+        if is_wider and (total := self._most(self.wider_span, metered.unexcused)) > test.limit_pc:
+            reason = f"outside the hold, and in no pre-stress, the reading reaches {_pc(total)}"
+            yield Cause(f"{reason}, over {limit}", advice.HOLD)
         if not self._least <= test.limit_pc:
             yield Cause(f"pulses at {limit} could have gone unrecorded", advice.LOWER_TRIGGER)
 

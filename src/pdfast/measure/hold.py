@@ -14,6 +14,7 @@ from pdfast.data.pulses import Floats
 
 HELD_WITHIN = 0.03  # of the test voltage
 SUSTAINED_S = 0.08  # A shorter swing is no level of its own, and so no pre-stress.
+_LEVEL = 0.7
 _DEAD = 0.1  # A sync that drops at once to under this share may have lost its lead.
 
 # Where a capture stands in a test. It is "above" with no hold after its pre-stress.
@@ -28,7 +29,8 @@ class Hold:
         voltage: the median RMS in that time or, if there is none, the highest that was sustained.
         seconds: the recorded time of the longest unbroken hold after any pre-stress.
         spans: all the time to which the limit applies.
-        with_unknown: the same, and the time next to it in which the voltage is unknown.
+        wider: the same, and the other time in which a sound object is quiet: at a lower or
+            unknown voltage after any pre-stress, and in a short hold before it.
         has_prestress: whether a higher voltage was sustained.
     """
 
@@ -36,7 +38,7 @@ class Hold:
     voltage: float
     seconds: float
     spans: Timeline
-    with_unknown: Timeline
+    wider: Timeline
     has_prestress: bool = False
 
 
@@ -50,8 +52,6 @@ def hold_of(observed: Observation, hertz: float, wanted: float | None, needed_s:
     highest = _highest(volts, hertz)
     errors = volts / (wanted or highest) - 1
     is_held, is_above = abs(errors) <= HELD_WITHIN, errors > HELD_WITHIN
-    if observed.sync_clipped_share > 0:  # A sync clips where the voltage is highest.
-        is_above |= np.isnan(volts)
 
     # A cycle reaches half way to its neighbours, across any pause between two frames.
     edges = np.r_[times[0] - cycle, (times[:-1] + times[1:]) / 2, times[-1] + cycle]
@@ -63,20 +63,34 @@ def hold_of(observed: Observation, hertz: float, wanted: float | None, needed_s:
     def lengths(spans: Timeline) -> Floats:
         return np.round(known.clock(spans.ends) - known.clock(spans.starts), 9)
 
-    runs, above = time_of(is_held), time_of(is_above)
+    runs = time_of(is_held)
+    levels = runs.only(lengths(runs) >= SUSTAINED_S)
+    levels = levels.only(_are_level(levels, times, errors))
+    if observed.sync_clipped_share > 0:  # Before any hold, that is where the voltage is highest.
+        is_above |= np.isnan(volts) & (times < levels.starts.min(initial=np.inf))
+    above = time_of(is_above)
     since = above.ends[lengths(above) >= SUSTAINED_S].max(initial=-np.inf) if wanted else -np.inf
-    is_after, has_prestress = runs.starts >= since, bool(since > -np.inf)
-    seconds = float(lengths(runs)[is_after].max(initial=0))
+    has_prestress, later = bool(since > -np.inf), runs.only(runs.starts >= since)
+    # Nothing shows that the voltage was held in a pause between frames.
+    seconds = float(lengths(later & recorded if needed_s else later).max(initial=0))
     # A later pre-stress does not undo a whole hold. A breakdown ends the cycle in which it comes.
-    is_whole = lengths(runs) >= (needed_s or np.inf)
-    spans = runs.only(is_after | is_whole).moved(0, cycle) & recorded
-    unknown = recorded - (time_of((errors > _DEAD - 1) | is_above) & known)
-    near = unknown.moved(-2 * cycle, 2 * cycle)
-    near = near.only(spans.touches(near.starts, near.ends)) & recorded - above
+    spans = (later | runs.only(lengths(runs) >= (needed_s or np.inf))).moved(0, cycle) & recorded
+
+    is_on = errors > _DEAD - 1
+    dead = (recorded - (time_of(is_on | is_above) & known)).moved(-2 * cycle, 2 * cycle)
+    near = dead.only((spans | levels).touches(dead.starts, dead.ends))
+    others = ((time_of(is_on & (times > since)) | levels | near) & recorded) - above
     voltage = float(np.median(volts[is_held])) if seconds else highest
     is_step = seconds >= SUSTAINED_S or not has_prestress
     stage: Stage = ("held" if seconds else "below") if is_step else "above"
-    return Hold(stage, voltage, seconds, spans, spans | near, has_prestress)
+    return Hold(stage, voltage, seconds, spans, spans | others, has_prestress)
+
+
+def _are_level(runs: Timeline, times: Floats, errors: Floats) -> NDArray[np.bool_]:
+    """A ramp that passes through has its middle half spread over half of the band."""
+    ends = np.searchsorted(times, [runs.starts, runs.ends]).T
+    spreads = [np.ptp(np.quantile(errors[first:last], [0.25, 0.75])) for first, last in ends]
+    return np.array(spreads) < _LEVEL * HELD_WITHIN
 
 
 def _highest(volts: Floats, hertz: float) -> float:

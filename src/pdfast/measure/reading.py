@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pdfast.acquire.charges import Charges
 from pdfast.acquire.coverage import Trace
-from pdfast.acquire.meter import Peaks, Readings
+from pdfast.acquire.meter import Indices, Peaks, Readings
 from pdfast.acquire.timeline import Timeline
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.measure.weighting import weighted
@@ -60,7 +60,7 @@ class Metered:
         return cls(
             readings.between.scaled(gain),
             own,
-            stretches.only(~is_gone),
+            _across_frames(stretches, readings.runs, gain * readings.noise).only(~is_gone),
             stretches.only(is_gone),
             readings.levels * gain,
         )
@@ -83,6 +83,14 @@ def reading_of(span: Timeline, *peaks: Peaks) -> Trace:
     inside = joined(*(some.only(span.touches(some.time_s, some.end_s)) for some in peaks))
     values = weighted(span.clock(inside.time_s), inside.values, 0, span.seconds)
     return Trace(span.time_at((np.arange(len(values)) + 0.5) * span.seconds / len(values)), values)
+
+
+def _across_frames(stretches: Peaks, runs: Indices, noise: float) -> Peaks:
+    """Where one frame ends as the next begins, each may have read a part of one pulse."""
+    values = stretches.values.copy()
+    meet = np.isclose(stretches.end_s[:-1], stretches.time_s[1:], 0, 1e-9) & (np.diff(runs) > 0)
+    values[:-1][meet] += np.maximum(stretches.values[1:][meet] - noise, 0)
+    return stretches._replace(values=values)
 
 
 def _largest_in_runs(readings: Readings, rows: Mask) -> Floats:

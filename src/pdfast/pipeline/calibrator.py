@@ -125,6 +125,8 @@ def _calibration(
     # Reflections within the filter's response tilt the spectrum in a way that no discharge shares.
     is_comb = overlapping(pulses.time_s, readings.resolution_s)[rows].mean() > 0.5
     tilt, levels = tilt_of(readings, rows)[0], readings.levels[np.isfinite(readings.levels)]
+    # The noise of a converter that mostly lies still comes and goes with its offset.
+    levels = levels[:0] if np.mean(np.diff(np.asarray(pulses)[rows, :16]) == 0) > 0.5 else levels
     assert pulses.fs
     return Calibration(
         channel=", ".join(pulses.acquisition.channels),

@@ -28,9 +28,9 @@ def calibrator_rows(pulses: Pulses) -> Indices:
     tried = _STEP ** np.unique(np.round(np.log(sizes[sizes > 0]) / np.log(_STEP)))
     trains = [_steady_train(places, sizes, size, longest) for size in tried]
     # With no steady train, they may have been fired by hand, or be a list with no places.
-    everything = _equal(np.arange(len(sizes)), sizes)
+    trains = [rows for rows in trains if len(rows)] or [_equal(np.arange(len(sizes)), sizes)]
     distinct: list[Indices] = []
-    for rows in (*sorted(trains, key=len, reverse=True), everything):
+    for rows in sorted(trains, key=len, reverse=True):
         if len(rows) and not any(np.isin(rows, other).any() for other in distinct):
             distinct.append(rows)
     firsts = [

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pdfast._units import quantity
 from pdfast.decide import advice
 from pdfast.decide.acceptance import Acceptance, gravest_test
 from pdfast.series.captures import Capture, in_time_order
@@ -49,9 +48,10 @@ def _of_steps(tests: dict[Capture, Acceptance]) -> tuple[list[Capture], str]:
         c for c, test in tests.items() if c in held or test.outcome == "fail" or not test.stage
     ]
     for capture, test in tests.items():
-        if test.stage == "below" and test.charge_pc > test.limit_pc:
-            reading = f"{capture.path} reads {quantity(test.charge_pc, 'pC')}"
-            return counted, f"{reading}, over the limit, at less than the test voltage"
+        if not (capture in counted or test.has_prestress or test.is_quiet):
+            is_over = test.charge_pc > test.limit_pc
+            state = f"reads {test.reading}, over" if is_over else "cannot be shown to be within"
+            return counted, f"{capture.path} is no pre-stress, and {state} the limit"
     return counted, ""
 
 

@@ -20,6 +20,9 @@ find_package(Threads REQUIRED)
 add_library(pdfast_kernels STATIC
   src/cpp/acquire/acquirer.cpp
   src/cpp/acquire/band_pass.cpp
+  src/cpp/acquire/halving.cpp
+  src/cpp/acquire/traces.cpp
+  src/cpp/pulses/lags.cpp
   src/cpp/acquire/coverage.cpp
   src/cpp/acquire/meter.cpp
   src/cpp/acquire/pulse_table.cpp

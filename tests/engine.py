@@ -16,11 +16,21 @@ class Acquired(NamedTuple):
 
 
 def acquired(
-    x, fs=16e6, *, level=None, window=0, place=0, meter=None, sync=None, ends=(), threads=1
+    x,
+    fs=16e6,
+    *,
+    level=None,
+    window=0,
+    place=0,
+    meter=None,
+    traces=None,
+    sync=None,
+    ends=(),
+    threads=1,
 ):
     """`x` is (samples,) or (loops, samples). It is fed in chunks that end at `ends`."""
     x = np.atleast_2d(x)
-    plan = _core.SignalPlan(range(len(x)), window, place, level, level is None, meter)
+    plan = _core.SignalPlan(range(len(x)), window, place, level, level is None, meter, traces)
     engine = _core.Acquirer(fs, [plan], 0 if sync is None else fs)
     for begin, end in zip([0, *ends], [*ends, x.shape[1]], strict=True):
         voltage = None if sync is None else sync[None, None, begin:end]

@@ -154,6 +154,9 @@ struct MeterKernels {
 
   // out[i] is the largest magnitude of the i-th `cell` values, for `count` cells.
   void (*cell_peaks)(const float* x, std::size_t cell, std::size_t count, float* out);
+
+  // out[n] is gain x[n], rounded and kept within the range. It writes no more than `count`.
+  void (*to_counts)(const float* x, std::size_t count, float gain, std::int16_t* out);
 };
 
 // What one window shows. All but its range are of the window without the line through its ends.

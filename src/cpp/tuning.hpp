@@ -133,13 +133,14 @@ constexpr float kRounding = 4e-7f;
 // step bends the signal by two. A signal that changes in more than this share of its samples
 // flickers: pulses of one sample would have to lie under a dead time apart.
 constexpr std::size_t kStepValues = 256;
-constexpr float kLeastPulseSteps = 2.5f, kLeastSlowSteps = 0.01f;
+constexpr float kLeastPulseSteps = 2.5f, kLeastSlowSteps = 0.01f, kFlickerSteps = 1.5f;
 constexpr double kFlickerShare = 0.025;
 
 // A signal has noise if this share of it bends in runs of this many blocks, which is longer than a
 // short pulse. In such a signal, this many straight blocks are a lost buffer.
 constexpr double kNoisyShare = 0.25;
 constexpr std::size_t kNoisyBlocks = 16, kLostBlocks = 2;
+constexpr double kLostChance = 1e-9;  // that noise leaves such a run straight
 
 // Means in the median of each knot of the drift.
 constexpr std::size_t kKnotValues = 16;

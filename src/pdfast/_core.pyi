@@ -101,6 +101,9 @@ class BandPass:
 class MeterPlan:
     def __init__(self, filter: BandPass, cell: int, before: int, length: int, /) -> None: ...
 
+class TracePlan:
+    def __init__(self, halvings: int, before: int, length: int, /) -> None: ...
+
 class SignalPlan:
     def __init__(
         self,
@@ -110,6 +113,7 @@ class SignalPlan:
         level: float | None,
         is_judged: bool,
         meter: MeterPlan | None,
+        traces: TracePlan | None,
         /,
     ) -> None: ...
 
@@ -127,6 +131,7 @@ class Acquirer:
     def collect(
         self, signal: int, /
     ) -> tuple[_Columns, _Reals, tuple[_Reals, _Columns, _Columns] | None]: ...
+    def collect_traces(self, signal: int, /) -> _Columns: ...
     def coverage(self, signal: int, single_ticks: bool, /) -> dict[str, Any]: ...
     # Gives the phase in degrees, and the RMS.
     def sync_at(self, frames: _Integers, samples: _Reals, /) -> tuple[_Doubles, _Doubles]: ...
@@ -135,6 +140,27 @@ class Acquirer:
 
 # Gives the filtered rows at the halved rate.
 def band_passed(rows: _Reals, filter: BandPass, /) -> _Reals: ...
+
+TRACE_CREST: float
+
+def traces(
+    frames: _Reals,
+    rows: _Integers,
+    crests: _Integers,
+    amplitudes: _Reals,
+    baselines: _Reals,
+    plan: TracePlan,
+    /,
+) -> _Reals: ...
+
+# Each of the two is (windows, rows, crests).
+def lags(
+    first: tuple[_Reals, _Integers, _Integers],
+    second: tuple[_Reals, _Integers, _Integers],
+    length: int,
+    threads: int,
+    /,
+) -> _Reals: ...
 def metered_windows(
     windows: _Reals, places: _Integers, plan: MeterPlan, /
 ) -> tuple[_Reals, _Columns, _Columns]: ...

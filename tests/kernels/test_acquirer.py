@@ -44,7 +44,7 @@ def test_neither_chunks_nor_threads_change_anything(seed):
 def test_frames_in_one_call_give_what_each_does_alone(level):
     rng = np.random.default_rng(0)
     frames = np.array([made_up(rng, 30_000, 3).astype("f4") for _ in range(7)])
-    plans = [_core.SignalPlan([row], 200, 50, level, True, METER) for row in (2, 0)]
+    plans = [_core.SignalPlan([row], 200, 50, level, True, METER, None) for row in (2, 0)]
     engine = _core.Acquirer(16e6, plans, 0)
     engine.feed(frames, None, True, 2)
     for index, row in enumerate((2, 0)):
@@ -74,7 +74,7 @@ def test_each_window_holds_the_samples_around_its_crest(window, count):
 def test_chunks_may_change_their_type():
     x = np.round(20 * np.random.default_rng(0).normal(size=SPAN + 100_000))
     x[5000::20_000] = 1000
-    engine = _core.Acquirer(16e6, [_core.SignalPlan([0], 0, 0, None, True, None)], 0)
+    engine = _core.Acquirer(16e6, [_core.SignalPlan([0], 0, 0, None, True, None, None)], 0)
     for chunk, kind in zip(np.array_split(x, 3), ("i2", "f4", "i8"), strict=True):
         engine.feed(chunk.astype(kind)[None, None], None, False, 1)
     engine.finish(1)
@@ -160,6 +160,6 @@ def test_a_bad_sample_is_refused_and_can_be_found(bad, place, layouts):
 
 
 def test_a_missing_channel_is_refused():
-    engine = _core.Acquirer(1e6, [_core.SignalPlan([1], 0, 0, None, True, None)], 0)
+    engine = _core.Acquirer(1e6, [_core.SignalPlan([1], 0, 0, None, True, None, None)], 0)
     with pytest.raises(ValueError, match="channel is missing"):
         engine.feed(np.zeros((1, 1, 100)), None, True, 1)

@@ -124,6 +124,8 @@ size_t Acquirer::needs_from() const {
     least = std::min(least, before(own.known_to(), signals[i].table.reach()));
     if (plan.is_searched()) least = std::min(least, before(own.searched_to, kSpanMargin));
     if (plan.meter) least = std::min(least, before(own.metered_to, plan.meter->run_in()));
+    const size_t crest = std::min(own.known_to(), own.untraced.first());
+    if (plan.traces) least = std::min(least, before(crest, plan.traces->samples_before()));
   }
   return least;
 }
@@ -168,6 +170,8 @@ void Acquirer::run(std::vector<Job>& jobs, Work work, const Execution& execution
   std::deque<std::pair<Signal*, MeterReading>> readings;
   for (Job& job : jobs) {
     join(job);
+    if (const auto& plan = job.signal.plan.traces)
+      job.progress.untraced.cut(*kernels_, *plan, job.held[0], job.ends, job.signal.traces);
     if (job.signal.plan.meter) plan_meter(job, readings, metering);
   }
   for (Signal& signal : signals) {
@@ -218,6 +222,9 @@ void Acquirer::join(Job& job) const {
     job.signal.table.add(job.held.data(), job.frame, pulses);
     if (job.signal.plan.meter)
       progress.unmetered.insert(progress.unmetered.end(), pulses.begin(), pulses.end());
+    for (size_t i = 0; job.signal.plan.traces && i < pulses.size(); ++i)
+      progress.untraced.offer(*job.signal.plan.traces, pulses[i], job.signal.pulses + i);
+    job.signal.pulses += pulses.size();
   };
   for (const Pulse& pulse : job.at_level) add({pulse});
   for (size_t i = 0; i < job.spans.size(); ++i) {

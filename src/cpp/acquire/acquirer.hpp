@@ -9,6 +9,7 @@
 #include "acquire/coverage.hpp"
 #include "acquire/meter.hpp"
 #include "acquire/pulse_table.hpp"
+#include "acquire/traces.hpp"
 #include "level/level_trigger.hpp"
 #include "sync/sync.hpp"
 
@@ -21,6 +22,7 @@ struct SignalPlan {
   std::optional<double> level;   // of the trigger; without one, the search finds the pulses
   bool is_judged;                // It then has a health, and a coverage beside a level too.
   std::optional<MeterPlan> meter;
+  std::optional<TracePlan> traces;
 
   bool is_searched() const { return is_judged || !level; }
 };
@@ -31,12 +33,14 @@ struct Chunk {
   std::optional<Samples> sync;
 };
 
-// What one signal has given. The caller empties the table and the reading as it goes.
+// What one signal has given. The caller empties the table, the reading and the traces.
 struct Signal {
   SignalPlan plan;
   PulseTable table;
   Coverage coverage{};
   MeterReading reading{};
+  Traces traces{};
+  size_t pulses = 0;  // so far
 };
 
 class Acquirer {
@@ -74,6 +78,7 @@ class Acquirer {
     size_t busy_to[2]{};  // where each loop's latest pulse ends
     bool had_noise[2]{};
     std::deque<Pulse> unmetered{};
+    TraceQueue untraced{};
 
     // No pulse that is still to come lies before this sample.
     size_t known_to() const;

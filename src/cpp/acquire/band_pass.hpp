@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "search/span.hpp"
+#include "acquire/halving.hpp"
 
 namespace pdfast {
 
@@ -14,8 +14,6 @@ struct BandPass {
   std::array<double, 12> sections;  // each is b0, 0, -b0, 1, a1 and a2
   std::size_t settling;             // after which it has forgotten a sample
 
-  // Each halving keeps the even samples, so result i lies at sample i * 2^halvings.
-  std::size_t halved(std::size_t length) const { return ((length - 1) >> halvings) + 1; }
   std::size_t run_out() const { return whole_parts(settling, kMeterRunIn); }
 };
 

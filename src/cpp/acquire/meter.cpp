@@ -54,7 +54,7 @@ MeterReading read_block(const KernelSet& kernels, const MeterPlan& plan, const H
   const size_t end = std::min(block.end + plan.run_in(), held.end());
   Floats filtered = band_passed(kernels, held.part(origin, end), plan.filter);
   const size_t count = whole_parts(end - origin, plan.cell_samples());
-  const size_t length = plan.filter.halved(end - origin) + plan.filter.run_out();
+  const size_t length = halved_length(end - origin, plan.filter.halvings) + plan.filter.run_out();
 
   Cells cells{origin, plan.cell_samples(), end, std::vector<float>(count),
               std::vector<char>(count)};

@@ -75,6 +75,17 @@ inline void cell_peaks(const float* x, size_t cell, size_t count, float* out) {
   }
 }
 
-constexpr MeterKernels kMeterKernels{band_pass, cell_peaks};
+inline void to_counts(const float* x, size_t count, float gain, std::int16_t* out) {
+  constexpr float kMost = 32767, kRounding = 0x1.8p23f;
+  for (size_t n = 0; n < count; n += kFloats) {
+    const Vec<float> v = min(max(gain * load(x + n), splat(-kMost)), splat(kMost));
+    const auto whole = __builtin_convertvector((v + kRounding) - kRounding, Vec<std::int32_t>);
+    const auto narrow = __builtin_convertvector(whole, VectorOf<std::int16_t, kFloats>::type);
+    n + kFloats <= count ? __builtin_memcpy(out + n, &narrow, sizeof narrow)
+                         : __builtin_memcpy(out + n, &narrow, (count - n) * sizeof *out);
+  }
+}
+
+constexpr MeterKernels kMeterKernels{band_pass, cell_peaks, to_counts};
 
 }  // namespace pdfast::PDFAST_ISA

@@ -11,12 +11,12 @@ namespace {
 using namespace py::literals;
 
 SignalPlan signal_plan(std::vector<size_t> channels, size_t window, size_t place,
-                       std::optional<double> level, bool is_judged,
-                       std::optional<MeterPlan> meter) {
+                       std::optional<double> level, bool is_judged, std::optional<MeterPlan> meter,
+                       std::optional<TracePlan> traces) {
   require((channels.size() == 1 || channels.size() == 2) && window <= 1 << 20 &&
               (place < window || !window) && (!level || (*level > 0 && window > 0)),
           "the signal's settings are out of range");
-  return {std::move(channels), window, place, level, is_judged, meter};
+  return {std::move(channels), window, place, level, is_judged, meter, traces};
 }
 
 Acquirer make_acquirer(double fs, const std::vector<SignalPlan>& plans, double sync_fs) {
@@ -47,7 +47,8 @@ bool feed(Acquirer& acquirer, const py::array& frames, const std::optional<py::a
   without_gil([&] { acquirer.feed(chunks, ends, execution); });
   return reached() != before ||
          std::any_of(acquirer.signals.begin(), acquirer.signals.end(), [](const Signal& signal) {
-           return !signal.table.rows.empty() || !signal.reading.steps.empty();
+           return !signal.table.rows.empty() || !signal.reading.steps.empty() ||
+                  !signal.traces.rows.empty();
          });
 }
 
@@ -78,6 +79,17 @@ py::tuple collect(Acquirer& acquirer, size_t index) {
   return py::make_tuple(
       columns, windows,
       signal.plan.meter ? py::object(reading_columns(reading, *signal.plan.meter)) : py::none());
+}
+
+py::dict collect_traces(Acquirer& acquirer, size_t index) {
+  Signal& signal = acquirer.signals.at(index);
+  require(signal.plan.traces.has_value(), "this signal has no traces");
+  auto* const traces = new Traces(std::exchange(signal.traces, {}));
+  const py::capsule owner(traces, [](void* own) { delete static_cast<Traces*>(own); });
+  return py::dict(
+      "row"_a = Integers(py::cast(traces->rows)),
+      "trace"_a = py::array_t<std::int16_t>({traces->rows.size(), signal.plan.traces->length},
+                                            traces->values.data(), owner));
 }
 
 py::dict coverage(const Acquirer& acquirer, size_t index, bool single_ticks) {
@@ -186,6 +198,7 @@ void bind_acquire(py::module_& module) {
              without_gil([&] { self.finish(execution); });
            })
       .def("collect", collect)
+      .def("collect_traces", collect_traces)
       .def("coverage", coverage)
       .def("sync_at", sync_at)
       .def("sync_columns", sync_columns)

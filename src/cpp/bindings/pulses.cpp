@@ -1,7 +1,9 @@
 #include <pybind11/stl.h>
 
 #include "acquire/meter.hpp"
+#include "acquire/traces.hpp"
 #include "bindings/acquire.hpp"
+#include "pulses/lags.hpp"
 #include "pulses/windows.hpp"
 #include "runtime/errors.hpp"
 
@@ -74,7 +76,7 @@ std::optional<size_t> first_bad_sample(const py::array& array) {
 
 py::array_t<float> band_passed_rows(const py::array& array, const BandPass& filter) {
   const Samples rows = view_samples(array);
-  const size_t length = filter.halved(rows.length) + filter.run_out();
+  const size_t length = halved_length(rows.length, filter.halvings) + filter.run_out();
   py::array_t<float> filtered({rows.rows, length});
   for (size_t row = 0; row < rows.rows; ++row) {
     std::copy_n(band_passed(kernels(), row_of(rows, row), filter).data(), length,
@@ -95,6 +97,55 @@ py::tuple metered_windows(const py::array& array, const Integers& places, const 
                           {Pulse{crest, 0, {}, 0, 0, 0}}));
   }
   return reading_columns(all, plan);
+}
+
+void require_under(const Integers& values, size_t count, size_t limit) {
+  const auto is_inside = [&](std::int64_t value) { return size_t(value) < limit; };
+  require(size_t(values.size()) == count &&
+              std::all_of(values.data(), values.data() + count, is_inside),
+          "a row or a place lies outside the windows");
+}
+
+// Of pulses at these rows and places, in frames that are all at hand.
+py::array_t<std::int16_t> traces(const py::array& array, const Integers& rows,
+                                 const Integers& crests, const Doubles& amplitudes,
+                                 const Doubles& baselines, const TracePlan& plan) {
+  const Samples frames = view_samples(array);
+  const size_t count = size_t(rows.size());
+  require_under(rows, count, frames.rows), require_under(crests, count, frames.length);
+  require(amplitudes.size() == rows.size() && baselines.size() == rows.size(),
+          "each pulse needs an amplitude and a baseline");
+  py::array_t<std::int16_t> out({count, plan.length});
+  for (size_t i = 0; i < count; ++i) {
+    const Pulse pulse{size_t(crests.data()[i]), 0, {}, amplitudes.data()[i],
+                      baselines.data()[i],      0};
+    cut_trace(kernels(), plan, {row_of(frames, size_t(rows.data()[i])), 0}, pulse,
+              out.mutable_data(i));
+  }
+  return out;
+}
+
+TracePlan trace_plan(size_t halvings, size_t before, size_t length) {
+  require(halvings < 24 && before < length && length < 1 << 24,
+          "the traces' settings are out of range");
+  return {halvings, before, length};
+}
+
+using Compared = std::tuple<py::array, Integers, Integers>;  // windows, rows and crests
+
+Doubles lags(const Compared& first, const Compared& second, size_t length, size_t threads) {
+  const size_t pairs = size_t(std::get<1>(first).size());
+  const auto checked = [&](const Compared& own) {
+    const auto& [array, rows, crests] = own;
+    const Samples windows = view_samples(array);
+    require_under(rows, pairs, windows.rows), require_under(crests, pairs, windows.length);
+    return LagWindows{windows, rows.data(), crests.data()};
+  };
+  require(length >= 8 && length <= 1 << 16, "the length is out of range");
+  Doubles out(pairs);
+  without_gil(lags_of, kernels(), checked(first), checked(second), pairs, length,
+              out.mutable_data(), execution_on(threads));
+  return out;
 }
 
 BandPass band_pass(size_t halvings, const std::array<double, 12>& sections, size_t settling) {
@@ -119,6 +170,10 @@ void bind_pulses(py::module_& module) {
   module.def("first_bad_sample", first_bad_sample);
   module.def("band_passed", band_passed_rows);
   py::class_<BandPass>(module, "BandPass").def(py::init(&band_pass));
+  module.def("traces", traces);
+  module.def("lags", lags);
+  module.attr("TRACE_CREST") = kTraceCrest;
+  py::class_<TracePlan>(module, "TracePlan").def(py::init(&trace_plan));
   module.def("metered_windows", metered_windows);
   py::class_<MeterPlan>(module, "MeterPlan").def(py::init(&meter_plan));
 }

@@ -67,7 +67,12 @@ Converter examine_converter(const float* x, size_t length, const float* bends, f
   Converter converter{step, had_noise || double(noisy) >= kNoisyShare * double(blocks), {}};
   if (!converter.has_noise) return converter;
 
-  for (Run run : runs_of(blocks, kLostBlocks, [&](size_t i) { return !bends_at(i); })) {
+  // Where faint noise leaves some blocks straight, a run of them has to be too long for chance.
+  const auto is_straight = [&](size_t i) { return !bends_at(i); };
+  const double chance =
+      double(runs_of(blocks, 1, is_straight).size()) / double(blocks - straight + 1);
+  const double unlikely = std::log(kLostChance) / std::log(std::clamp(chance, 1e-9, 0.5));
+  for (Run run : runs_of(blocks, std::max(kLostBlocks, size_t(unlikely)), is_straight)) {
     run = {run.begin - (run.begin > 0), std::min(run.end + 1, blocks)};  // Those are partly lost.
     if (converter.lost.empty() || converter.lost.back().end < run.begin) {
       converter.lost.push_back(run);

@@ -181,6 +181,8 @@ SpanFindings search_span(Workspace& workspace, const SearchScales& scales, const
                       drift_error_at(pulse->crest, length, near, converter.lost, errors)) {
       continue;
     }
+    // Noise of a quarter of a step flickers in runs, which the slower bands would take for pulses.
+    if (std::abs(pulse->amplitude - pulse->baseline) < kFlickerSteps * converter.step) continue;
     pulse->crest += first, pulse->busy.begin += first, pulse->busy.end += first;
     findings.pulses.push_back(*pulse);
   }

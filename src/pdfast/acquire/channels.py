@@ -105,7 +105,7 @@ def sensors_and_sync(
 def _shows_pulses(recording: Recording, index: int) -> bool:
     frames, count = kernel_samples(recording.samples[:, index : index + 1]), 0
     engine = _core.Acquirer(
-        recording.fs or 0, [_core.SignalPlan([0], 64, 16, None, False, None)], 0
+        recording.fs or 0, [_core.SignalPlan([0], 64, 16, None, False, None, None)], 0
     )
     for frame, start in np.ndindex(len(frames), -(-frames.shape[2] // PIECE_SAMPLES)):
         least = _FINEST_STEP * np.ptp(frames[frame, 0, :: frames.shape[2] // 6000 + 1] * 1.0)

@@ -84,6 +84,7 @@ class Signal:
             cutting.level,
             purpose.is_judged,
             None if isinstance(self.meter, str) else self.meter.plan,
+            None,
         )
         self.table = PulseTable(
             self._place,

@@ -1,5 +1,6 @@
-"""Echoes, as from the far end of a cable: smaller copies of pulses, at a fixed delay."""
+"""Echoes, as from the ends of a cable: copies of pulses, at a fixed delay and a fixed ratio."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ from numpy.typing import NDArray
 from pdfast.data.pulses import Floats
 from pdfast.measure.points import Points
 
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
 LONGEST_DELAY_S = 1.25e-3  # there and back in 100 km of cable
 _FOLLOWERS = 4  # Other pulses may come before the echo.
 _DELAY_WITHIN = 0.005  # of itself, or the jitter of a crest if that is more
@@ -15,59 +19,142 @@ _DELAY_WITHIN = 0.005  # of itself, or the jitter of a crest if that is more
 # ratio. A machine's train fails the first of those, and discharges after an inverter's edges the
 # second.
 _FEWEST, _SMALLER_SHARE, _RATIO_WITHIN = 6, 0.9, 1.2
+# Or this share keep to one ratio within this factor, while their sizes span the next. An open end
+# can make such an echo up to this much larger.
+_TIED_SHARE, _TIED_WITHIN, _SIZES_SPAN, _LARGEST = 0.3, 1.08, 1.25, 2.2
 _OVER_CHANCE = 4  # times the pairs at delays nearby
-_DELAYS_TRIED, _MOST_EXAMINED = 4, 2**14
+_NEARLY_ALL, _LOOKS = 0.8, 3
+_STEADY_CREST = 8  # times less jitter
+_DELAYS_TRIED, _MOST_DELAYS, _MOST_EXAMINED = 4, 24, 2**14
 
 
-class Echo(NamedTuple):
-    delay_s: float
-    rows: NDArray[np.intp]  # of the echoes, in the capture's pulses
+class Pairs(NamedTuple):
+    """A pulse and one that follows it: their rows, the delay, and the logarithms of the sizes."""
+
+    first: Indices
+    second: Indices
+    delay_s: Floats
+    size: Floats
+    ratio: Floats
+
+    def only(self, rows: Mask | Indices) -> "Pairs":
+        return Pairs(*(column[rows] for column in self))
 
 
-def echo_of(source: Points, everything: Points, jitter_s: float) -> Echo | None:
-    """The commonest echo of this source, among all the pulses."""
-    if not source.has_times or len(source) < _FEWEST:
-        return None
-    some = source[:: len(source) // _MOST_EXAMINED + 1]
-    delays, ratios, _ = _followers(some, everything)
-    if len(delays) < _FEWEST:
-        return None
-    order = np.argsort(delays)
-    delays, ratios = delays[order], ratios[order]
+class Echoes(NamedTuple):
+    """For each of the capture's pulses: whether it is one, and how soon its own first one comes."""
 
-    width = 2 * np.maximum(_DELAY_WITHIN * delays, jitter_s)
-    smaller = np.cumulative_sum(ratios < -np.log(_RATIO_WITHIN), include_initial=True)
-    counts = smaller[np.searchsorted(delays, delays + width, "right")] - smaller[:-1]
-    for _ in range(_DELAYS_TRIED):
+    is_echo: Mask
+    delay_s: Floats
+
+    def delay_of(self, rows: Indices) -> float | None:
+        delays = np.sort(self.delay_s[rows][np.isfinite(self.delay_s[rows])])
+        return float(delays[len(delays) // 2]) if len(delays) >= _FEWEST else None
+
+
+def echoes_of(groups: Sequence[Points], everything: Points, count: int, jitter_s: float) -> Echoes:
+    """Among `count` pulses. An echo has echoes too, so that a whole train of them is followed."""
+    echoes = Echoes(np.zeros(count, bool), np.full(count, np.inf))
+    # Several defects' trains blur each other's ratios, so what is left gets another look.
+    for _ in range(_LOOKS):
+        found = [pairs for group in groups for pairs in _echoing(group, everything, jitter_s)]
+        before = echoes.is_echo.copy()
+        # The smaller ones go first. A larger one counts only after a pulse that is no echo itself.
+        for pairs in sorted(found, key=lambda pairs: float(np.median(pairs.ratio))):
+            if _fades(pairs) or not (echoes.is_echo[pairs.first].mean() > 0.5 or _is_train(pairs)):
+                echoes.is_echo[pairs.second] = True
+                np.minimum.at(echoes.delay_s, pairs.first, pairs.delay_s)
+        if (echoes.is_echo == before).all():
+            break
+        groups = [group[~echoes.is_echo[group.rows]] for group in groups]
+    return echoes
+
+
+def _fades(pairs: Pairs) -> bool:
+    return bool(np.mean(pairs.ratio < -np.log(_TIED_WITHIN) / 2) >= _SMALLER_SHARE)
+
+
+def _is_train(pairs: Pairs) -> bool:
+    """A machine whose size drifts has one ratio too, from each of its pulses to the next."""
+    return bool(np.isin(pairs.second, pairs.first).mean() > _TIED_SHARE)
+
+
+def _echoing(group: Points, everything: Points, jitter_s: float) -> Iterator[Pairs]:
+    """The pairs at each delay at which this group has an echo."""
+    if not group.has_times or len(group) < _FEWEST:
+        return
+    some = _pairs(group[:: len(group) // _MOST_EXAMINED + 1], everything)
+    some, pairs = some.only(np.argsort(some.delay_s)), None
+    # The crest of a strong echo keeps its place. Any of a faint one's first lobes may be its crest.
+    for jitter in dict.fromkeys((jitter_s / _STEADY_CREST, jitter_s)):
+        for delay, width, low, high in _delays(some, jitter):
+            pairs = _pairs(group, everything) if pairs is None else pairs
+            is_at = abs(pairs.delay_s - delay) <= width
+            own = pairs.only(is_at & (low < pairs.ratio) & (pairs.ratio < high))
+            # A machine repeats some of its own pairs in each cycle, and only at one size.
+            as_large = np.log(abs(group.height)) >= np.median(own.size)
+            if _spans(own.size) or np.isin(group.rows[as_large], own.first).mean() >= _NEARLY_ALL:
+                yield own
+
+
+def _spans(sizes: Floats) -> bool:
+    return bool(np.ptp(np.quantile(sizes, [0.25, 0.75])) >= np.log(_SIZES_SPAN))
+
+
+def _delays(pairs: Pairs, jitter_s: float) -> Iterator[tuple[float, float, float, float]]:
+    """Each delay of an echo, its tolerance, and its range of ratios. The pairs are in order."""
+    delays, failures = pairs.delay_s, 0
+    widths = 2 * np.maximum(_DELAY_WITHIN * delays, jitter_s)
+    counts = np.searchsorted(delays, delays + widths, "right") - np.arange(len(delays))
+    for _ in range(_MOST_DELAYS if len(delays) else 0):
         # After a machine's pulses, an echo also shows one period later.
         first = int(np.argmax(counts >= 0.8 * counts.max()))
-        first += int(np.argmax(counts[first:][delays[first:] <= delays[first] + width[first]]))
-        if counts[first] < _FEWEST:
-            break
-        delay = float(np.median(delays[first:][delays[first:] <= delays[first] + width[first]]))
-        distance = abs(delays - delay) / width[first]
-        at_delay = distance <= 1
-        nearby = np.count_nonzero(~at_delay & (distance <= 5)) / 4
-        offsets = abs(ratios[at_delay] - np.median(ratios[at_delay])) / np.log(_RATIO_WITHIN)
-        if (
-            counts[first] >= _FEWEST + _OVER_CHANCE * nearby
-            and np.mean(ratios[at_delay] < 0) >= _SMALLER_SHARE
-            and np.median(offsets) <= 1
-        ):
-            delays, ratios, rows = _followers(source, everything)
-            return Echo(
-                delay, np.unique(rows[(abs(delays - delay) <= width[first]) & (ratios < 0)])
-            )
-        counts[distance <= 2] = 0
-    return None
+        first += int(np.argmax(counts[first:][: counts[first] or 1]))
+        if counts[first] < _FEWEST or failures == _DELAYS_TRIED:
+            return
+        delay, width = float(delays[first + counts[first] // 2]), float(widths[first])
+        edges = np.searchsorted(delays, delay + width * np.arange(-5, 6))
+        # A median passes over other echoes that lie nearby.
+        least = _FEWEST + _OVER_CHANCE * float(np.median(np.delete(np.diff(edges), [4, 5])))
+        here = pairs.only(np.arange(edges[4], edges[6]))
+        ranges = list(_ratios(here, least)) if counts[first] >= least else []
+        yield from ((delay, width, low, high) for low, high in ranges)
+        failures += not ranges
+        counts[edges[3] : edges[6]] = 0
 
 
-def _followers(source: Points, everything: Points) -> tuple[Floats, Floats, NDArray[np.intp]]:
-    """Of the next few pulses after each: the delay, the logarithm of the ratio, and the row."""
-    later = np.searchsorted(everything.time_s, source.time_s, "right") + np.c_[:_FOLLOWERS]
+def _ratios(pairs: Pairs, least: float) -> Iterator[tuple[float, float]]:
+    """The ranges of the ratio in which these pairs are echoes."""
+    within, tied = np.log([_RATIO_WITHIN, _TIED_WITHIN])
+    if (
+        np.count_nonzero(pairs.ratio < -within) >= least
+        and np.mean(pairs.ratio < 0) >= _SMALLER_SHARE
+        and np.median(abs(pairs.ratio - np.median(pairs.ratio))) <= within
+    ):
+        yield -np.inf, 0
+        pairs = pairs.only(pairs.ratio >= 0)
+    while len(pairs.ratio) >= least:
+        pairs = pairs.only(np.argsort(pairs.ratio))
+        counts = np.searchsorted(pairs.ratio, pairs.ratio + 2 * tied) - np.arange(len(pairs.ratio))
+        cell = slice(counts.argmax(), counts.argmax() + counts.max())
+        middle = np.median(pairs.ratio[cell])
+        is_tied = counts.max() >= max(least, _TIED_SHARE * len(counts))
+        if not (is_tied and _spans(pairs.size[cell]) and middle < np.log(_LARGEST)):
+            return
+        # Noise moves the ratio of a faint echo, which is a small one.
+        reach = within if middle > -within else max(min(-middle, 3 * within), within)
+        yield middle - reach, middle + reach
+        pairs = pairs.only(abs(pairs.ratio - middle) >= reach)
+
+
+def _pairs(group: Points, everything: Points) -> Pairs:
+    """Each of the group's pulses with each of the next few."""
+    later = np.searchsorted(everything.time_s, group.time_s, "right") + np.c_[:_FOLLOWERS]
     exists = later < len(everything)
     later = later.clip(max=len(everything) - 1)
-    delays = everything.time_s[later] - source.time_s
+    delays = everything.time_s[later] - group.time_s
     is_near = exists & (delays <= LONGEST_DELAY_S)
-    ratios = np.log(abs(everything.height[later] / source.height)[is_near])
-    return delays[is_near], ratios, everything.rows[later[is_near]]
+    first, second = np.nonzero(is_near)[1], later[is_near]
+    size = np.log(abs(group.height))[first]
+    ratio = np.log(abs(everything.height[second])) - size
+    return Pairs(group.rows[first], everything.rows[second], delays[is_near], size, ratio)

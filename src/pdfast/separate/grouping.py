@@ -12,11 +12,10 @@ from pdfast.measure.dependence import FIRM_LOG_P_MARGIN, dependence_of
 from pdfast.measure.points import Points
 from pdfast.measure.regularity import on_beat, on_lines_of
 from pdfast.separate.clusters import FEWEST_PULSES, Indices
-from pdfast.separate.echoes import echo_of
+from pdfast.separate.echoes import Echoes, echoes_of
 from pdfast.separate.splitting import machines_share, parts_of
 
 _CREST_JITTER = 1 / 12  # of a window: any of a faint pulse's first lobes may be its crest
-_MOST_ECHOES = 4
 _IN_TIME = 0.75  # With this share of its pulses in a machine's timing, a group is a part of it.
 # Under the first of these counts a group's pattern proves little. The second shows even weak lobes.
 _TINY, _SMALL = 25, 100
@@ -25,40 +24,24 @@ _TINY, _SMALL = 25, 100
 @dataclass(frozen=True, eq=False)
 class Group:
     points: Points
-    echo_delay_s: float | None = None
     log_choices: float = 0  # of the subsets among which it was chosen for its pattern
 
 
 def without_echoes(
     groups: Sequence[Indices], pulses: Pulses, everything: Points
-) -> tuple[list[Group], Indices]:
-    """The groups, the largest pulses first; and the rows that are echoes of theirs."""
+) -> tuple[list[Group], Echoes]:
+    """The groups, the largest pulses first; and the echoes that have left them."""
     window = pulses.cutting.window if pulses.cutting and pulses.acquisition.searched else 0
     jitter = _CREST_JITTER * window / pulses.fs if pulses.fs else 0
-    is_echo, delays = np.zeros(len(pulses), bool), []
     groups = sorted(groups, key=lambda rows: -np.median(abs(pulses.height[rows])))
-    live = everything[everything.height != 0]
-    for rows in groups:
-        found = []
-        for _ in range(_MOST_ECHOES):
-            source = everything.among(rows[~is_echo[rows]])
-            if not (echo := echo_of(source, live, jitter)):
-                break
-            is_echo[echo.rows] = True
-            live = live[~is_echo[live.rows]]
-            found.append(echo.delay_s)
-        delays.append(min(found, default=None))
-    left = [everything.among(rows[~is_echo[rows]]) for rows in groups]
-    kept = [Group(*pair) for pair in zip(left, delays, strict=True) if len(pair[0])]
-    return kept, np.flatnonzero(is_echo)
+    own, live = [everything.among(rows) for rows in groups], everything[everything.height != 0]
+    echoes = echoes_of(own, live, len(pulses), jitter)
+    left = [points[~echoes.is_echo[points.rows]] for points in own]
+    return [Group(points) for points in left if len(points)], echoes
 
 
 def split(groups: Sequence[Group]) -> list[Group]:
-    return [
-        Group(part, group.echo_delay_s, log_choices)
-        for group in groups
-        for part, log_choices in parts_of(group.points)
-    ]
+    return [Group(*part) for group in groups for part in parts_of(group.points)]
 
 
 def rejoined(groups: list[Group], everything: Points) -> list[Group]:
@@ -114,7 +97,7 @@ def _showing_more_together(groups: list[Group], everything: Points) -> tuple[lis
 
 def _joined(groups: Sequence[Group], everything: Points) -> Group:
     rows = np.concatenate([group.points.rows for group in groups])
-    return Group(everything.among(rows), groups[0].echo_delay_s)
+    return Group(everything.among(rows))
 
 
 def with_flagged_apart(

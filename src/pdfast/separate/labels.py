@@ -71,10 +71,10 @@ def labels_of(measurement: Measurement, points: Points, originals: Indices, shar
             lambda rows: scored.tally_of(pulses, rows).exceeds_false_alarm_rate(),
         )
     labels, sources = np.where(pulses.height == 0, FLAT, CROSSTALK), {}
-    labels[echoes] = ECHO
+    labels[echoes.is_echo] = ECHO
     for number, group in enumerate(groups, 1):
         labels[group.points.rows] = number
         sources[number] = Ties(
-            group.echo_delay_s, share.also_on(group.points.rows), group.log_choices
+            echoes.delay_of(group.points.rows), share.also_on(group.points.rows), group.log_choices
         )
     return Labels(labels[originals], sources, originals, share.elsewhere)

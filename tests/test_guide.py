@@ -29,6 +29,8 @@ EXPECTED = {
     "calibrate 400pC": "Calibrator: 400 pC",
     "drum.toml": "drum.npz: Pass",
     "test.html": "Inception: 7",
+    "--cable-m": "from the near end, by the joint at 430 m",
+    "survey panels": "1. panels/panel2.npz on CH1: a discharge",
     "diagnose steps": "Lowest voltage that shows partial discharge: 2.83 V (steps/step4.npz)",
     "watch months": "Alarm: Source 1 on channel CH1 is a new discharge",
     "diagnose months": "6 files: 3 with partial discharge, 3 with none found.",

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from pdfast.report.explorer import write_explorer
     from pdfast.report.page import write_report
     from pdfast.series.history import History
+    from pdfast.series.survey import survey
 
 __version__ = "0.4.0"
 
@@ -64,6 +65,7 @@ __all__ = [
     "scan",
     "scan_files",
     "simulate",
+    "survey",
     "write_explorer",
     "write_report",
     "xwt",
@@ -77,6 +79,7 @@ _LAZY_NAMES = {
     "pipeline.files": ("diagnose_files", "scan_files"),
     "pipeline.scanner": ("Scanner",),
     "pipeline.cut": ("cut",),
+    "series.survey": ("survey",),
     "series.history": ("History",),
     "io": ("read",),
     "models.detector": ("NoiseDetector",),

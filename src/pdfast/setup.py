@@ -1,7 +1,7 @@
 """What is being measured, and how: the options of `cut`, `diagnose`, `Scanner` and `watch`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +34,9 @@ CUTTING = (
     "mains",
 )
 
+LIGHT_SPEED = 299_792_458
+_LONGEST_CABLE_M, _SLOWEST_WAVE = 2e5, 100  # Sound in air is faster.
+
 # What a certificate says of the object beside its name, and the title of each.
 PARTICULARS = {"customer": "Customer", "serial_number": "Serial number", "standard": "Standard"}
 
@@ -62,6 +65,12 @@ class Setup:
     pc_per_unit: "Scales" = None
     kinds: "PatternClassifier | None" = None
     review: "Review | None" = None
+    # Where the discharges are.
+    gate: Channels | None = None
+    cable_m: float | None = None
+    joints_m: Sequence[float] = ()
+    sensors_m: Mapping[Channel, float] | None = None
+    wave_speed: float | None = None
     # A test.
     limit_pc: float | None = None
     test_voltage_v: float | None = None
@@ -71,6 +80,8 @@ class Setup:
     customer: str = ""
     serial_number: str = ""
     standard: str = ""
+    # No option: among many files, one may lack the sync that the offsets are for.
+    is_one_of_many: bool = field(default=False, metadata={"is_option": False})
 
     def __post_init__(self) -> None:
         check_layout(self.layout)
@@ -95,8 +106,46 @@ class Setup:
         }
         for name in ("limit_pc", "test_voltage_v", "hold_s"):
             checked[name] = None if (value := getattr(self, name)) is None else number(value, name)
-        for name, value in checked.items():
+        for name, value in (checked | self._geometry()).items():
             object.__setattr__(self, name, value)
+
+    def _geometry(self) -> dict[str, Any]:
+        length, speed, sensors = self.cable_m, self.wave_speed, self.sensors_m
+        if length is not None:
+            length = number(length, "cable_m, the cable's length in metres,", 0, _LONGEST_CABLE_M)
+        if speed is not None:
+            slowest = _SLOWEST_WAVE if length is None else LIGHT_SPEED / 10
+            speed = number(speed, "wave_speed, in metres a second,", slowest, 1.001 * LIGHT_SPEED)
+            if length is None and sensors is None:
+                raise ValueError("wave_speed goes with cable_m or sensors_m")
+        joints = np.ravel(np.asarray(self.joints_m, object)).tolist()
+        if joints and length is None:
+            raise ValueError("joints_m needs cable_m")
+        joints = [
+            number(one, "each of joints_m, along the cable,", 0, length or 0) for one in joints
+        ]
+        if sensors is not None:
+            if not isinstance(sensors, Mapping) or len(sensors) < 2:
+                raise ValueError(
+                    "sensors_m takes the metres of two channels or more, by their names"
+                )
+            if length is not None or speed is None:
+                raise ValueError("sensors_m needs wave_speed, and does not go with cable_m")
+            sensors = {
+                name: number(at, "each of sensors_m", -np.inf) for name, at in sensors.items()
+            }
+            if len(set(sensors.values())) < len(sensors):
+                raise ValueError("sensors_m has two sensors at one place")
+        return {
+            "cable_m": length,
+            "wave_speed": speed,
+            "joints_m": tuple(joints),
+            "sensors_m": sensors,
+        }
+
+    def for_many(self) -> "Setup":
+        """For each of several captures."""
+        return replace(self, review=self.review and self.review.for_many(), is_one_of_many=True)
 
     def phase_offsets(self, channels: int) -> Sequence[float]:
         """One for each of this many channels."""

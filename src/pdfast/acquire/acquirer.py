@@ -11,6 +11,7 @@ from pdfast import _core
 from pdfast._arguments import thread_count
 from pdfast._progress import report
 from pdfast.acquire.inputs import PIECE_SAMPLES, channel_samples, kernel_samples, require_finite
+from pdfast.acquire.roles import Role
 from pdfast.acquire.signal import Purpose, Signal
 from pdfast.acquire.sync import Voltage
 from pdfast.acquire.take import Take
@@ -42,8 +43,10 @@ class Acquirer:
         self._recording, self._voltage, self._setup = recording, voltage, setup
         self._is_stream, self._threads = purpose.is_stream, thread_count(setup.threads)
         self.signals = [
-            Signal(indices, cuttings[indices], scale, len(recording.samples), setup, purpose)
-            for indices, scale in zip_longest(cuttings, purpose.scales)
+            Signal(
+                indices, cuttings[indices], role or Role(), len(recording.samples), setup, purpose
+            )
+            for indices, role in zip_longest(cuttings, purpose.roles)
         ]
         plans = [signal.plan for signal in self.signals]
         self.engine = _core.Acquirer(recording.fs or 0, plans, voltage.fs if voltage else 0)

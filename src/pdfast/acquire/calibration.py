@@ -28,6 +28,8 @@ class Calibration:
         pc_per_area: picocoulombs for each unit of a reading in the band.
         level_pc: the background's median level, which does not depend on the record's length.
         tilt: the calibrator's spectrum high in the band, over that low in it.
+        trace, trace_halvings: if it has echoes, its mean pulse with them, at a rate that is halved
+            so many times. The crest is 1, and lies an eighth of the way along.
     """
 
     channel: str
@@ -43,6 +45,8 @@ class Calibration:
     pc_per_area: float = field(repr=False)
     level_pc: float = field(repr=False)
     tilt: float = field(repr=False)
+    trace: tuple[float, ...] = field(default=(), repr=False)
+    trace_halvings: int = field(default=0, repr=False)
 
     def description(self) -> dict[str, str]:
         """Its settings in words, by their titles. What is unknown is left out."""

@@ -11,7 +11,7 @@ from pdfast.acquire.calibration import Calibration
 
 FORMAT_VERSION = 1
 SIGNATURE = b'{"schema": "pdfast-calibration"'
-_MOST_BYTES = 2**16
+_MOST_BYTES = 2**20
 
 
 def holds_calibration(path: FilePath) -> bool:
@@ -36,7 +36,8 @@ def load_calibration(path: FilePath) -> Calibration:
             if document["sha256"] != _checksum(values := document["calibration"]):
                 raise ValueError("its checksum does not match")
             date = values["date"] and datetime.fromisoformat(values["date"])
-            return Calibration(**values | {"band": tuple(values["band"]), "date": date})
+            tuples = {name: tuple(values[name]) for name in ("band", "trace")}
+            return Calibration(**values | tuples | {"date": date})
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise ValueError(f"{path} is a damaged calibration: {error}") from error
     raise ValueError(f"{path} is a calibration in a newer format: upgrade pdfast")

@@ -16,11 +16,16 @@ _FINEST_STEP = 2**-15  # of a voltage's span; anything finer is the rounding of 
 _FEWEST_SENSOR_PULSES = 5
 
 
-def roles_of(recording: Recording, setup: Setup) -> tuple[list[tuple[int, ...]], Voltage | None]:
-    """The channel of each signal, or the two of a pair of loops; and the sync, if there is one."""
+def signals_of(recording: Recording, setup: Setup) -> tuple[list[tuple[int, ...]], Voltage | None]:
+    """The channel of each signal, or the two of a pair of loops; and the sync, if there is one.
+
+    The gates are the last of the signals.
+    """
     voltage, model = voltage_for(recording, setup.sync), setup.model
     taken = voltage.index if voltage else None
     count, candidates = model.channel_count if model else 1, other_indices(recording, taken)
+    gates = gate_indices(recording, setup)
+    candidates = tuple(index for index in candidates if index not in gates)
     chosen: tuple[int, ...] = ()
     if setup.channel is not None:
         chosen = named_indices(recording, setup.channel, taken)
@@ -37,9 +42,18 @@ def roles_of(recording: Recording, setup: Setup) -> tuple[list[tuple[int, ...]],
             voltage = replace(voltage, origin="hum") if best in sensors else voltage
         chosen = chosen or sensors or tuple(index for index in rest if index != best)
     chosen = chosen or candidates
+    if gates and (count == 2 or not chosen or {taken, *chosen} & set(gates)):
+        raise ValueError("a gate is a channel of its own, beside single sensors and the sync")
     if count == 2 and len(chosen) != 2:
         raise ValueError(f"this model takes 2 channels, not {len(chosen)}")
-    return [chosen] if count == 2 else [(index,) for index in chosen], voltage
+    return [chosen] if count == 2 else [(index,) for index in chosen + gates], voltage
+
+
+def gate_indices(recording: Recording, setup: Setup) -> tuple[int, ...]:
+    try:
+        return named_indices(recording, gates, None) if (gates := listed(setup.gate)) else ()
+    except ValueError as error:
+        raise ValueError(f"for the gate, {error}") from None
 
 
 def listed(channel: Channels | None) -> list[Channel]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pdfast.acquire.charges import UNCALIBRATED, Charges
 from pdfast.acquire.coverage import Coverage, Observation, Ticks, Trace, coverage_of
 from pdfast.acquire.folding import MainsEstimate
+from pdfast.acquire.traces import Traces
 from pdfast.data.events import Table
 from pdfast.data.measures import Columns
 from pdfast.data.pulses import TRUE_PHASES, Acquisition, Floats, Pulses
@@ -59,6 +60,8 @@ class Measurement:
         charges: or why there are none.
         windows: the events of a model whose windows are not the pulses.
         fold: the mains at which its times were folded.
+        traces: with a cable, the long stretch after each pulse.
+        is_gate, position_m: its role among several channels.
     """
 
     pulses: Pulses
@@ -71,6 +74,9 @@ class Measurement:
     scored: Scored | None = field(default=None, repr=False)
     windows: Table | None = field(default=None, repr=False)
     fold: MainsEstimate | None = field(default=None, repr=False)
+    traces: Traces | None = field(default=None, repr=False)
+    is_gate: bool = False
+    position_m: float = math.nan
 
     @cached_property
     def coverage(self) -> Coverage:

@@ -1,16 +1,14 @@
 """The pulses and the measurements of a whole recording, or of pulses that are already cut."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from pdfast.acquire import frames, shapes
 from pdfast.acquire.acquirer import Acquirer
-from pdfast.acquire.calibration import Calibration, Scale, band_of, scales_for
-from pdfast.acquire.channels import named_indices, other_indices, roles_of, trained_indices
+from pdfast.acquire.calibration import band_of
+from pdfast.acquire.channels import named_indices, other_indices, signals_of, trained_indices
 from pdfast.acquire.charges import charges_of, waveform_readings
 from pdfast.acquire.coverage import Observation, Trace
 from pdfast.acquire.cutting import as_given, cutting_for
@@ -26,8 +24,10 @@ from pdfast.acquire.inputs import (
 )
 from pdfast.acquire.measurement import Examples, Measurement
 from pdfast.acquire.meter import Band, Readings
+from pdfast.acquire.roles import Role, roles_for
 from pdfast.acquire.signal import Purpose
 from pdfast.acquire.sync import FollowedSync, voltage_for
+from pdfast.acquire.traces import Traces
 from pdfast.acquire.windows import window_pulses, windows_of, with_clipping
 from pdfast.data.cutting import Cutting, common_peak_place
 from pdfast.data.measures import figures_of
@@ -43,13 +43,13 @@ def measurements_of(content: Recording | Pulses, setup: Setup) -> list[Measureme
         pulses = _suited(as_given(content, setup), setup)
         named = Cutting(1, pulses.fs, unit=pulses.unit, channels=pulses.acquisition.channels)
         dtype = None if pulses.waveforms is None else pulses.waveforms.dtype
-        return [_of_pulses(pulses, setup, fitting_scales(setup, [named], dtype)[0])]
+        return [_of_pulses(pulses, setup, roles_for(setup, None, {(0,): named}, dtype)[0])]
     if model := setup.model:
         model.cutting_.require_rate(content.fs)
         content = replace(content, fs=content.fs or model.cutting_.fs)
-    signals, voltage = roles_of(content, setup)
+    signals, voltage = signals_of(content, setup)
     cuttings = {indices: cutting_for(content, indices, setup) for indices in signals}
-    scales = fitting_scales(setup, list(cuttings.values()), content.samples.dtype)
+    roles = roles_for(setup, content, cuttings, content.samples.dtype)
     if all(cutting.window == cutting.frame_length for cutting in cuttings.values()):
         sync = _usable(voltage.followed() if voltage else None)
         cut = {
@@ -61,27 +61,16 @@ def measurements_of(content: Recording | Pulses, setup: Setup) -> list[Measureme
         )
         if model or is_triggered or not frames.follow_mains(content, setup.mains):
             return [
-                _of_pulses(pulses, setup, scale, content, indices, sync)
-                for (indices, pulses), scale in zip(cut.items(), scales, strict=True)
+                _of_pulses(pulses, setup, role, content, indices, sync)
+                for (indices, pulses), role in zip(cut.items(), roles, strict=True)
             ]
         # The mains triggered them, so they are short records.
         cuttings = {i: replace(c, trigger=setup.trigger, peak_place=0) for i, c in cuttings.items()}
 
-    acquirer = Acquirer(content, cuttings, voltage, setup, Purpose(scales=scales))
+    acquirer = Acquirer(content, cuttings, voltage, setup, Purpose(roles=roles))
     acquirer.feed_recording()
     _usable((take := acquirer.take()).sync)
     return take.measurements()
-
-
-def fitting_scales(
-    setup: Setup, cuttings: Sequence[Cutting], dtype: np.dtype[Any] | None
-) -> list[Scale]:
-    """Each signal's calibration. Refuses one that does not fit its samples."""
-    scales = scales_for(setup.pc_per_unit, [", ".join(cutting.channels) for cutting in cuttings])
-    for scale, cutting in zip(scales, cuttings, strict=True):
-        if isinstance(scale, Calibration):
-            scale.require_fit(cutting.fs, cutting.unit, dtype)
-    return scales
 
 
 def pulses_of(
@@ -145,7 +134,7 @@ def _untriggered(
 def _of_pulses(
     pulses: Pulses,
     setup: Setup,
-    scale: Scale,
+    role: Role,
     recording: Recording | None = None,
     indices: tuple[int, ...] = (),
     sync: FollowedSync | None = None,
@@ -164,7 +153,7 @@ def _of_pulses(
     if model:
         sample = kept.spread_rows(len(pulses))
         scored = scored_pulses(model, pulses, *assess(model, pulses), sample, pulses[sample])
-    charges = charges_of(pulses, scale, waveform_readings(pulses, band_of(scale)))
+    charges = charges_of(pulses, role.scale, waveform_readings(pulses, band_of(role.scale)))
 
     over_range = over_range_share(recording, indices) if recording else math.nan
     health, sizes = health_of_pulses(pulses, over_range), abs(pulses.height[pulses.height != 0])
@@ -185,8 +174,14 @@ def _of_pulses(
         meter=Trace() if isinstance(charges, str) else charges.meter,
     )
     ticks = frames.ticks_of(recording) if recording and is_gated else None
-    return Measurement(
-        pulses, figures, kept, np.zeros((2, len(pulses))), observation, ticks, charges, scored
+    busy_s, traces = (
+        np.zeros((2, len(pulses))),
+        Traces.of_windows(role.cable, pulses) if role.cable else None,
+    )
+    return role.given_to(
+        Measurement(
+            pulses, figures, kept, busy_s, observation, ticks, charges, scored, traces=traces
+        )
     )
 
 

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
-from pdfast.acquire.calibration import Scale, band_of
+from pdfast.acquire.calibration import band_of
 from pdfast.acquire.inputs import channel_samples
 from pdfast.acquire.meter import Band, Readings, meter_for
 from pdfast.acquire.pulse_table import Batch, Finished, PulseTable
+from pdfast.acquire.roles import Role
+from pdfast.acquire.traces import TraceStore
 from pdfast.acquire.windows import ScoredWindows
 from pdfast.data import events
 from pdfast.data.cutting import Cutting
@@ -26,7 +28,7 @@ class Purpose(NamedTuple):
     is_judged: bool = True  # If not, it has no shapes, and no search beside a trigger level.
     is_stream: bool = False  # It then gives events as it goes, in bounded memory.
     keeps_all: bool = True  # If not, those events are the flagged ones.
-    scales: Sequence[Scale] = ()  # one for each signal, or none
+    roles: Sequence[Role] = ()  # one for each signal, or none
     band: Band | None = None  # of the meter, where a calibration is being made
 
 
@@ -35,6 +37,7 @@ class Collected(NamedTuple):
     responses: Columns
     steps: Columns
     stretches: Columns
+    traces: Columns
 
 
 class Signal:
@@ -50,12 +53,12 @@ class Signal:
         self,
         indices: tuple[int, ...],
         cutting: Cutting,
-        scale: Scale,
+        role: Role,
         frames: int,
         setup: Setup,
         purpose: Purpose,
     ) -> None:
-        self.indices, self.cutting, self.scale = indices, cutting, scale
+        self.indices, self.cutting, self.role = indices, cutting, role
         self.model, self._purpose = setup.model, purpose
         self.windows: ScoredWindows | None = None
         self.window_events: events.Table | None = None
@@ -66,7 +69,7 @@ class Signal:
             ):  # They are so many that their events go straight to their places.
                 count = frames * ((cutting.frame_length or 0) // cutting.window)
                 self.window_events = events.blank_events(count, self.model.label_names)
-        band = purpose.band or band_of(scale)
+        band = purpose.band or band_of(role.scale)
         self.meter = meter_for(cutting.fs, band, len(indices)) if band else ""
         # With no window given, the pulses that are to be judged choose one.
         is_chosen = (
@@ -84,8 +87,9 @@ class Signal:
             cutting.level,
             purpose.is_judged,
             None if isinstance(self.meter, str) else self.meter.plan,
-            None,
+            role.cable.plan if role.cable else None,
         )
+        self.traces = TraceStore(role.cable) if role.cable else None
         self.table = PulseTable(
             self._place,
             has_shapes=purpose.is_judged,
@@ -124,17 +128,20 @@ class Signal:
                 else (np.empty(0), np.empty(0, np.intp))
             )
             rows["score"], rows["label"] = scored
+        traces = engine.collect_traces(index) if self.traces else {}
         if reading is None or isinstance(self.meter, str):
-            return Collected(Batch(rows, waveforms), {}, {}, {})
+            return Collected(Batch(rows, waveforms), {}, {}, {}, traces)
         responses = self.meter.reduced(reading[0], keeps_responses=not self._purpose.is_judged)
-        return Collected(Batch(rows, waveforms), responses, *reading[1:])
+        return Collected(Batch(rows, waveforms), responses, *reading[1:], traces)
 
     def add(self, collected: Collected) -> None:
         if len(collected.batch.rows["sample"]) or len(collected.batch.waveforms):
             self.table.add(collected.batch)
             self._flagged += int(np.sum(collected.batch.rows.get("score", np.ones(0)) <= 0))
+        if self.traces:
+            self.traces.add(collected.traces)
         if len(collected.steps.get("frame", ())):
-            self._metered.append(collected[1:])
+            self._metered.append(collected[1:4])
             self.step_count += len(collected.steps["frame"])
 
     def events_of(self, rows: Columns) -> events.Table:
@@ -167,6 +174,6 @@ class Signal:
         length = pulses.cutting.frame_length or 0
         if fault := self.meter.fault_of_frames(length, pulses.sample):
             return fault
-        own, steps, stretches = map(joined_columns, zip(*self._metered, last[1:], strict=True))
+        own, steps, stretches = map(joined_columns, zip(*self._metered, last[1:4], strict=True))
         own |= {"frame": pulses.frame, "sample": pulses.sample}
         return self.meter.readings(own, steps, stretches, starts, length)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast._arguments import MAX_PULSE_SAMPLES, number
 from pdfast.acquire.acquirer import Acquirer
-from pdfast.acquire.channels import roles_of
+from pdfast.acquire.channels import signals_of
 from pdfast.acquire.cutting import cutting_for
 from pdfast.acquire.measurement import to_own_voltage
-from pdfast.acquire.recordings import fitting_scales
-from pdfast.acquire.signal import Purpose
+from pdfast.acquire.roles import roles_for
+from pdfast.acquire.signal import Purpose, Signal
 from pdfast.acquire.sync import Voltage
 from pdfast.acquire.take import Take
 from pdfast.data import events
@@ -62,8 +62,13 @@ class Stream:
     @property
     def counts(self) -> list[int]:
         """How many pulses or windows there have been, and how many of them a model has flagged."""
-        own = [] if self._is_flushed else [signal.counts for signal in self.acquirer.signals]
+        own = [] if self._is_flushed else [signal.counts for signal in self._judged]
         return sum(map(np.array, own), self._counts).tolist()
+
+    @property
+    def _judged(self) -> list[Signal]:
+        """The gates give no events."""
+        return self.acquirer.signals[: len(self._offsets)]
 
     def sync_of(self, samples: NDArray[Any], given: NDArray[Any] | None) -> NDArray[Any] | None:
         """The sync of a chunk. The first chunk says whether there is one."""
@@ -79,7 +84,9 @@ class Stream:
     def feed(self, samples: NDArray[Any], sync: NDArray[Any] | None) -> None:
         if (new := self.acquirer.feed(samples, sync)) is None:
             return
-        self._waiting += [(index, table) for index, table in new if len(table)]
+        self._waiting += [
+            (index, table) for index, table in new if len(table) and index < len(self._offsets)
+        ]
         engine = self.acquirer.engine
         known = engine.phases_known_to if self._voltage else math.inf
         # Another channel may still give an earlier event.
@@ -98,7 +105,7 @@ class Stream:
         """Make the last events of this take ready."""
         if self._is_flushed:
             return
-        for index, (signal, last) in enumerate(zip(self.acquirer.signals, take.last, strict=True)):
+        for index, (signal, last) in enumerate(zip(self._judged, take.last, strict=False)):
             table = signal.events_of(last.batch.rows)
             self._waiting.append((index, table))
             self._counts += signal.counts
@@ -127,16 +134,16 @@ class Stream:
         unnamed = (
             {"channel": tuple(range(self.width))} if not names and setup.channel is None else {}
         )
-        signals, voltage = roles_of(recording, replace(setup, **unnamed))  # type: ignore[arg-type]
+        signals, voltage = signals_of(recording, replace(setup, **unnamed))  # type: ignore[arg-type]
         if has_sync:
             voltage = Voltage(zeros[0, :1], number(setup.fs, "for a sync, the sample rate fs"), "")
         cuttings = {indices: cutting_for(recording, indices, setup) for indices in signals}
         self._cuttings = {
             i: replace(c, channels=c.channels * bool(names)) for i, c in cuttings.items()
         }
-        self._offsets = setup.phase_offsets(len(signals))
-        scales = fitting_scales(setup, list(self._cuttings.values()), dtype)
-        self._purpose = Purpose(True, True, self._keeps_all, scales)
+        roles = roles_for(setup, recording, self._cuttings, dtype)
+        self._offsets = setup.phase_offsets(sum(not role.is_gate for role in roles))
+        self._purpose = Purpose(True, True, self._keeps_all, roles)
         self._recording, self._voltage = recording, voltage
         self.acquirer = Acquirer(recording, self._cuttings, voltage, setup, self._purpose)
 

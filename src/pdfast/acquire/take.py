@@ -87,7 +87,12 @@ class Take:
         return Found(pulses, table, signal.readings(last, pulses, self._starts), watched)
 
     def measurements(self) -> list[Measurement]:
-        return [self._measurement(signal, self.found(i)) for i, signal in enumerate(self._signals)]
+        measurements = []
+        for index, (signal, last) in enumerate(zip(self._signals, self.last, strict=True)):
+            one = signal.role.given_to(self._measurement(signal, self.found(index)))
+            traces = signal.traces.finished(last.traces) if signal.traces else None
+            measurements.append(replace(one, traces=traces))
+        return measurements
 
     def _measurement(self, signal: Signal, found: Found) -> Measurement:
         recording, (pulses, table, readings, watched) = self._recording, found
@@ -103,7 +108,7 @@ class Take:
                 ticks, is_continuous, missing = None, True, Timeline.of()
                 recorded = Timeline.of(recorded.starts[:1], recorded.ends[-1:])
         pulses = pulses.acquired(duration_s=seconds)
-        charges = charges_of(pulses, signal.scale, readings)
+        charges = charges_of(pulses, signal.role.scale, readings)
         observation = self._observation(signal, pulses, watched, charges)
         observation = replace(
             observation,

@@ -22,6 +22,7 @@ _MODULES = {
     "fit": "training",
     "info": "info",
     "recalibrate": "training",
+    "survey": "judging",
     "train": "training",
     "watch": "watching",
 }

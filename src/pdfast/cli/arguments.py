@@ -23,6 +23,10 @@ _FLAGS = (
     "test_voltage_v",
     "hold_s",
     "band",
+    "cable_m",
+    "joints_m",
+    "sensors_m",
+    "wave_speed",
     "kinds",
     "review",
     "asset",
@@ -32,7 +36,11 @@ _FLAGS = (
 
 def channels(arguments: Namespace) -> list[str] | None:
     """The channels' names, from --channel A --channel B or from --channel A,B."""
-    return [name.strip() for text in arguments.channel for name in text.split(",")] or None
+    return _names(arguments.channel)
+
+
+def _names(texts: Sequence[str]) -> list[str] | None:
+    return [name.strip() for text in texts for name in text.split(",")] or None
 
 
 def file_options(arguments: Namespace) -> dict[str, Any]:
@@ -80,14 +88,14 @@ def setups_of(
         "calibrator": arguments.calibrator or None,
         "pc_per_unit": arguments.calibration or None,
     }
+    flags["gate"] = _names(arguments.gate)
     flags["limit_pc"] = None if arguments.limit is None else number(arguments.limit, "--limit")
     if arguments.divider is not None:
         number(arguments.divider, "--divider")
     setup = setup_of(
         arguments.setup, {name: value for name, value in flags.items() if value is not None}
     )
-    if for_many and setup.review:
-        setup = replace(setup, review=setup.review.for_many())
+    setup = setup.for_many() if for_many else setup
     return [
         replace(setup, **{name: own[name] for name in ("sync", "phases") if own[name] is not None})
         for own in reading_options(arguments, files)

@@ -1,4 +1,4 @@
-"""The commands that give verdicts: diagnose and detect."""
+"""The commands that give verdicts: diagnose, survey and detect."""
 
 import math
 import os
@@ -15,6 +15,7 @@ from pdfast.cli.arguments import companions, setups_of
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, progress_bar, say
 from pdfast.decide.source import Source
+from pdfast.decide.whereabouts import whereabouts
 from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel
 from pdfast.pipeline.files import FileResult, diagnose_each, diagnose_file
@@ -33,6 +34,10 @@ _PHASE_WORDS = {
 
 def diagnose(arguments: Namespace) -> int:
     """Diagnose each file. The exit status is 1 if any could not be read; a limit adds others."""
+    return _judge(arguments, None)
+
+
+def survey(arguments: Namespace) -> int:
     return _judge(arguments, None)
 
 
@@ -65,6 +70,7 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
         raise ValueError(f"{model_path} names kinds of discharge: give it to diagnose as --kinds")
     each = setups_of(arguments, files, model, for_many=len(files) > 1)
     results: list[FileResult] = []
+    is_survey = arguments.command == "survey"
     judged = _JUDGING_SHARE if any(outputs.values()) else 1
     try:
         with progress_bar("Working") as progress, reporting_to(progress):
@@ -77,10 +83,10 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
             with step(judged, 1):
                 asked = outputs if failures < len(results) else {}
                 written = write_outputs(
-                    results, asked, each[0].model, model_path or "", each[0].asset
+                    results, asked, each[0].model, model_path or "", each[0].asset, is_survey
                 )
     finally:  # The verdicts are worth having even if an output fails.
-        _say_results(results)
+        _say_results(results, is_survey)
     for path in written:
         say(f"Wrote {path}")
     whole = _whole_test(results)
@@ -96,7 +102,7 @@ def _whole_test(results: Sequence[FileResult]) -> "WholeTest | None":
     return Series.of_files(results).test
 
 
-def _say_results(results: Sequence[FileResult]) -> None:
+def _say_results(results: Sequence[FileResult], is_survey: bool) -> None:
     whole = _whole_test(results)
     counted = {capture.number for capture in whole.counted} if whole else set()
     for number, result in enumerate(results, 1):
@@ -108,12 +114,17 @@ def _say_results(results: Sequence[FileResult]) -> None:
         elif test:
             say(f"{result.path}: {test.headline}: {test.reason}. {test.advice}".strip())
         for diagnosis in result.diagnosis.channels:
+            if is_survey and diagnosis.verdict.outcome != "unknown":
+                continue  # The findings stand for it.
             say_diagnosis(result.path, diagnosis)
-    if len(results) > 1:
+    if len(results) > 1 or (is_survey and results):
         from pdfast.report.overview import overview_lines
+        from pdfast.report.survey_part import finding_line
 
-        for line in overview_lines(results):
+        for line in overview_lines(results, is_survey=is_survey):
             say(line)
+        for finding in pdfast.survey(results)[: not is_survey]:
+            say(f"Look first at {finding_line(finding)}.")
 
 
 def _among(file: str, others: Sequence[str | None]) -> bool:
@@ -144,6 +155,8 @@ def say_diagnosis(name: str, diagnosis: Diagnosis) -> None:
         say(f"  No charge: {diagnosis.no_charge}")
     for source in diagnosis.sources:
         say(f"  Source {source.number}: {_source_line(source)}")
+        if where := whereabouts(source.place, diagnosis.cable):
+            say(f"    It lies {where}")
 
 
 def _source_line(source: Source) -> str:
@@ -164,6 +177,7 @@ def write_outputs(
     model: PulseModel | None = None,
     model_name: str = "",
     asset: str = "",
+    is_survey: bool = False,
 ) -> list[str]:
     """Write the outputs, and return their paths. No file is replaced until all are complete."""
     paths = {kind: path for kind, path in outputs.items() if path}
@@ -178,12 +192,14 @@ def write_outputs(
         if "JSON file" in files:
             from pdfast.report.json_file import render_json
 
-            files["JSON file"].write(render_json(results, asset=asset))
+            files["JSON file"].write(render_json(results, asset=asset, is_survey=is_survey))
         if "report" in files:
             from pdfast.report.page import render_report
 
             with step(drawing_from, 1):
-                page = render_report(results, model=model, model_name=model_name, asset=asset)
+                page = render_report(
+                    results, model=model, model_name=model_name, asset=asset, is_survey=is_survey
+                )
             files["report"].write(page)
         if "page to explore" in files and (diagnosis := results[0].diagnosis):
             from pdfast.report.explorer import render_explorer

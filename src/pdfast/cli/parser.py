@@ -29,6 +29,7 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for add_command in (
         _diagnose,
+        _survey,
         _watch,
         _calibrate,
         _info,
@@ -44,7 +45,16 @@ def build_parser() -> ArgumentParser:
 
 def _diagnose(commands: Any) -> None:
     purpose = "find the sources in each capture and give a verdict, with no noise recording"
-    parser = _command(commands, "diagnose", purpose, _EXAMPLE)
+    _add_diagnosing(_command(commands, "diagnose", purpose, _EXAMPLE))
+
+
+def _survey(commands: Any) -> None:
+    purpose = "diagnose files from different places, and say which to open first"
+    example = "panels --phase-offset 0,120,240 --report survey.html"
+    _add_diagnosing(_command(commands, "survey", purpose, example))
+
+
+def _add_diagnosing(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
     _add_reading(parser, _EVERY_CHANNEL)
     _add_cutting(parser, "auto")
@@ -264,6 +274,19 @@ def _numbers(text: str) -> list[float]:
         raise ArgumentTypeError(f"give numbers with commas between them, not {text!r}") from None
 
 
+def _positions(text: str) -> dict[str, float]:
+    parts = [part.rpartition("=") for part in text.split(",")]
+    try:
+        positions = {name.strip(): float(metres) for name, _, metres in parts if name.strip()}
+    except ValueError:
+        positions = {}
+    if len(positions) < len(parts):
+        raise ArgumentTypeError(
+            f"give each channel once with its metres, as in S1=0,S2=18, not {text!r}"
+        )
+    return positions
+
+
 def _window(text: str) -> int | str:
     try:
         return "auto" if text.casefold() == "auto" else int(text)
@@ -303,10 +326,15 @@ def _add_judging(parser: ArgumentParser) -> None:
         ("--hold-s", "SECONDS", float, "which has to be held this long, after any pre-stress"),
         ("--divider", "RATIO", float, "the test voltage over the sync's"),
         ("--phase-offset", "DEG,...", _numbers, "how far each channel's voltage lags the sync"),
+        ("--cable-m", "METRES", float, "the cable's length, to locate each source by its echo"),
+        ("--joints-m", "M,...", _numbers, "its joints' distances from the near end"),
+        ("--sensors-m", "C=M,...", _positions, "each sensor's position, to locate between them"),
+        ("--wave-speed", "M/S", float, "of a pulse: for sensors, or a cable with no calibration"),
         ("--review", "TOML", str, "apply an engineer's edits, and put them in the report"),
         ("--kinds", "MODEL", str, "name the kinds of discharge with a model from train --patterns"),
     ):
         parser.add_argument(name, metavar=metavar, type=kind, help=purpose)
+    _add_repeated(parser, "--gate", "C", "a noise sensor: what reaches it first is outside")
     each = "one for each channel"
     _add_repeated(parser, "--calibrator", "FILE", f"its recording, to give sizes in pC; {each}")
     _add_charge(parser, is_required=False)

@@ -75,3 +75,8 @@ def rank_correlation(first: NDArray[Any], second: NDArray[Any]) -> float:
     ranks = np.argsort([np.lexsort((rng.random(len(v)), v)) for v in (first, second)])
     centred = ranks - ranks.mean()
     return float(centred[0] @ centred[1] / (centred[0] @ centred[0]))
+
+
+def fast_size(least: int) -> int:
+    """An even length for an FFT: a power of two, or three or five times one."""
+    return min(factor << (-(-least // factor) - 1).bit_length() for factor in (2, 6, 10))

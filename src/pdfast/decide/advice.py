@@ -12,6 +12,12 @@ FOR_KIND: dict[str | None, str] = {
     "in an enclosure it does harm. Look for a sharp point, and measure again once it is smoothed.",
 }
 
+
+def for_discharge(kind: str | None, *, is_located: bool) -> str:
+    words = FOR_KIND.get(kind, LOCATE)
+    return words.replace("Locate the source", "Confirm its place on site") if is_located else words
+
+
 SWITCH_OFF = (
     "Record again at another voltage, or with the equipment switched off: a discharge changes "
     "with the voltage, and interference does not."

@@ -107,6 +107,13 @@ def judgement_of(
     return Judgement("unclear", facts, "no phase" if is_timed else "untimed")
 
 
+def outside(source: Evidence) -> Judgement:
+    """However much it looks like a discharge, it is none of this equipment."""
+    return Judgement(
+        "interference", ("it reaches the gate first, so it is outside", *_facts(source))
+    )
+
+
 def is_faint(source: Evidence, coverage: Coverage) -> bool:
     """A high trigger level makes nothing faint: the background does. A clipped pulse never is."""
     least = np.fmin(coverage.sensitivity, coverage.automatic_sensitivity)

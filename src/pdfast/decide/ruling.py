@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pdfast._units import quantity
+from pdfast.acquire.cable import Cable
 from pdfast.acquire.coverage import Coverage
 from pdfast.data.cause import RECORD_PHASE, Cause
 from pdfast.data.pulses import Acquisition
@@ -27,6 +28,7 @@ from pdfast.decide.thresholds import (
     UNWATCHED_DEGREES,
 )
 from pdfast.decide.verdict import Outcome, Verdict
+from pdfast.decide.whereabouts import whereabouts
 from pdfast.measure.loops import CHECK_WIRING
 from pdfast.measure.model_evidence import ModelEvidence
 
@@ -47,6 +49,7 @@ class Channel:
     unit: str
     least: float  # in that unit: no smaller sensitivity can be stated
     ignored: int = 0  # pulses that a review ignores
+    cable: Cable | None = None
 
     @property
     def faint_events(self) -> int:
@@ -62,6 +65,7 @@ class Channel:
 
 def verdict_on(channel: Channel) -> Verdict:
     leftovers = [s.evidence.sizes[-1] for s in channel.sources if s.doubt == "faint"]
+    leftovers += [source.place.unproven for source in channel.sources]
     least = ABOVE_LEFTOVERS * max(leftovers, default=0)
     slow, fast = (
         max(channel.scale * max(height, least), channel.least)
@@ -94,10 +98,12 @@ def _found(channel: Channel) -> Ruling | None:
         reason = f"source {first.number} {what} ({'; '.join(first.reasons)})"
         like = "the review names it" if "kind" in first.ruled else "looks like"
         reason += f", and {like} {first.kind} discharge" if first.kind else ""
+        where = whereabouts(first.place, channel.cable)
+        reason += f". It lies {where}" * bool(where)
         if numbers := ", ".join(map(str, sorted(source.number for source in others))):
             are = "Sources {} are discharges" if len(others) > 1 else "Source {} is a discharge"
             reason += f". {are.format(numbers)} too"
-        return "found", Cause(reason, advice.FOR_KIND.get(first.kind, advice.LOCATE))
+        return "found", Cause(reason, advice.for_discharge(first.kind, is_located=bool(where)))
     if (model := channel.model) and model.is_mirrored:
         counts = f"{model.flagged:,} of {model.scored:,} pulses are mirrored in the two loops"
         if model.is_wired:
@@ -218,7 +224,8 @@ def _unexplained(channel: Channel) -> Cause | None:
         reason = f"{faint} faint events are unexplained, which is more than a few strays"
         return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
     # Under direct voltage, discharges come at random times or as evenly as a machine's pulses.
-    unknown = [s for s in channel.sources if s.is_new is not False and s.doubt != "faint"]
+    inside = [source for source in channel.sources if not source.place.is_outside]
+    unknown = [s for s in inside if s.is_new is not False and s.doubt != "faint"]
     unphased = [s for s in unknown if not (s.ruled or is_faint(s.evidence, channel.coverage))]
     source = channel.in_doubt("no phase")
     if not channel.acquisition.phase_from and not channel.model:
@@ -254,7 +261,8 @@ def _clear(channel: Channel, slow: float, fast: float) -> Ruling:
         clauses.append(f"{pulses} unexplained, under the size that this verdict holds for")
     if channel.elsewhere:
         clauses.append(
-            f"pulses that are larger on channel {', '.join(channel.elsewhere)} count there"
+            f"some pulses count on channel {', '.join(channel.elsewhere)}, "
+            "where they are earlier or larger"
         )
     nothing = (
         "no pulse reaches the trigger level"

@@ -1,6 +1,7 @@
 """A source of pulses, as a plain value."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +11,7 @@ from pdfast.data.pulses import Pulses
 from pdfast.decide.nature import Doubt, Nature
 from pdfast.measure.evidence import Evidence
 from pdfast.measure.magnitudes import Magnitudes
+from pdfast.measure.place import Place
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Source:
         kind: for a discharge "corona", "floating", "insulation", or a trained kind; else None.
         reasons: for the nature, as short phrases.
         magnitudes: its sizes and rates.
-        channel: the name of the channel on which it is largest.
+        channel: the name of the channel that it reaches first, or else on which it is largest.
         also_on: the other channels that show the same pulses.
         is_new: whether a model flags most of its pulses; None without a model.
         examples: up to 300 of its pulses, evenly spread, with their waveforms.
@@ -34,6 +36,7 @@ class Source:
         no_charge: why its magnitudes are not in pC although the capture is calibrated, or "".
         ruled: which of "nature" and "kind" a review has set.
         inception_v, extinction_v: the RMS voltage at which a discharge starts and stops, or NaN.
+        place: all that is known of where it is.
     """
 
     number: int
@@ -54,3 +57,25 @@ class Source:
     ruled: tuple[str, ...] = field(default=(), repr=False)
     inception_v: float = field(default=math.nan, repr=False)
     extinction_v: float = field(default=math.nan, repr=False)
+    place: Place = field(default=Place(), repr=False)
+
+    @property
+    def distance_m(self) -> float:
+        """From the cable's near end, or on the scale of `sensors_m`; NaN if it is unknown."""
+        return self.place.distance_m
+
+    @property
+    def distance_error_m(self) -> float:
+        """A 95% bound on the distance's error."""
+        return self.place.error_m
+
+    @property
+    def arrival_s(self) -> Mapping[str, float]:
+        """On each channel that shows it, the seconds after the first."""
+        return self.place.arrival_s
+
+    @property
+    def at_defect_pc(self) -> float:
+        """The 95th percentile of its charges before the cable weakened them, or NaN."""
+        is_charge = self.magnitudes.unit == "pC"
+        return self.magnitudes.q95 * self.place.charge_gain if is_charge else math.nan

@@ -1,5 +1,6 @@
 """Picocoulombs, from a recording of a calibrator's pulses."""
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,24 +8,30 @@ from typing import Any
 
 import numpy as np
 
+from pdfast import _core
 from pdfast._arguments import number
 from pdfast._releasing import releasing_on_error
+from pdfast.acquire.cable import traces_of
 from pdfast.acquire.calibration import Calibration, are_counts
 from pdfast.acquire.channels import listed, sensors_and_sync
 from pdfast.acquire.charges import fault_of_band, fault_of_tilt, overlapping, tilt_of
-from pdfast.acquire.inputs import Input, opened
+from pdfast.acquire.inputs import Input, kernel_samples, opened
 from pdfast.acquire.meter import Band, Indices, Readings, band_text, checked_band
 from pdfast.acquire.recordings import pulses_of
+from pdfast.acquire.reflections import first_lobe, peaks_in
 from pdfast.data.cutting import Trigger
 from pdfast.data.measures import figures_of, measure
-from pdfast.data.pulses import Pulses
+from pdfast.data.pulses import Floats, Pulses
 from pdfast.data.recording import Recording, is_named
 from pdfast.separate.calibrator import calibrator_rows
+from pdfast.separate.echoes import LONGEST_DELAY_S
 from pdfast.setup import CUTTING, Setup
 
 _MOST_ERROR = 0.04  # the standard error that noise may give the calibration
 # A pulse that stays over half its peak for under this many cycles of the upper corner is not slow.
 _FAST_CYCLES = 0.08
+# The mean trace is of this many pulses, lasts this many round trips, and has this many samples.
+_AVERAGED, _TRIPS, _SHORTEST_TRACE, _TRACE_SAMPLES = 64, 2.6, 256, 2**15
 _ANOTHER_WAY = "Choose another band (--band), or scale heights by a plain number (pc_per_unit)"
 
 
@@ -127,6 +134,7 @@ def _calibration(
     tilt, levels = tilt_of(readings, rows)[0], readings.levels[np.isfinite(readings.levels)]
     # The noise of a converter that mostly lies still comes and goes with its offset.
     levels = levels[:0] if np.mean(np.diff(np.asarray(pulses)[rows, :16]) == 0) > 0.5 else levels
+    trace, halvings = _mean_trace(content, pulses[rows])
     assert pulses.fs
     return Calibration(
         channel=", ".join(pulses.acquisition.channels),
@@ -142,7 +150,50 @@ def _calibration(
         pc_per_area=charge / area,
         level_pc=charge / area * float(np.median(levels)) if len(levels) else 0,
         tilt=min(tilt, 1) if is_comb else tilt,
+        trace=trace,
+        trace_halvings=halvings,
     )
+
+
+def _mean_trace(content: Recording | Pulses, pulses: Pulses) -> tuple[tuple[float, ...], int]:
+    """The calibrator's pulse for as long as it has echoes, or nothing; and its rate's halvings."""
+    assert pulses.fs
+    if not (isinstance(content, Recording) and pulses.acquisition.searched):
+        frames = np.asarray(pulses)
+        rows, crests = np.arange(len(pulses)), measure(frames)["sample"]
+    else:
+        index = content.channels.index(pulses.acquisition.channels[0])
+        frames, rows, crests = (
+            kernel_samples(content.samples)[:, index],
+            pulses.frame,
+            pulses.sample,
+        )
+    period = np.diff(crests)[np.diff(rows) == 0].min(initial=frames.shape[1])
+    longest = min(0.8 * period, _TRIPS * LONGEST_DELAY_S * pulses.fs)
+
+    def mean(after: float) -> tuple[Floats, int]:
+        halvings = max(math.ceil(math.log2(after / _TRACE_SAMPLES)), 0)
+        before = math.ceil(after / 2**halvings / 7)
+        some = np.argsort(crests + after > frames.shape[1], kind="stable")[
+            : min(len(rows) - 1, _AVERAGED)
+        ]
+        levels, plan = (
+            (pulses.amplitude[some], pulses.baseline[some]),
+            _core.TracePlan(halvings, before, 8 * before),
+        )
+        return traces_of(frames, rows[some], crests[some], levels, plan).mean(
+            axis=0, dtype=float
+        ), halvings
+
+    trace, halvings = mean(max(longest, _SHORTEST_TRACE))
+    first = first_lobe(trace, len(trace) // 8)
+    delays = [peak.place - first.crest for peak in peaks_in(trace, first) if peak.is_apart]
+    if not delays:
+        return (), 0
+    trace, halvings = mean(
+        max(min(_TRIPS * max(delays[:4]) * 2**halvings, longest), _SHORTEST_TRACE)
+    )
+    return tuple(trace.round(6).tolist()), halvings
 
 
 def _fault(pulses: Pulses, rows: Indices, readings: Readings, band: Band, area: float) -> str:

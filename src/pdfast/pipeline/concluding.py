@@ -42,6 +42,7 @@ def concluded(
         sizes, unit, scale = charges.pc, "pC", per_height(charges.scale)
         least = OVER_BACKGROUND * charges.largest_between
     level = pulses.cutting.level if pulses.cutting and not model else None
+    cable = measurement.traces.cable if measurement.traces else None
     is_excused = labels.of_pulses == IGNORED
     facts = (
         sources,
@@ -54,7 +55,7 @@ def concluded(
         unit,
         least,
     )
-    verdict = verdict_on(Channel(*facts, int(is_excused.sum())))
+    verdict = verdict_on(Channel(*facts, int(is_excused.sum()), cable))
 
     for source in sources:
         is_excused[source.rows] = bool(source.ruled) and source.nature == "interference"
@@ -79,6 +80,7 @@ def concluded(
         strongest_flagged=_strongest_flagged(measurement),
         table=_events(measurement, labels, sources, setup),
         asset=setup.asset,
+        cable=cable,
         particulars={name: getattr(setup, name) for name in PARTICULARS},
     )
 

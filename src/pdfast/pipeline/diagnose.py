@@ -43,6 +43,10 @@ def diagnose(
             after any pre-stress. It has to stay there for the second, in seconds, without a break.
         divider: the test voltage over the sync's.
         phase_offset: the degrees by which a channel's voltage lags the sync, or one for each.
+        cable_m, joints_m: a cable's length and its joints, in metres from the sensor. Each source
+            then gets a `distance_m`, from a calibration on this cable or else from `wave_speed`.
+        sensors_m, wave_speed: the metres of each sensor by its channel, and a pulse's speed in m/s.
+        gate: a channel or several. What reaches one first is outside. It gets no verdict itself.
         review: an engineer's edits and notes, as a dict or a TOML file. The result is then that
             of the edited sources, and its `.review` has what pdfast alone had said.
         channel: a name or an index from 0, or several. The default is every channel that is not

@@ -63,8 +63,7 @@ def diagnose_files(
     """
     names = recordings_in([paths] if isinstance(paths, str | os.PathLike) else list(paths))
     setup = setup_of(options.pop("setup", None), options)
-    if setup.review and len(names) > 1:
-        setup = replace(setup, review=setup.review.for_many())
+    setup = setup.for_many() if len(names) > 1 else setup
     with reporting_to(progress):
         return diagnose_each(names, [setup] * len(names), jobs)
 

@@ -9,9 +9,10 @@ from pdfast.acquire.charges import Charges
 from pdfast.acquire.coverage import PHASE_BINS, harmonic_sums
 from pdfast.acquire.measurement import Indices, Measurement
 from pdfast.decide.kinds import kind_for
-from pdfast.decide.nature import NATURES, Judgement, judgement_of, machine_in
+from pdfast.decide.nature import NATURES, Judgement, judgement_of, machine_in, outside
 from pdfast.decide.source import Source
 from pdfast.measure.behind import behind
+from pdfast.measure.distance import place_on_cable
 from pdfast.measure.evidence import Evidence, evidence_of
 from pdfast.measure.inception import Voltages, voltages_of
 from pdfast.measure.magnitudes import Magnitudes, magnitudes_of
@@ -56,6 +57,7 @@ def judged(
         rows
         for (n, its), rows in zip(evidence.items(), distinct, strict=True)
         if not (its.is_new and machine_in(its))
+        and not labels.sources[n].place.is_outside
         and not (n in rulings and rulings[n].nature == "interference")
     ]
     model = _model_evidence(measurement, labels, unexplained, len(unexplained) == len(members))
@@ -65,13 +67,19 @@ def judged(
         judgement = judgement_of(
             evidence[number], coverage, bool(model and model.exceeds_false_alarm_rate)
         )
+        ties = labels.sources[number]
+        if ties.place.is_outside:
+            judgement = outside(evidence[number])
+        elif measurement.traces:
+            along = place_on_cable(measurement, rows)
+            ties = ties._replace(place=replace(along, arrival_s=ties.place.arrival_s))
         kind, ruled = None, tuple[str, ...]()
         if ruling := rulings.get(number):
             (judgement, ruled), kind = ruling.applied_to(judgement, evidence[number]), ruling.kind
         if judgement.nature == "pd":
             kind = kind or kind_for(pulses, rows, evidence[number], setup.kinds)
         source = _source(measurement, number, rows, evidence[number], judgement)
-        sources.append(replace(source, kind=kind, ruled=ruled, **labels.sources[number]._asdict()))
+        sources.append(replace(source, kind=kind, ruled=ruled, **ties._asdict()))
     return sorted(
         sources, key=lambda source: (NATURES.index(source.nature), -len(source.rows))
     ), model

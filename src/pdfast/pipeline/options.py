@@ -19,7 +19,7 @@ from pdfast.setup import CUTTING, Setup
 SetupSource = Setup | Mapping[str, Any] | FilePath | None
 
 _CALIBRATOR = ("calibrator", "charge_pc", "band")
-OPTIONS = (*(field.name for field in fields(Setup)), *_CALIBRATOR)
+OPTIONS = (*(f.name for f in fields(Setup) if f.metadata.get("is_option", True)), *_CALIBRATOR)
 _PATHS = ("model", "kinds", "review", "calibrator", "pc_per_unit", "phases", "sync")
 
 
@@ -31,7 +31,7 @@ def options_of(setup: SetupSource, overrides: Mapping[str, Any]) -> dict[str, An
         with toml_file(setup, "a set-up") as given:
             options = _beside(Path(setup).absolute().parent, _known(given))
     elif isinstance(setup, Mapping | Setup | None):
-        options = _known(vars(setup) if isinstance(setup, Setup) else setup or {})
+        options = dict(vars(setup)) if isinstance(setup, Setup) else _known(setup or {})
     else:
         raise ValueError(f"setup takes a dict or a TOML file, not {type(setup).__name__}")
     # Either way of calibrating replaces the other.

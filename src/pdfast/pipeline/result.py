@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._releasing import unmapped
+from pdfast.acquire.cable import Cable
 from pdfast.acquire.calibration import Scale
 from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.health import Health
@@ -49,6 +50,7 @@ class Diagnosis:
         review: what a review did, and what pdfast alone had said; or None.
         asset: the set-up's name for the equipment, or "".
         particulars: the set-up's `customer`, `serial_number` and `standard`.
+        cable: with `cable_m`, its `length_m`, `joints_m` and `wave_speed`.
     """
 
     pulses: Pulses
@@ -66,6 +68,7 @@ class Diagnosis:
     strongest_flagged: Pulses | None = field(repr=False)
     table: NDArray[Any] = field(repr=False)  # the events, as a plain array
     asset: str = field(default="", repr=False)
+    cable: Cable | None = field(default=None, repr=False)
     particulars: Mapping[str, str] = field(default_factory=dict, repr=False)
     parts: tuple["Diagnosis", ...] = field(default=(), repr=False)
     review: Reviewed | None = field(default=None, repr=False)

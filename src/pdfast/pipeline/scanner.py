@@ -74,7 +74,7 @@ class Scanner:
                 raise ValueError(f"the review's {edit.name} gives rows: in a stream, give time_s")
             if "time_s" in edit.ranges:
                 number(self.fs, "for a review's times, the sample rate fs")
-        self._setup = replace(own, fs=self.fs, review=own.review and own.review.for_many())
+        self._setup = replace(own, fs=self.fs).for_many()
         self._stream = Stream(self._setup, channels, keeps_all=keep == "all")
         self._none = self._stream.no_events.view(Events)
         self._gravest: Diagnosis | None = None  # of the parts of this take that have ended

@@ -32,9 +32,14 @@ def diagnosis_of(
     measurements: Sequence[Measurement], setup: Setup, *, is_stream: bool = False
 ) -> Diagnosis:
     """One measurement for each channel. A stream whose sync is lost goes on without it."""
+    gates = [one for one in measurements if one.is_gate]
+    measurements = [one for one in measurements if not one.is_gate]
     measurements = [
         one.on_own_voltage(
-            setup.divider, 0 if is_stream and not one.pulses.acquisition.phase_from else offset
+            setup.divider,
+            0
+            if setup.is_one_of_many and one.pulses.acquisition.phase_from not in TRUE_PHASES
+            else offset,
         )
         for one, offset in zip(measurements, setup.phase_offsets(len(measurements)), strict=True)
     ]
@@ -45,10 +50,8 @@ def diagnosis_of(
     ]
     measurements = _phased(measurements, clusters, setup.mains)
     report(0.4)
-    pulses = [one.pulses for one in measurements]
-    shares = crosstalk.shares_of(
-        pulses, [own.groups(its) for own, its in zip(clusters, pulses, strict=True)]
-    )
+    groups = [own.groups(one.pulses) for own, one in zip(clusters, measurements, strict=True)]
+    shares = crosstalk.shares_of([*measurements, *gates], groups, setup.wave_speed)
 
     channels, parts = [], list[Diagnosis]()
     for measurement, copies, share in zip(measurements, originals, shares, strict=True):

@@ -3,6 +3,7 @@
 from pdfast.plots.events import record, scores
 from pdfast.plots.insights import coherence_map, explanation
 from pdfast.plots.patterns import amplitudes, prpd
+from pdfast.plots.places import distances, echo
 from pdfast.plots.shapes import shape_map, spectra, spectrum, typical_pulse
 from pdfast.plots.testing import against_voltage, reading, voltage
 from pdfast.plots.trends import trend
@@ -11,6 +12,8 @@ __all__ = [
     "against_voltage",
     "amplitudes",
     "coherence_map",
+    "distances",
+    "echo",
     "explanation",
     "prpd",
     "reading",

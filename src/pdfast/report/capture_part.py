@@ -1,5 +1,7 @@
 """The captures that the page shows in full, with the pictures of their sources."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,8 +49,9 @@ class CapturePart:
         return any(part.pulses.acquisition.phase_offset for part in self.diagnosis.channels)
 
 
-def capture_parts(series: Series) -> list[CapturePart]:
-    chosen = _chosen(series)
+def capture_parts(series: Series, first: Sequence[str] = ()) -> list[CapturePart]:
+    """`first` has the paths of the captures to show before any others."""
+    chosen = _chosen(series, first)
     sources = [source for d in chosen.values() for part in d.channels for source in part.sources]
     sources.sort(key=lambda source: NATURES.index(source.nature))
     pictured = set(sources[:_MOST_PICTURED_SOURCES])
@@ -67,10 +70,11 @@ def capture_parts(series: Series) -> list[CapturePart]:
     ]
 
 
-def _chosen(series: Series) -> dict[Capture, Diagnosis]:
+def _chosen(series: Series, first: Sequence[str]) -> dict[Capture, Diagnosis]:
     """The gravest first, and among those the largest discharges and then the last file."""
     ranked = [(capture, part) for capture in series.captures[::-1] for part in capture.channels]
     ranked.sort(key=lambda r: (gravity(r[1].verdict), -np.nan_to_num(totals.total(r[1], "q95"))))
+    ranked.sort(key=lambda r: first.index(r[0].path) if r[0].path in first else len(first))
     chosen: dict[Capture, Diagnosis] = {}
     channels = 0
     for capture in dict.fromkeys(capture for capture, _ in ranked):
@@ -94,6 +98,8 @@ def _channel_part(
         if sources[0].examples.waveforms is not None:
             caption = "Pulse shapes: equivalent time against bandwidth"
             together.append(picture(caption, plots.shape_map, diagnosis, legend=False))
+    if any(math.isfinite(source.distance_m) for source in sources):
+        together.insert(0, picture("Sizes against distance", plots.distances, diagnosis))
     each, easel = {}, Easel()
     for source in filter(pictured.__contains__, sources):
         each[source.number] = _source_pictures(diagnosis, source, colours[source.number], easel)
@@ -123,4 +129,8 @@ def _source_pictures(
                 ("Spectrum: the median, and the 10th to 90th percentile", plots.spectrum),
             )
         ]
+    if source.place.mean_pulse:
+        pictures.append(
+            easel.picture("The mean pulse and its echoes", plots.echo, source, size=LOW)
+        )
     return pictures

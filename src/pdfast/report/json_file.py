@@ -16,6 +16,7 @@ from pdfast.pipeline.result import Diagnosis
 from pdfast.report.overview import verdict_counts
 from pdfast.review.record import Reviewed
 from pdfast.series.series import Series
+from pdfast.series.survey import Finding, survey
 from pdfast.setup import PARTICULARS
 
 SCHEMA_VERSION = 1
@@ -32,7 +33,7 @@ _ACCEPTANCE = (
 _CALIBRATION = "charge_pc background_pc file"
 _SOURCE = (
     "number nature kind reasons also_on is_new echo_delay_s no_charge ruled "
-    "inception_v extinction_v"
+    "inception_v extinction_v distance_m distance_error_m at_defect_pc"
 )
 _REVIEW = "engineer test_voltage sensor comment"
 _EDIT = "action reason channel pulses before"
@@ -44,7 +45,7 @@ _MAGNITUDES = (
 Object = dict[str, Any]
 
 
-def render_json(results: Sequence[FileResult], *, asset: str = "") -> str:
+def render_json(results: Sequence[FileResult], *, asset: str = "", is_survey: bool = False) -> str:
     """The text of the JSON file. It is ASCII, and what is unknown is null."""
     series = Series.of_files(results)
     steps = series.steps
@@ -59,9 +60,14 @@ def render_json(results: Sequence[FileResult], *, asset: str = "") -> str:
         "counts": verdict_counts(series),
         "inception_v": steps and steps.inception and steps.inception.voltage,
         "extinction_v": steps and steps.extinction and steps.extinction.voltage,
+        "findings": [_finding(finding) for finding in survey(results)] if is_survey else None,
         "files": [_file(result) for result in results],
     }
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
+
+
+def _finding(finding: Finding) -> Object:
+    return _fields(finding, "path channel kind also_in") | {"source": finding.source.number}
 
 
 def _file(result: FileResult) -> Object:
@@ -116,7 +122,8 @@ def _calibration(calibration: Calibration) -> Object:
 
 
 def _source(source: Source) -> Object:
-    return _fields(source, _SOURCE) | {"magnitudes": _magnitudes(source.magnitudes)}
+    place = _fields(source.place, "beyond is_outside") | {"arrival_s": dict(source.arrival_s)}
+    return _fields(source, _SOURCE) | place | {"magnitudes": _magnitudes(source.magnitudes)}
 
 
 def _magnitudes(magnitudes: Magnitudes) -> Object:

@@ -8,9 +8,11 @@ from pdfast._units import quantity
 from pdfast.decide.acceptance import OUTCOMES
 from pdfast.decide.verdict import HEADLINES, Outcome
 from pdfast.pipeline.files import FileResult
+from pdfast.report.survey_part import finding_line
 from pdfast.report.wording import counted
 from pdfast.series.captures import Capture, in_time_order
 from pdfast.series.series import Series, Steps
+from pdfast.series.survey import survey
 
 _COUNTED_AS = {
     "found": "with partial discharge",
@@ -21,9 +23,13 @@ _COUNTED_AS = {
 }
 
 
-def overview_lines(results: Sequence[FileResult]) -> list[str]:
+def overview_lines(results: Sequence[FileResult], *, is_survey: bool = False) -> list[str]:
     """The summary of these files, and the outcome of any test."""
     series = Series.of_files(results)
+    if is_survey:
+        findings = survey(results)
+        ranked = [f"{n}. {finding_line(finding)}." for n, finding in enumerate(findings, 1)]
+        return [_counts_line(series), *ranked, *_limit_lines(series)]
     return [*summary(series), *_limit_lines(series)]
 
 

@@ -16,10 +16,12 @@ from pdfast.report.history_page import render_history
 from pdfast.report.model_part import model_part
 from pdfast.report.rendering import rendered
 from pdfast.report.series_part import series_part
+from pdfast.report.survey_part import look_first, survey_part
 from pdfast.series.history import History
 from pdfast.series.series import Series
+from pdfast.series.survey import Survey, survey
 
-Results: TypeAlias = Events | Diagnosis | FileResult | Sequence[FileResult] | History
+Results: TypeAlias = Events | Diagnosis | FileResult | Sequence[FileResult] | History | Survey
 
 _TAKES = "a report takes a History, or what diagnose, scan, diagnose_files or scan_files returned"
 
@@ -41,7 +43,7 @@ def write_report(
         path: the file to write. It is replaced only when the page is complete.
         model: the fitted model that gave the results, or None.
         results: a Diagnosis; the events of `scan`, of which a slice stands for its whole capture;
-            the list from `diagnose_files` or `scan_files`; or a History.
+            the list from `diagnose_files` or `scan_files`; what `survey` gave; or a History.
         model_name: the model's file, to show.
         asset: the equipment that was measured, to show.
     """
@@ -53,7 +55,11 @@ def write_report(
     if isinstance(results, History):
         page = render_history(results, asset=asset)
     else:
-        page = render_report(_as_files(results), model=used, model_name=model_name, asset=asset)
+        is_survey = isinstance(results, Survey)
+        files = results.results if isinstance(results, Survey) else _as_files(results)
+        page = render_report(
+            files, model=used, model_name=model_name, asset=asset, is_survey=is_survey
+        )
     with replacing(path) as file:
         file.write(page)
 
@@ -64,12 +70,15 @@ def render_report(
     model: PulseModel | None = None,
     model_name: str = "",
     asset: str = "",
+    is_survey: bool = False,
 ) -> str:
     """The text of the page."""
     if not any(result.diagnosis for result in results):
         raise ValueError("a report takes the result of at least one capture that was judged")
     series = Series.of_files(results)
-    captures, outcome = capture_parts(series), overview.gravest_outcome(series)
+    findings = survey(results) if is_survey or len(results) > 1 else []
+    gravest = look_first(series, findings)
+    captures, outcome = capture_parts(series, gravest), overview.gravest_outcome(series)
     asset = asset or captures[0].diagnosis.asset
     return rendered(
         "page.html",
@@ -77,9 +86,10 @@ def render_report(
         certificate=certificate_of(series, asset),
         outcome=outcome,
         headline=overview.headline(series),
-        overview=overview.summary(series),
-        gravest=[capture for capture in series.captures if capture.outcome == outcome],
-        series=series_part(series) if len(results) > 1 else None,
+        overview=overview.summary(series)[: 1 if is_survey else None],
+        gravest=gravest,
+        survey=survey_part(series, findings) if is_survey else None,
+        series=series_part(series, has_trends=not is_survey) if len(results) > 1 else None,
         file_count=len(results),
         captures=captures,
         seen=model_part(captures[0].channels[0].diagnosis, model),

@@ -40,7 +40,7 @@ class SeriesPart:
     edits: list[AppliedEdit]  # of any review, with their pulses in all the files
 
 
-def series_part(series: Series) -> SeriesPart:
+def series_part(series: Series, *, has_trends: bool) -> SeriesPart:
     rows, counted = [], set(series.test.counted if series.test else ())
     for capture in series.captures:
         rows += [_row(capture, channel, capture in counted) for channel in capture.channels]
@@ -49,7 +49,7 @@ def series_part(series: Series) -> SeriesPart:
             rows.append(Row(capture.number, capture.path, capture.outcome, note, {}))
     titles = max((row.cells for row in rows), key=len)
     channels = [channel for capture in series.captures for channel in capture.channels]
-    colours = line_colours(series.lines)
+    colours = line_colours(series.lines) if has_trends else {}
     folds = len(rows) > _MOST_OPEN_ROWS
     return SeriesPart(
         [title for title in titles if any(row.cells.get(title) for row in rows)],

@@ -10,6 +10,7 @@ from pdfast.acquire.meter import band_text
 from pdfast.data.pulses import Acquisition
 from pdfast.decide.acceptance import Acceptance
 from pdfast.decide.source import Source
+from pdfast.decide.whereabouts import whereabouts
 from pdfast.measure.inception import SAME_VOLTAGE
 from pdfast.measure.magnitudes import Magnitudes
 from pdfast.pipeline.result import Diagnosis
@@ -86,6 +87,8 @@ def magnitude_rows(source: Source) -> dict[str, list[str]]:
 
 
 def nature(source: Source | KnownSource | Track) -> str:
+    if isinstance(source, Source) and source.place.is_outside and source.nature == "interference":
+        return "Outside"
     return _NATURES[source.nature] + (f" ({source.kind})" if source.kind else "")
 
 
@@ -96,7 +99,7 @@ def left_out(diagnosis: Diagnosis, has_others: object) -> list[str]:
         "ignored by the review": any(edit.action.startswith("Ignored") for edit in edits),
         "echoes": any(source.echo_delay_s for source in diagnosis.sources),
         "flat": (diagnosis.pulses.height == 0).any(),
-        "larger on another channel": has_others,
+        "earlier or larger on another channel": has_others,
     }
     return [words for words, is_there in kinds.items() if is_there] or ["echoes"]
 
@@ -172,6 +175,26 @@ def charge_note(source: Source) -> str:
         f"{sizes.overlapped:,} of its {sizes.count:,} pulses overlap another in the filter, "
         "so their charges may be too high or too low. A wider band separates them."
     )
+
+
+def place_note(source: Source, diagnosis: Diagnosis) -> str:
+    """Where it is, when it reaches each channel, and its charge there."""
+    place, notes = source.place, []
+    if where := whereabouts(place, diagnosis.cable):
+        notes.append(f"It lies {where}.")
+    elif diagnosis.cable and not place.is_outside:
+        notes.append("No echo shows where it lies along the cable.")
+    if (at_defect := source.at_defect_pc) > 0:
+        measured, there = (figure(size, "pC") for size in (source.magnitudes.q95, at_defect))
+        notes.append(
+            f"Its charges are given as they were measured at the near end. The 95th percentile of "
+            f"{measured} was {there} at the defect."
+        )
+    if len(place.arrival_s) > 1:
+        order = sorted(place.arrival_s.items(), key=lambda arrival: arrival[1])
+        later = ", ".join(f"{name} {figure(seconds, 's')}" for name, seconds in order[1:])
+        notes.append(f"It reaches {order[0][0]}, and then {later} later.")
+    return " ".join(notes)
 
 
 def voltage_facts(diagnosis: Diagnosis) -> dict[str, str]:

@@ -77,7 +77,7 @@ class Editor:
     @property
     def labels(self) -> Labels:
         ties = {
-            n: Ties(r.origin.echo_delay_s, r.origin.also_on, r.origin.log_choices)
+            n: Ties(*(getattr(r.origin, name) for name in Ties._fields))
             for n, r in self.rulings.items()
         }
         return replace(self._before, of_pulses=self._numbers, sources=ties)

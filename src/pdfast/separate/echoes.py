@@ -24,7 +24,9 @@ _FEWEST, _SMALLER_SHARE, _RATIO_WITHIN = 6, 0.9, 1.2
 _TIED_SHARE, _TIED_WITHIN, _SIZES_SPAN, _LARGEST = 0.3, 1.08, 1.25, 2.2
 _OVER_CHANCE = 4  # times the pairs at delays nearby
 _NEARLY_ALL, _LOOKS = 0.8, 3
-_STEADY_CREST = 8  # times less jitter
+_TRAIN_DELAYS = 2.2  # A faint pulse this many times the longest delay after a train is its echo.
+_EDGES = np.array([-14, -10, -6, -2, -1, 1, 2, 6, 10, 14])  # around a delay, in its tolerances
+_JITTERS = (1 / 8, 1, 4)
 _DELAYS_TRIED, _MOST_DELAYS, _MOST_EXAMINED = 4, 24, 2**14
 
 
@@ -38,7 +40,7 @@ class Pairs(NamedTuple):
     ratio: Floats
 
     def only(self, rows: Mask | Indices) -> "Pairs":
-        return Pairs(*(column[rows] for column in self))
+        return Pairs._make(column[rows] for column in self)
 
 
 class Echoes(NamedTuple):
@@ -52,21 +54,35 @@ class Echoes(NamedTuple):
         return float(delays[len(delays) // 2]) if len(delays) >= _FEWEST else None
 
 
-def echoes_of(groups: Sequence[Points], everything: Points, count: int, jitter_s: float) -> Echoes:
-    """Among `count` pulses. An echo has echoes too, so that a whole train of them is followed."""
-    echoes = Echoes(np.zeros(count, bool), np.full(count, np.inf))
+def echoes_of(
+    groups: Sequence[Points], everything: Points, count: int, jitter_s: float, faint: float
+) -> Echoes:
+    """Among `count` pulses. An echo has echoes too, so that a whole train of them is followed.
+
+    A pulse no higher than `faint` lies under the stated sensitivity.
+    """
+    echoes, longest = Echoes(np.zeros(count, bool), np.full(count, np.inf)), 0.0
     # Several defects' trains blur each other's ratios, so what is left gets another look.
     for _ in range(_LOOKS):
-        found = [pairs for group in groups for pairs in _echoing(group, everything, jitter_s)]
+        found = [
+            pairs for group in groups for pairs in _echoing(group, everything, jitter_s, faint)
+        ]
         before = echoes.is_echo.copy()
         # The smaller ones go first. A larger one counts only after a pulse that is no echo itself.
         for pairs in sorted(found, key=lambda pairs: float(np.median(pairs.ratio))):
             if _fades(pairs) or not (echoes.is_echo[pairs.first].mean() > 0.5 or _is_train(pairs)):
                 echoes.is_echo[pairs.second] = True
+                longest = max(longest, float(pairs.delay_s.max()))
                 np.minimum.at(echoes.delay_s, pairs.first, pairs.delay_s)
         if (echoes.is_echo == before).all():
             break
         groups = [group[~echoes.is_echo[group.rows]] for group in groups]
+    # The last echoes of a train are too few and too blurred to show a delay of their own.
+    if (has_echo := np.isfinite(echoes.delay_s[everything.rows])).any():
+        trains = everything.time_s[has_echo | echoes.is_echo[everything.rows]]
+        last = np.append(-np.inf, trains)[np.searchsorted(trains, everything.time_s)]
+        is_soon = everything.time_s - last < _TRAIN_DELAYS * longest
+        echoes.is_echo[everything.rows[is_soon & (abs(everything.height) <= faint)]] = True
     return echoes
 
 
@@ -79,17 +95,18 @@ def _is_train(pairs: Pairs) -> bool:
     return bool(np.isin(pairs.second, pairs.first).mean() > _TIED_SHARE)
 
 
-def _echoing(group: Points, everything: Points, jitter_s: float) -> Iterator[Pairs]:
+def _echoing(group: Points, everything: Points, jitter_s: float, faint: float) -> Iterator[Pairs]:
     """The pairs at each delay at which this group has an echo."""
     if not group.has_times or len(group) < _FEWEST:
         return
     some = _pairs(group[:: len(group) // _MOST_EXAMINED + 1], everything)
     some, pairs = some.only(np.argsort(some.delay_s)), None
-    # The crest of a strong echo keeps its place. Any of a faint one's first lobes may be its crest.
-    for jitter in dict.fromkeys((jitter_s / _STEADY_CREST, jitter_s)):
-        for delay, width, low, high in _delays(some, jitter):
+    # The crest of a strong echo keeps its place. That of a faint, broad one wanders.
+    for jitter in dict.fromkeys(jitter_s * share for share in _JITTERS):
+        most = np.log(2 * faint) if jitter > jitter_s and faint > 0 else np.inf
+        for delay, width, low, high in _delays(some.only(some.size + some.ratio < most), jitter):
             pairs = _pairs(group, everything) if pairs is None else pairs
-            is_at = abs(pairs.delay_s - delay) <= width
+            is_at = (abs(pairs.delay_s - delay) <= width) & (pairs.size + pairs.ratio < most)
             own = pairs.only(is_at & (low < pairs.ratio) & (pairs.ratio < high))
             # A machine repeats some of its own pairs in each cycle, and only at one size.
             as_large = np.log(abs(group.height)) >= np.median(own.size)
@@ -113,14 +130,14 @@ def _delays(pairs: Pairs, jitter_s: float) -> Iterator[tuple[float, float, float
         if counts[first] < _FEWEST or failures == _DELAYS_TRIED:
             return
         delay, width = float(delays[first + counts[first] // 2]), float(widths[first])
-        edges = np.searchsorted(delays, delay + width * np.arange(-5, 6))
+        edges = np.searchsorted(delays, delay + width * _EDGES)
         # A median passes over other echoes that lie nearby.
-        least = _FEWEST + _OVER_CHANCE * float(np.median(np.delete(np.diff(edges), [4, 5])))
-        here = pairs.only(np.arange(edges[4], edges[6]))
+        nearby = float(np.median(np.delete(np.diff(edges), [3, 4, 5]))) / 2
+        least, here = _FEWEST + _OVER_CHANCE * nearby, pairs.only(np.arange(edges[4], edges[5]))
         ranges = list(_ratios(here, least)) if counts[first] >= least else []
         yield from ((delay, width, low, high) for low, high in ranges)
         failures += not ranges
-        counts[edges[3] : edges[6]] = 0
+        counts[edges[3] : edges[5]] = 0
 
 
 def _ratios(pairs: Pairs, least: float) -> Iterator[tuple[float, float]]:
@@ -138,7 +155,7 @@ def _ratios(pairs: Pairs, least: float) -> Iterator[tuple[float, float]]:
         counts = np.searchsorted(pairs.ratio, pairs.ratio + 2 * tied) - np.arange(len(pairs.ratio))
         cell = slice(counts.argmax(), counts.argmax() + counts.max())
         middle = np.median(pairs.ratio[cell])
-        is_tied = counts.max() >= max(least, _TIED_SHARE * len(counts))
+        is_tied = counts.max() >= max(2 * least, _TIED_SHARE * len(counts))
         if not (is_tied and _spans(pairs.size[cell]) and middle < np.log(_LARGEST)):
             return
         # Noise moves the ratio of a faint echo, which is a small one.

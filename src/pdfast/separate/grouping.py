@@ -28,14 +28,14 @@ class Group:
 
 
 def without_echoes(
-    groups: Sequence[Indices], pulses: Pulses, everything: Points
+    groups: Sequence[Indices], pulses: Pulses, everything: Points, sensitivity: float
 ) -> tuple[list[Group], Echoes]:
     """The groups, the largest pulses first; and the echoes that have left them."""
     window = pulses.cutting.window if pulses.cutting and pulses.acquisition.searched else 0
     jitter = _CREST_JITTER * window / pulses.fs if pulses.fs else 0
     groups = sorted(groups, key=lambda rows: -np.median(abs(pulses.height[rows])))
     own, live = [everything.among(rows) for rows in groups], everything[everything.height != 0]
-    echoes = echoes_of(own, live, len(pulses), jitter)
+    echoes = echoes_of(own, live, len(pulses), jitter, sensitivity)
     left = [points[~echoes.is_echo[points.rows]] for points in own]
     return [Group(points) for points in left if len(points)], echoes
 

@@ -1,16 +1,18 @@
 """One label for each pulse: the number of its source, or why it has none."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.acquire.measurement import Indices, Measurement
+from pdfast.measure.place import Place
 from pdfast.measure.points import Points
 from pdfast.separate.crosstalk import Share
-from pdfast.separate.grouping import rejoined, split, with_flagged_apart, without_echoes
+from pdfast.separate.defects import defects_of
+from pdfast.separate.grouping import Group, rejoined, split, with_flagged_apart, without_echoes
 
 # The labels of pulses in no source, and their names among the events.
 FLAT, CROSSTALK, ECHO, IGNORED = 0, -1, -2, -3
@@ -23,6 +25,7 @@ class Ties(NamedTuple):
     echo_delay_s: float | None
     also_on: tuple[str, ...]
     log_choices: float
+    place: Place
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +64,10 @@ def labels_of(measurement: Measurement, points: Points, originals: Indices, shar
     """From the groups that shape makes, of the pulses that belong to this channel."""
     pulses, scored = measurement.pulses, measurement.scored
     everything = points[originals[points.rows] == points.rows]
-    groups, echoes = without_echoes(share.groups, pulses, everything)
-    groups = rejoined(split(groups), everything)
+    sensitivity = measurement.observation.sensitivity if pulses.acquisition.searched else 0
+    groups, echoes = without_echoes(share.groups, pulses, everything, sensitivity)
+    outside = _only(groups, share.is_outside)
+    groups = rejoined(split(_only(groups, ~share.is_outside)), everything)
     if scored and scored.model.noise_:
         groups = with_flagged_apart(
             groups,
@@ -72,9 +77,30 @@ def labels_of(measurement: Measurement, points: Points, originals: Indices, shar
         )
     labels, sources = np.where(pulses.height == 0, FLAT, CROSSTALK), {}
     labels[echoes.is_echo] = ECHO
-    for number, group in enumerate(groups, 1):
-        labels[group.points.rows] = number
-        sources[number] = Ties(
-            echoes.delay_of(group.points.rows), share.also_on(group.points.rows), group.log_choices
+    for number, (rows, log_choices) in enumerate(
+        [*_by_place(groups, measurement, share), *((group.points.rows, 0) for group in outside)], 1
+    ):
+        labels[rows], assumed = number, abs(pulses.height[rows[share.is_assumed[rows]]])
+        place = replace(
+            share.sensors.place_of(rows),
+            is_outside=bool(share.is_outside[rows[0]]),
+            unproven=float(assumed.max(initial=0)),
         )
+        sources[number] = Ties(echoes.delay_of(rows), share.also_on(rows), log_choices, place)
     return Labels(labels[originals], sources, originals, share.elsewhere)
+
+
+def _only(groups: Sequence[Group], is_kept: NDArray[np.bool_]) -> list[Group]:
+    return [
+        Group(some) for group in groups if len(some := group.points[is_kept[group.points.rows]])
+    ]
+
+
+def _by_place(
+    groups: Sequence[Group], measurement: Measurement, share: Share
+) -> list[tuple[Indices, float]]:
+    """The rows of each source and its `log_choices`, once pulses from two places are apart."""
+    rows = [group.points.rows for group in groups if len(group.points)]
+    choices = [group.log_choices for group in groups if len(group.points)]
+    parts = defects_of(rows, measurement) if measurement.traces else list(enumerate(rows))
+    return [(own, choices[n]) for n, part in parts for own in share.sensors.parts_of(part)]

@@ -84,6 +84,14 @@ def _distance(sighting: Sighting, source: Track) -> float:
     return nearest
 
 
+def has_like_shape(one: Sighting, other: Sighting) -> bool:
+    return _shape_distance(one, other) < _LIKE_SHAPE
+
+
+def has_like_pattern(one: Sighting, other: Sighting) -> bool:
+    return _pattern_distance(one, other) < _LIKE_PATTERN
+
+
 def _shape_distance(one: Sighting, other: Sighting) -> float:
     return one.signature.distance(other.signature) if one.signature and other.signature else 0
 

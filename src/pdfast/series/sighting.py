@@ -111,7 +111,11 @@ def sightings_of(diagnosis: Diagnosis) -> list[list[Sighting]]:
     kept = [source.number for source in diagnosis.sources if source.number in own][:_MOST_SOURCES]
     points = min(_POINTS_A_CAPTURE // max(len(kept), 1), _POINTS_A_SOURCE)
     return [
-        [_sighting(source, channel, points) for source in channel.sources if source.number in kept]
+        [
+            sighting_of(source, channel, points)
+            for source in channel.sources
+            if source.number in kept
+        ]
         for channel in diagnosis.channels
     ]
 
@@ -129,7 +133,7 @@ def _rides_on_discharges(source: Source, channel: Diagnosis) -> bool:
     return bool(np.mean(after > before) > 0.5)
 
 
-def _sighting(source: Source, channel: Diagnosis, points: int) -> Sighting:
+def sighting_of(source: Source, channel: Diagnosis, points: int) -> Sighting:
     pulses, figures, rows = channel.pulses, source.magnitudes, source.rows
     points = min(points, _POINTS_OF_INTERFERENCE) if source.nature == "interference" else points
     # Every nth pulse of a machine would be at one phase.

@@ -4,6 +4,7 @@ The same arguments always give the same samples. Different functions draw indepe
 samples from one seed, so ``noise(n)`` and ``discharges(n)`` share no noise.
 """
 
+from pdfast.simulate._cable import cable
 from pdfast.simulate._factory import calibrator, ramp
 from pdfast.simulate._loops import pairs
 from pdfast.simulate._machines import MACHINES
@@ -19,6 +20,7 @@ __all__ = [
     "SITES",
     "TRIGGER",
     "Simulation",
+    "cable",
     "calibrator",
     "direct_voltage",
     "discharges",

@@ -61,7 +61,12 @@ def test_the_page_has_the_place_both_charges_and_the_pictures(tmp_path):
     diagnosis = located(1000, [0, 430], pc_per_unit=calibration(1000), joints_m=[430])
     pdfast.write_report(tmp_path / "page.html", diagnosis)
     page = (tmp_path / "page.html").read_text("utf-8")
-    for words in ("from outside the cable", "measured at the near end", "at the defect", "Sizes against distance"):
+    for words in (
+        "from outside the cable",
+        "measured at the near end",
+        "at the defect",
+        "Sizes against distance",
+    ):
         assert words in page
     assert page.count("The mean pulse and its echoes") == 2
 

@@ -72,7 +72,10 @@ OUTSIDE, INSIDE = ((0.6, 1, 0.7), (60, 100, 0)), ((1, 0.8, 2), (0, 40, 120))
 def test_what_reaches_the_gate_first_is_outside():
     diagnosis = diagnose(recording(OUTSIDE), gate="GATE")
     assert [part.channel for part in diagnosis.channels] == ["S1", "S2"]
-    assert (diagnosis.verdict.outcome, "outside" in diagnosis.channels[0].verdict.reason) == ("clear", True)
+    assert (diagnosis.verdict.outcome, "outside" in diagnosis.channels[0].verdict.reason) == (
+        "clear",
+        True,
+    )
     assert all(source.place.is_outside for source in diagnosis.sources)
 
 

@@ -15,9 +15,7 @@ def save(folder, voids, corona, unsynchronised=()):
     folder.mkdir(exist_ok=True)
     for panel, gains in enumerate(zip(voids, corona, strict=True), 1):
         made = [
-            simulate.record(
-                600_000, fs=5e6, discharges=100 * (gain > 0), kinds=kind, seed=panel
-            )
+            simulate.record(600_000, fs=5e6, discharges=100 * (gain > 0), kinds=kind, seed=panel)
             for gain, kind in zip(gains, ("internal", "corona"), strict=True)
         ]
         channels = {f"L{n + 1}": (gains[n] or 0.1) * made[n].signal for n in range(2)}

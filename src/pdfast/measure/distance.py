@@ -270,7 +270,7 @@ def _by_speed(cable: Cable, mean: Floats, noise: float) -> tuple[float, float]:
 
 
 def _charge_gain(cable: Cable, line: Line, share: float, band: Band) -> float:
-    """What the meter reads of a pulse at the near end, over what it reads of one from this place."""
+    """What the meter reads of a pulse at the near end, over its reading of one from this place."""
     size = fast_size(round(max(8 * cable.round_trip, 8 * cable.fs / band[0])))
     size = min(size, 2**17)
     hertz = np.maximum(fft.rfftfreq(size, 1 / cable.fs), 1e-3)

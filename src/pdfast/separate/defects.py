@@ -16,7 +16,11 @@ from pdfast.separate.clusters import FEWEST_PULSES
 _EVIDENCE = 12  # the logarithm of the likelihood ratio for an echo that only some pulses have
 _ECHO_WITHIN, _STRAY = 0.15, 1e-3  # An echo varies by this share. Other pulses leave heavy tails.
 _EXAMINED, _NOISE_PLACES, _ROUNDS, _MOST_SPLITS = 512, 7, 12, 6
-_SAME_PLACE, _FRAGMENT = 0.003, 25  # of the length; and pulses
+_SAME_PLACE = 0.003  # of the length
+_FRAGMENT, _RIM = (
+    25,
+    0.05,
+)  # A part under this count, or this share of another, joins it at its place.
 
 
 def defects_of(groups: Sequence[Indices], measurement: Measurement) -> list[tuple[int, Indices]]:
@@ -31,7 +35,11 @@ def defects_of(groups: Sequence[Indices], measurement: Measurement) -> list[tupl
         is_loose = len(rows) < max(len(groups[number]) / 2, _FRAGMENT)
         for index, (own, theirs, there) in enumerate(wholes):
             apart = abs(place.distance_m - there.distance_m) - place.error_m - there.error_m
-            if (not apart > slack) if own == number else (is_loose and apart <= slack):
+            if (
+                (not apart > slack)
+                if own == number
+                else ((is_loose or len(rows) < _RIM * len(theirs)) and apart <= slack)
+            ):
                 wholes[index] = own, np.union1d(theirs, rows), there
                 break
         else:

@@ -43,6 +43,7 @@ add_library(pdfast_kernels STATIC
   src/cpp/search/search.cpp
   src/cpp/simd/dispatch.cpp
   src/cpp/sources/density.cpp
+  src/cpp/sync/edges.cpp
   src/cpp/sync/sync.cpp
   src/cpp/sync/tracker.cpp
   src/cpp/sync/wave.cpp

@@ -42,7 +42,7 @@ def sync(x, *knots):
     return np.sqrt(2) * rms * np.sin(2 * np.pi * 50 * time)
 
 
-def against_the_limit(x, voltage=None, **options):
+def against_the_limit(x, voltage=None, /, **options):
     voltage = sync(x) if voltage is None else voltage
     options = {"pc_per_unit": calibration(), "limit_pc": 100} | options
     return diagnose(x, fs=FS, sync=voltage, **options)

@@ -99,6 +99,9 @@ struct TraceKernels {
 
   float (*largest_magnitude)(const float* x, std::size_t count);
 
+  // The least and the greatest of one value or more.
+  void (*range)(const float* x, std::size_t count, float* low, float* high);
+
   // The first sample of a row that is NaN or reaches `limit` in magnitude, or the row's length.
   std::size_t (*first_beyond)(const Samples& x, std::size_t row, double limit);
 };

@@ -292,6 +292,15 @@ constexpr double kMostEven = 0.07, kMostEvenOfSquare = 0.19, kSquareShare = 0.9;
 // this many times its swing. A surge does not count if this share of the time was followed.
 constexpr double kLeastOverOffset = 0.005, kMostWander = 3, kFollowedShare = 0.75;
 
+// The sync's level is its mean over this time, in which a ripple of 50 Hz cancels.
+constexpr double kLevelSeconds = 0.02;
+
+// Edges are sought in cells of about this time, and blocks of this many. In an edge the voltage
+// moves by this many times what is usual in its block, and by this share of its span so far.
+constexpr double kEdgeCellSeconds = 5e-7;
+constexpr std::size_t kEdgeBlockCells = 256;
+constexpr float kEdgeOverUsual = 5, kEdgeShare = 0.02f;
+
 // A direct voltage has a ripple of up to this share, from peak to peak.
 constexpr double kMostRipple = 0.2;
 

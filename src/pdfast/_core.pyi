@@ -14,6 +14,7 @@ DISCARD_TEXT_ADDRESS: int
 HARMONICS: int
 LOBE_HARMONICS: tuple[int, ...]
 MANY_CYCLES: int
+LEVEL_SECONDS: float
 MAINS_RANGE_HZ: tuple[float, float]
 SLOWNESSES: tuple[float, ...]
 SEARCH_SPANS: tuple[int, int, int]  # samples: a span, the shortest, and a margin
@@ -122,7 +123,9 @@ class Acquirer:
     settled_to: int
     phases_known_to: float
 
-    def __init__(self, fs: float, plans: Sequence[SignalPlan], sync_fs: float, /) -> None: ...
+    def __init__(
+        self, fs: float, plans: Sequence[SignalPlan], sync_fs: float, voltage: str = "ac"
+    ) -> None: ...
     # Gives whether there is anything to collect, or the phases or the triggers have come further.
     def feed(self, frames: _Reals, sync: _Reals | None, ends: bool, threads: int, /) -> bool: ...
     def copy(self) -> Acquirer: ...
@@ -136,6 +139,8 @@ class Acquirer:
     # Gives the phase in degrees, and the RMS.
     def sync_at(self, frames: _Integers, samples: _Reals, /) -> tuple[_Doubles, _Doubles]: ...
     # Gives a row for each frame, and one for each cycle.
+    # Gives the levels, and the edges.
+    def sync_levels(self) -> tuple[_Columns, _Columns]: ...
     def sync_columns(self) -> tuple[_Columns, _Columns]: ...
 
 # Gives the filtered rows at the halved rate.

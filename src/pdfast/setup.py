@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
-from pdfast._arguments import number, thread_count
+from pdfast._arguments import number, thread_count, whole_number
 from pdfast._atomic import FilePath
 from pdfast.data.cutting import Trigger, check_trigger
 from pdfast.data.recording import check_layout, checked_rate
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Channel = int | str
 Channels = Channel | Sequence[Channel]
+VoltageKind = Literal["ac", "dc", "impulse"]
 
 # The options that say how to read a file and find its pulses.
 CUTTING = (
@@ -52,11 +53,13 @@ class Setup:
     phases: FilePath | None = None
     # Finding pulses.
     channel: Channels | None = None
+    loops: Sequence[Channel] | None = None
     trigger: Trigger = "auto"
     window: int | None = None
     model: "PulseModel | None" = None
     threads: int | None = None
     # The voltage.
+    voltage: VoltageKind | None = None
     sync: Any = None
     mains: float | None = None
     divider: float = 1
@@ -75,6 +78,7 @@ class Setup:
     limit_pc: float | None = None
     test_voltage_v: float | None = None
     hold_s: float | None = None
+    allowed_pulses: int = 0
     # The report.
     asset: str = ""
     customer: str = ""
@@ -96,6 +100,7 @@ class Setup:
         for name, needed in (("hold_s", "test_voltage_v"), ("test_voltage_v", "limit_pc")):
             if getattr(self, name) is not None and getattr(self, needed) is None:
                 raise ValueError(f"{name} is part of a test, and needs {needed} too")
+        self._check_voltage()
         offsets = np.ravel(np.asarray(self.phase_offset, object)).tolist()
         checked = {
             "fs": checked_rate(self.fs),
@@ -108,6 +113,23 @@ class Setup:
             checked[name] = None if (value := getattr(self, name)) is None else number(value, name)
         for name, value in (checked | self._geometry()).items():
             object.__setattr__(self, name, value)
+
+    def _check_voltage(self) -> None:
+        if self.voltage not in (None, *get_args(VoltageKind)):
+            raise ValueError(f"voltage must be 'ac', 'dc' or 'impulse', not {self.voltage!r}")
+        if self.voltage in ("dc", "impulse") and (self.mains or np.any(self.phase_offset)):
+            raise ValueError(f"mains and phase_offset do not go with voltage={self.voltage!r}")
+        if whole_number(self.allowed_pulses, "allowed_pulses", 0) and (
+            self.limit_pc is None or self.voltage in ("ac", "impulse")
+        ):
+            raise ValueError("allowed_pulses is part of a test with limit_pc under direct voltage")
+        if self.loops is not None:
+            if isinstance(self.loops, str) or np.shape(self.loops) != (2,):
+                raise ValueError(f"loops takes two channels, not {self.loops!r}")
+            if self.channel is not None or self.cable_m or self.sensors_m:
+                raise ValueError("loops does not go with channel, cable_m or sensors_m")
+            if self.model and self.model.channel_count != 2:
+                raise ValueError("loops takes no model, or one that was trained on two loops")
 
     def _geometry(self) -> dict[str, Any]:
         length, speed, sensors = self.cable_m, self.wave_speed, self.sensors_m

@@ -77,6 +77,11 @@ def test_defects_of_one_shape_are_told_apart():
     assert [source.magnitudes.count for source in found] == pytest.approx([70] * 3, abs=6)
 
 
+def test_defects_that_lie_close_are_told_apart():
+    found = discharges(located(1000, [500, 515]))
+    assert [source.distance_m for source in found] == pytest.approx([500, 515], abs=0.5)
+
+
 def test_echoes_under_the_noise_add_up():
     made = simulate.cable(9000, [700], seconds=0.4, noise=4e-3)
     diagnosis = located(9000, [700], made)
@@ -161,6 +166,7 @@ def test_frames_that_the_pulses_triggered_are_located():
         ({"joints_m": [5]}, "needs cable_m"),
         ({"wave_speed": SPEED}, "goes with cable_m or sensors_m"),
         ({"cable_m": 2000, "pc_per_unit": 1000}, "times the speed of light"),
+        ({"cable_m": 1000, "pc_per_unit": 1000, "wave_speed": 2.5e8}, "check both"),
         ({"cable_m": 100, "pc_per_unit": 1000}, "times the speed of light"),
         (
             {

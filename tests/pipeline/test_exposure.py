@@ -127,7 +127,7 @@ def test_a_rectifier_that_drifts_and_wanders_is_not_found(seed, wander):
 def test_direct_voltage_is_not_cleared_by_its_ripple_or_by_a_line_reference(seed):
     made = simulate.direct_voltage(seed=seed)
     ripple, reference = diagnosed(made).verdict, diagnosed(made, sync=made.sync - 3).verdict
-    assert (ripple.outcome, "a steady level" in ripple.reason) == ("unknown", True)
+    assert (ripple.outcome, "a longer wait" in ripple.reason) == ("suspected", True)
     assert (reference.outcome, "a longer wait" in reference.reason) == ("unknown", True)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from pdfast import Recording, Scanner, diagnose
 
@@ -83,6 +84,17 @@ def test_what_reaches_the_gate_first_is_outside():
 def test_what_leaks_to_the_gate_stays_even_among_outside_pulses_of_its_shape(others):
     [source] = discharges(diagnose(recording(INSIDE, *others), gate="GATE"))
     assert (source.channel, source.magnitudes.count) == ("S1", pytest.approx(80, abs=4))
+
+
+def test_a_leak_to_a_faster_gate_is_not_first():
+    made = recording(((1, 0, 0.5), (0, 0, 20)))
+    made.samples[0, 0] = sosfilt(
+        butter(2, (1e5, 1e6), "bandpass", fs=FS, output="sos"), 30 * made.samples[0, 0] ** 3 / 3600
+    )
+    made.samples[0, 0] += np.random.default_rng(2).normal(0, 0.05, made.samples.shape[2])
+    diagnosis = diagnose(made, gate="GATE", channel="S1")
+    assert not any(source.place.is_outside for source in diagnosis.sources)
+    assert diagnosis.verdict.outcome == "found"
 
 
 def test_pulses_too_small_for_the_gate_raise_the_stated_sensitivity():

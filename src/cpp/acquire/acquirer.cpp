@@ -24,8 +24,8 @@ std::vector<Pulse> of_two_loops(const std::vector<Pulse>& first, const std::vect
 }  // namespace
 
 Acquirer::Acquirer(const KernelSet& kernels, double fs, const std::vector<SignalPlan>& plans,
-                   double sync_fs)
-    : kernels_(&kernels), fs_(fs ? fs : kUsualRate), sync_fs_(sync_fs), scales_(fs_) {
+                   double sync_fs, VoltageKind kind)
+    : kernels_(&kernels), fs_(fs ? fs : kUsualRate), sync_fs_(sync_fs), kind_(kind), scales_(fs_) {
   for (const SignalPlan& plan : plans) {
     signals.push_back({plan, PulseTable(plan.channels.size(), plan.window, plan.place)});
     for (const size_t channel : plan.channels) held_[channel];
@@ -50,7 +50,7 @@ std::vector<Acquirer::Progress> Acquirer::new_progress() const {
 void Acquirer::feed(const std::vector<Chunk>& chunks, bool ends, const Execution& execution) {
   Work work;
   std::vector<Job> jobs;
-  if (sync_fs_) syncs.resize(frame_ + chunks.size(), Sync(sync_fs_));
+  if (sync_fs_) syncs.resize(frame_ + chunks.size(), Sync(sync_fs_, kind_));
   for (size_t i = 0; i < chunks.size() && sync_fs_; ++i) {
     work.samples += chunks[i].sync ? double(chunks[i].sync->length) / 4 : 0;
     work.tasks.push_back([&, i, frame = frame_ + i](Workspace& workspace) {
@@ -111,7 +111,11 @@ size_t Acquirer::settled_to() const {
 }
 
 size_t Acquirer::entries() const {
-  size_t count = syncs.empty() ? 0 : syncs.back().tracker().cycles().size();
+  size_t count = 0;
+  for (const Sync& sync : syncs) {
+    count += std::max(sync.tracker().cycles().size(), sync.levels.size());
+    count += sync.edges ? sync.edges->edges.size() : 0;
+  }
   for (const Signal& signal : signals) count += signal.coverage.gaps.size();
   return count;
 }

@@ -47,7 +47,7 @@ class Acquirer {
  public:
   // A rate of 0 is unknown. With a `sync_fs`, every chunk has a sync at that rate.
   Acquirer(const KernelSet& kernels, double fs, const std::vector<SignalPlan>& plans,
-           double sync_fs);
+           double sync_fs, VoltageKind kind);
 
   // The first chunk goes on with the frame that is open. If it `ends` that, whole frames may
   // follow. After an exception, the acquirer is of no further use.
@@ -62,7 +62,7 @@ class Acquirer {
   // The same for phases that could still change, in samples of the sync.
   double phases_known_to() const { return syncs.empty() ? 0 : syncs.back().known_until(); }
 
-  // How many entries it holds of the kinds that grow with time: cycles and gaps.
+  // How many entries it holds of the kinds that grow with time: cycles, levels, edges and gaps.
   size_t entries() const;
 
   size_t tick() const { return scales_.tick; }
@@ -117,6 +117,7 @@ class Acquirer {
 
   const KernelSet* kernels_;
   double fs_, sync_fs_;
+  VoltageKind kind_;
   SearchScales scales_;
   size_t frame_ = 0,
          frame_length_ = 0;  // the number of the open frame; the length of the one before

@@ -42,7 +42,8 @@ void PulseTable::choose_window(size_t frame_length) {
   if (window_) return;
   std::sort(lengths_.begin(), lengths_.end());
   const size_t length = lengths_.empty() ? 0 : lengths_[lengths_.size() * 3 / 4];
-  window_ = power_of_two(2 * double(length), kNarrowestWindow, kWidestWindow);
+  window_ = power_of_two(2 * double(length),
+                         std::clamp(4 * place_, kNarrowestWindow, kWidestWindow), kWidestWindow);
   window_ = std::clamp<size_t>(frame_length, 1, window_), place_ = window_ / 4;
   for (const Waiting& pulse : std::exchange(waiting_, {})) {
     const HeldChannel held[] = {{pulse.loops[0].row(), pulse.origin},

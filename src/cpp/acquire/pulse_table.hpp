@@ -15,7 +15,8 @@ struct PulseRow {
 
 class PulseTable {
  public:
-  // `place` is that of the crest in a window. With a window of 0, the first pulses choose one.
+  // `place` is that of the crest in a window. With a window of 0, the first pulses choose one,
+  // of at least four times that.
   PulseTable(size_t loops, size_t window, size_t place)
       : loops_(loops), window_(window), place_(place) {}
 

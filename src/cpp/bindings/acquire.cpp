@@ -19,9 +19,13 @@ SignalPlan signal_plan(std::vector<size_t> channels, size_t window, size_t place
   return {std::move(channels), window, place, level, is_judged, meter, traces};
 }
 
-Acquirer make_acquirer(double fs, const std::vector<SignalPlan>& plans, double sync_fs) {
+Acquirer make_acquirer(double fs, const std::vector<SignalPlan>& plans, double sync_fs,
+                       const std::string& voltage) {
   require(fs >= 0 && sync_fs >= 0 && std::isfinite(fs + sync_fs), "a rate is out of range");
-  return {*active_instruction_set().kernels, fs, plans, sync_fs};
+  const VoltageKind kind = voltage == "dc"        ? VoltageKind::direct
+                           : voltage == "impulse" ? VoltageKind::impulse
+                                                  : VoltageKind::alternating;
+  return {*active_instruction_set().kernels, fs, plans, sync_fs, kind};
 }
 
 // `frames` is (frames, channels, samples), and `sync` is (frames, 1, its own samples). Gives
@@ -130,6 +134,31 @@ py::tuple sync_at(const Acquirer& acquirer, const Integers& frames, const Double
   return py::make_tuple(degrees, rms);
 }
 
+py::tuple sync_levels(const Acquirer& acquirer) {
+  struct FramedLevel : Level {
+    size_t frame;
+  };
+  struct FramedEdge : Edge {
+    size_t frame;
+  };
+  std::vector<FramedLevel> levels;
+  std::vector<FramedEdge> edges;
+  for (size_t frame = 0; frame < acquirer.syncs.size(); ++frame) {
+    const Sync& sync = acquirer.syncs[frame];
+    for (const Level& level : sync.levels) levels.push_back({level, frame});
+    for (size_t i = 0; sync.edges && i < sync.edges->edges.size(); ++i)
+      edges.push_back({sync.edges->edges[i], frame});
+  }
+  using L = FramedLevel;
+  using E = FramedEdge;
+  return py::make_tuple(
+      py::dict("frame"_a = column(levels, &L::frame), "until"_a = column(levels, &L::until),
+               "count"_a = column(levels, &L::count), "sum"_a = column(levels, &L::sum),
+               "low"_a = column(levels, &L::low), "high"_a = column(levels, &L::high)),
+      py::dict("frame"_a = column(edges, &E::frame), "sample"_a = column(edges, &E::sample),
+               "step"_a = column(edges, &E::step), "peak"_a = column(edges, &E::peak)));
+}
+
 py::tuple sync_columns(const Acquirer& acquirer) {
   struct Summary {
     int fault;
@@ -189,7 +218,8 @@ void bind_acquire(py::module_& module) {
   py::register_local_exception<BadSample>(module, "BadSample", PyExc_ValueError);
   py::class_<SignalPlan>(module, "SignalPlan").def(py::init(&signal_plan));
   py::class_<Acquirer>(module, "Acquirer")
-      .def(py::init(&make_acquirer))
+      .def(py::init(&make_acquirer), "fs"_a, "plans"_a, "sync_fs"_a, "voltage"_a = "ac")
+      .def("sync_levels", sync_levels)
       .def("feed", feed)
       .def("copy", [](const Acquirer& self) { return self; })
       .def("finish",
@@ -207,6 +237,7 @@ void bind_acquire(py::module_& module) {
       .def_property_readonly("phases_known_to", &Acquirer::phases_known_to);
   module.def("wave_share", wave_share);
   module.attr("SEARCH_SPANS") = py::make_tuple(kSpan, kShortestSpan, kSpanMargin);
+  module.attr("LEVEL_SECONDS") = kLevelSeconds;
   module.attr("MAINS_RANGE_HZ") = py::make_tuple(kLowestMainsHz, kHighestMainsHz);
   module.attr("SLOWNESSES") = py::make_tuple(kSlownesses[0], kSlownesses[1], kSlownesses[2]);
 }

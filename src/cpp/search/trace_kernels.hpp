@@ -299,8 +299,17 @@ inline float largest_magnitude(const float* x, size_t count) {
   return largest_lane(max(max(most[0], most[1]), max(most[2], most[3])));
 }
 
+inline void value_range(const float* x, size_t count, float* low, float* high) {
+  Vec<float> least = splat(x[0]), most = least;
+  for (size_t n = 0; n < count; n += kFloats) {
+    const Vec<float> v = lane_numbers<float>() < float(count - n) ? load(x + n) : splat(x[0]);
+    least = min(v, least), most = max(v, most);
+  }
+  *low = -largest_lane(-least), *high = largest_lane(most);
+}
+
 constexpr TraceKernels kTraceKernels{
-    subtract_line, order_statistics<>, row_medians<>, row_means, dot,
-    filter,        largest_magnitude,  first_beyond};
+    subtract_line, order_statistics<>, row_medians<>, row_means,   dot,
+    filter,        largest_magnitude,  value_range,   first_beyond};
 
 }  // namespace pdfast::PDFAST_ISA

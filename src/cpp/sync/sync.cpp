@@ -4,11 +4,27 @@
 
 namespace pdfast {
 
-Sync::Sync(double fs) {
+Sync::Sync(double fs, VoltageKind kind) : has_phases_(kind == VoltageKind::alternating) {
   size_t before = 1;
   for (const double slowness : kSlownesses) {
     const size_t factor = size_t(std::clamp(fs * slowness / kSyncRate / double(before), 1.0, 1e9));
     stages_.push_back({factor, Tracker(fs, before *= factor, slowness)});
+  }
+  means_a_level_ =
+      size_t(std::max(std::round(kLevelSeconds * fs / double(stages_[0].factor)), 1.0));
+  if (kind == VoltageKind::impulse) edges.emplace(fs);
+}
+
+void Sync::add_to_levels(const std::vector<double>& means) {
+  for (size_t i = 0; i < means.size();) {
+    if (levels.empty() || levels.back().count == means_a_level_)
+      levels.push_back({levels.empty() ? 0 : levels.back().until});
+    Level level = levels.back();
+    for (; i < means.size() && level.count < means_a_level_; ++i, ++level.count) {
+      level.sum += means[i], level.until += stages_[0].factor;
+      level.low = std::min(level.low, means[i]), level.high = std::max(level.high, means[i]);
+    }
+    levels.back() = level, low_ = std::min(low_, level.low), high_ = std::max(high_, level.high);
   }
 }
 
@@ -43,17 +59,19 @@ void Sync::feed(Toolkit& tools, const Samples& row) {
                 sizeof(double)};
       if (&stage == &stages_[0]) {
         if (tools.trace.first_beyond(values, 0, kLargestSample) < means.size()) throw BadSample();
-        const Voltage voltage{means.data(), means.size()};
-        low_ = std::min(low_, voltage.low()), high_ = std::max(high_, voltage.high());
+        add_to_levels(means);
       }
+      if (!has_phases_) break;
       stage.tracker.feed(tools, means);
     }
   }
+  if (edges) edges->feed(tools.trace, row);
 }
 
 void Sync::close(Toolkit& tools) {
   const Samples rest = stages_[0].rest.row();
   if (tools.trace.first_beyond(rest, 0, kLargestSample) < rest.length) throw BadSample();
+  if (edges) edges->close(tools.trace);
   for (chosen_ = 0; chosen_ < stages_.size(); ++chosen_) {
     stages_[chosen_].tracker.close(tools);
     if (fault() == SyncFault::none) break;

@@ -1,6 +1,7 @@
 // The sync of one frame, as it arrives in chunks: its phase and its RMS at any sample.
 #pragma once
 
+#include "sync/edges.hpp"
 #include "sync/tracker.hpp"
 
 namespace pdfast {
@@ -9,9 +10,18 @@ struct PhaseAndRms {
   double degrees = NAN, rms = NAN;
 };
 
+// Under an alternating voltage it has phases, and under impulses edges. It always has a level.
+enum class VoltageKind { alternating, direct, impulse };
+
+// The mean and the range of the sync, up to this sample.
+struct Level {
+  size_t until = 0, count = 0;
+  double sum = 0, low = INFINITY, high = -INFINITY;
+};
+
 class Sync {
  public:
-  explicit Sync(double fs);
+  Sync(double fs, VoltageKind kind);
 
   void feed(Toolkit& tools, const Samples& row);
   void close(Toolkit& tools);
@@ -25,9 +35,13 @@ class Sync {
 
   // The phase of samples before this one will not change.
   double known_until() const {
+    if (!has_phases_) return INFINITY;
     return tracker().cycles().empty() ? 0 : tracker().cycles().back().until;
   }
   PhaseAndRms at(double sample) const;
+
+  std::vector<Level> levels;
+  std::optional<EdgeFinder> edges;
 
  private:
   // Each takes the means of `factor` values of the one before.
@@ -39,6 +53,10 @@ class Sync {
     std::vector<double> means_of(const TraceKernels& kernels, const Samples& row);
   };
 
+  void add_to_levels(const std::vector<double>& means);
+
+  bool has_phases_;
+  size_t means_a_level_;
   std::vector<Stage> stages_;
   size_t chosen_ = 0;
   bool is_closed_ = false;

@@ -49,7 +49,9 @@ class Acquirer:
             for indices, role in zip_longest(cuttings, purpose.roles)
         ]
         plans = [signal.plan for signal in self.signals]
-        self.engine = _core.Acquirer(recording.fs or 0, plans, voltage.fs if voltage else 0)
+        self.engine = _core.Acquirer(
+            recording.fs or 0, plans, voltage.fs if voltage else 0, setup.voltage or "ac"
+        )
         self._has_windows = any(signal.windows for signal in self.signals)
         self.fed = self._frame = self._start = 0
 

@@ -30,6 +30,8 @@ _FITTED_TRIPS, _GATE = (
     2.4,
     (0.55, 0.85),
 )  # The first pulse fades out over this part of a round trip.
+_OPEN_END, _ENDS_TRIED = 0.4, 4  # An echo of under this share, before its losses, is a joint's.
+_SAME_SPEED = 0.1
 _OPEN_WITHIN = 0.1  # The far end reflects all, to within this share, unless the echoes show more.
 
 
@@ -113,9 +115,18 @@ def cable_for(setup: Setup, scale: Scale, fs: float | None) -> Cable | None:
         raise ValueError("cable_m needs the sample rate (--fs)")
     joints = tuple(setup.joints_m)
     if isinstance(scale, Calibration) and (cable := _calibrated(scale, length, joints)):
+        if abs(cable.wave_speed / (setup.wave_speed or cable.wave_speed) - 1) > _SAME_SPEED:
+            raise ValueError(
+                f"the calibrator's echo gives {cable.wave_speed:.3g} m/s in {length:g} m, and "
+                f"wave_speed is {setup.wave_speed:.3g}: check both, and that the far end is open"
+            )
         return cable
     if setup.wave_speed is None:
-        lack = "the calibrator's pulses show no echo" if isinstance(scale, Calibration) else None
+        lack = (
+            "the calibrator's pulses show no echo of an open end"
+            if isinstance(scale, Calibration)
+            else None
+        )
         raise ValueError(
             f"cable_m needs wave_speed, since {lack or 'there is no calibration on this cable'}"
         )
@@ -148,33 +159,36 @@ def _calibrated(calibration: Calibration, length: float, joints: tuple[float, ..
         return None
     trace, crest = np.array(calibration.trace), len(calibration.trace) // 8
     fs, first = calibration.fs / 2**calibration.trace_halvings, first_lobe(trace, crest)
-    delay = _far_end(peaks_in(trace, first), first, length, fs)
-    if delay is None:
-        return None
-    more = _halvings(delay)
-    trip, before = delay / 2**more, max(round(delay / 2**more / 4), _MARGIN)
-    plan = _core.TracePlan(more, before, before + round(_FITTED_TRIPS * trip) + _MARGIN)
-    [halved] = traces_of(trace[None], [0], [first.crest], ([trace[first.crest]], [0]), plan)
-    line = _fitted(halved.astype(float), before, trip)
-    return Cable(length, joints, fs / 2**more, calibration.trace_halvings + more, trip, line)
+    for delay in _far_ends(peaks_in(trace, first), first, length, fs)[:_ENDS_TRIED]:
+        more = _halvings(delay)
+        trip, before = delay / 2**more, max(round(delay / 2**more / 4), _MARGIN)
+        plan = _core.TracePlan(more, before, before + round(_FITTED_TRIPS * trip) + _MARGIN)
+        [halved] = traces_of(trace[None], [0], [first.crest], ([trace[first.crest]], [0]), plan)
+        line = _fitted(halved.astype(float), before, trip)
+        if line.far * (1 + line.near) > _OPEN_END and line.far > _OPEN_END:
+            return Cable(
+                length, joints, fs / 2**more, calibration.trace_halvings + more, trip, line
+            )
+    return None
 
 
-def _far_end(peaks: list[Peak], first: Lobe, length: float, fs: float) -> float | None:
-    """The delay of the clearest echo. Refuses a length that does not fit it."""
-    delays = [float(peak.place - first.crest) for peak in peaks if peak.is_apart]
-    if not delays:
-        return None
+def _far_ends(peaks: list[Peak], first: Lobe, length: float, fs: float) -> list[float]:
+    """The delays that could be the far end's. Refuses a length that the largest echo belies."""
+    # A joint may reflect more sharply than the far end of a lossy cable, but less in all.
+    apart = sorted(
+        (peak for peak in peaks if peak.is_apart), key=lambda p: -p.height * p.width**0.75
+    )
+    delays = [float(peak.place - first.crest) for peak in apart]
     fitting = [delay for delay in delays if _SLOWEST < 2 * length * fs / delay / LIGHT_SPEED < 1]
-    # A joint may reflect more sharply than the far end. But one that is its multiple is a return.
     trips = fitting[0] / delays[0] if fitting else 0
-    if not fitting or (trips > 1.5 and abs(trips - round(trips)) < 0.03):
+    if delays and (not fitting or (trips > 1.5 and abs(trips - round(trips)) < 0.03)):
         speed = 2 * length * fs / delays[0]
         raise ValueError(
             f"the calibrator's echo comes after {quantity(delays[0] / fs, 's')}. In {length:g} m "
             f"that is {speed / LIGHT_SPEED:.2g} times the speed of light, which no cable has: "
             "check cable_m"
         )
-    return fitting[0]
+    return fitting
 
 
 def _fitted(trace: Floats, crest: int, trip: float) -> Line:

@@ -23,11 +23,16 @@ def signals_of(recording: Recording, setup: Setup) -> tuple[list[tuple[int, ...]
     """
     voltage, model = voltage_for(recording, setup.sync), setup.model
     taken = voltage.index if voltage else None
-    count, candidates = model.channel_count if model else 1, other_indices(recording, taken)
+    count, candidates = (
+        2 if setup.loops else model.channel_count if model else 1,
+        other_indices(recording, taken),
+    )
     gates = gate_indices(recording, setup)
     candidates = tuple(index for index in candidates if index not in gates)
     chosen: tuple[int, ...] = ()
-    if setup.channel is not None:
+    if setup.loops:
+        chosen = named_indices(recording, setup.loops, taken)
+    elif setup.channel is not None:
         chosen = named_indices(recording, setup.channel, taken)
         if count == 2 and chosen == (0,):
             chosen = candidates[:2]
@@ -42,6 +47,7 @@ def signals_of(recording: Recording, setup: Setup) -> tuple[list[tuple[int, ...]
             voltage = replace(voltage, origin="hum") if best in sensors else voltage
         chosen = chosen or sensors or tuple(index for index in rest if index != best)
     chosen = chosen or candidates
+    voltage = voltage and replace(voltage, kind=setup.voltage)
     if gates and (count == 2 or not chosen or {taken, *chosen} & set(gates)):
         raise ValueError("a gate is a channel of its own, beside single sensors and the sync")
     if count == 2 and len(chosen) != 2:

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.health import Faults, Health
+from pdfast.acquire.levels import LEVEL_HZ, Edges
 from pdfast.acquire.timeline import Timeline
 from pdfast.data.pulses import Floats, Pulses
+from pdfast.setup import VoltageKind
 
 PHASE_BINS = 72
 HARMONICS = 1 + np.arange(_core.HARMONICS)
@@ -55,10 +57,12 @@ class Observation:
         dropouts: the gaps in which samples were lost, and the frames that are missing.
         unrecorded_under: where a trigger chose what was recorded, the height that it took.
         is_continuous: whether the time between any two pulses was watched too.
-        is_direct: whether the sync is a level with no more than a ripple, as under direct voltage.
+        voltage_kind: "ac", "dc" or "impulse": as it was given, as the sync shows, or else "ac".
+        edges: under impulses, those of the sync.
         sync_fault: why a sync that was given shows no phase, or "".
         sync_clipped_share: of the sync's cycles, those whose crests are cut off or squashed.
         voltage: the RMS of the test voltage in each cycle; NaN where the sync is lost or clipped.
+            Under direct voltage it is the level, and under impulses their peak, in every 20 ms.
         meter: with a calibration in a band, the largest charge in pC of each millisecond or so.
         fingerprint: a hash of some of the samples.
     """
@@ -76,12 +80,22 @@ class Observation:
     dropouts: Timeline = field(default=Timeline.of(), repr=False)
     unrecorded_under: float = field(default=0, repr=False)
     is_continuous: bool = True
-    is_direct: bool = False
+    voltage_kind: VoltageKind = "ac"
+    edges: Edges | None = field(default=None, repr=False)
     sync_fault: str = ""
     sync_clipped_share: float = math.nan
     voltage: Trace = field(default=Trace(), repr=False)
     meter: Trace = field(default=Trace(), repr=False)
     fingerprint: int = field(default=0, repr=False)
+
+    @property
+    def voltage_figure(self) -> str:
+        """What a figure of the voltage is."""
+        return {"ac": "RMS", "dc": "DC", "impulse": "peak"}[self.voltage_kind]
+
+    def trace_hz(self, pulses: Pulses) -> float | None:
+        """How many values a second `voltage` has."""
+        return pulses.acquisition.mains_hz if self.voltage_kind == "ac" else LEVEL_HZ
 
     def later_by(self, seconds: float) -> Self:
         traces = {name: getattr(self, name) for name in ("voltage", "meter")}

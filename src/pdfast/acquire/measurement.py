@@ -17,6 +17,7 @@ from pdfast.data.measures import Columns
 from pdfast.data.pulses import TRUE_PHASES, Acquisition, Floats, Pulses
 from pdfast.io.units import in_volts
 from pdfast.models.scores import SAMPLE, Scored
+from pdfast.setup import VoltageKind
 
 Indices = NDArray[np.intp]
 
@@ -50,6 +51,28 @@ def _spread(rows: Indices, most: float) -> Indices:
 
 
 @dataclass(frozen=True, eq=False)
+class OnEdges:
+    """Each pulse beside the edges of the voltage.
+
+    Attributes:
+        edge, after_s: the number of the last edge before each pulse, and the time since; or NaN.
+        is_ringing, is_rider: whether it is an edge's own ringing; or what was left of one.
+        examined, threshold: how many of those two were looked behind, and from which height.
+        scatter: the ratio by which the ringing of like edges in turn varies.
+        until_s: if the ringing outlasts its window, how long after its crest was examined.
+    """
+
+    edge: Indices
+    after_s: Floats
+    is_ringing: NDArray[np.bool_]
+    is_rider: NDArray[np.bool_]
+    examined: int = 0
+    threshold: float = 0
+    scatter: float = 1
+    until_s: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
 class Measurement:
     """One table of pulses, and what could have been seen.
 
@@ -61,6 +84,7 @@ class Measurement:
         windows: the events of a model whose windows are not the pulses.
         fold: the mains at which its times were folded.
         traces: with a cable, the long stretch after each pulse.
+        on_edges: under impulses, once the edges' own ringing is out of the pulses.
         is_gate, position_m: its role among several channels.
     """
 
@@ -75,6 +99,7 @@ class Measurement:
     windows: Table | None = field(default=None, repr=False)
     fold: MainsEstimate | None = field(default=None, repr=False)
     traces: Traces | None = field(default=None, repr=False)
+    on_edges: OnEdges | None = field(default=None, repr=False)
     is_gate: bool = False
     position_m: float = math.nan
 
@@ -88,7 +113,17 @@ class Measurement:
 
     @property
     def needs_phases(self) -> bool:
-        return not self.pulses.acquisition.phase_from and not self.observation.is_direct
+        return not self.pulses.acquisition.phase_from and self.observation.voltage_kind == "ac"
+
+    def under(self, kind: VoltageKind | None) -> Self:
+        """With the kind of voltage that a set-up gives, which holds with no sync too."""
+        if kind == "impulse" and self.observation.edges is None:
+            raise ValueError("voltage='impulse' takes the impulses as the sync (--sync)")
+        return (
+            replace(self, observation=replace(self.observation, voltage_kind=kind))
+            if kind
+            else self
+        )
 
     def examples(self, rows: Indices, most: float = math.inf) -> Pulses:
         return self.kept.of(self.pulses, rows, most)
@@ -109,6 +144,8 @@ class Measurement:
             divider=divider, voltage_unit="V" if in_volts(unit) else unit, phase_offset=offset_deg
         )
         own = pulses.acquisition
+        edges = self.observation.edges
+        edges = None if edges is None else edges.scaled(float(_volts(np.ones(1), own)[0]))
         if self.windows is not None:  # The table is this measurement's own.
             to_own_voltage(self.windows, own)
         return replace(
@@ -117,7 +154,9 @@ class Measurement:
                 phase_deg=_lagging(pulses.phase_deg, own), voltage_v=_volts(pulses.voltage_v, own)
             ),
             ticks=ticks and replace(ticks, phase_deg=_lagging(ticks.phase_deg, own)),
-            observation=replace(self.observation, voltage=Trace(when, _volts(rms, own))),
+            observation=replace(
+                self.observation, voltage=Trace(when, _volts(rms, own)), edges=edges
+            ),
         )
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pdfast.acquire import shapes
 from pdfast.acquire.measurement import Examples, Indices
+from pdfast.acquire.mirror import mirror_figures
 from pdfast.data.clipping import clipped_pulses, is_near_end
 from pdfast.data.measures import Columns, figures_of, joined_columns, measure, shuffled_keys
 from pdfast.models.scores import SAMPLE
@@ -34,15 +35,22 @@ class PulseTable:
 
     Args:
         place: that of the crest in a window, or None for a quarter of the way along.
-        has_shapes, has_spreads: whether to work out shapes; and lengths and bandwidths.
+        has_shapes, has_spreads, has_mirror: whether to work out shapes; lengths and bandwidths; and
+            how far two loops mirror each other.
         is_bounded: whether to keep no more than `KEPT_SAMPLES` of waveforms.
     """
 
     def __init__(
-        self, place: int | None, *, has_shapes: bool, has_spreads: bool, is_bounded: bool
+        self,
+        place: int | None,
+        *,
+        has_shapes: bool,
+        has_spreads: bool,
+        has_mirror: bool,
+        is_bounded: bool,
     ) -> None:
         self._place, self._is_bounded = place, is_bounded
-        self._has_shapes, self._has_spreads = has_shapes, has_spreads
+        self._has_shapes, self._has_spreads, self._has_mirror = has_shapes, has_spreads, has_mirror
         self._rows: list[Columns] = []
         self._new: list[NDArray[Any]] = []  # the waveforms that have no figures yet
         self._new_count = self.count = 0
@@ -109,7 +117,7 @@ class PulseTable:
             figures["shape"] = shapes.shapes(waveforms, taps, neighbours)
         if self._has_spreads:
             figures["length"], figures["bandwidth"] = shapes.lengths_and_bandwidths(waveforms)
-        return figures
+        return figures | (mirror_figures(waveforms, taps) if self._has_mirror else {})
 
     def _candidates(self, rows: Columns, shape: shapes.Shapes, waveforms: NDArray[Any]) -> Columns:
         """The waveforms that are kept and these new ones, each in a class of like pulses."""

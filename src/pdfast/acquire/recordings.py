@@ -24,9 +24,10 @@ from pdfast.acquire.inputs import (
 )
 from pdfast.acquire.measurement import Examples, Measurement
 from pdfast.acquire.meter import Band, Readings
+from pdfast.acquire.mirror import mirror_figures
 from pdfast.acquire.roles import Role, roles_for
 from pdfast.acquire.signal import Purpose
-from pdfast.acquire.sync import FollowedSync, voltage_for
+from pdfast.acquire.sync import FollowedSync, Voltage, voltage_for
 from pdfast.acquire.traces import Traces
 from pdfast.acquire.windows import window_pulses, windows_of, with_clipping
 from pdfast.data.cutting import Cutting, common_peak_place
@@ -69,8 +70,19 @@ def measurements_of(content: Recording | Pulses, setup: Setup) -> list[Measureme
 
     acquirer = Acquirer(content, cuttings, voltage, setup, Purpose(roles=roles))
     acquirer.feed_recording()
-    _usable((take := acquirer.take()).sync)
+    take = acquirer.take()
+    if _has_edges_instead(take.sync, voltage, setup):
+        return measurements_of(content, replace(setup, voltage="impulse"))
+    _usable(take.sync)
     return take.measurements()
+
+
+def _has_edges_instead(sync: FollowedSync | None, voltage: Voltage | None, setup: Setup) -> bool:
+    """Whether a sync of no given kind, which shows no cycles and no level, shows impulses."""
+    if setup.voltage or not (voltage and sync and sync.fault and sync.kind == "ac"):
+        return False
+    edges = replace(voltage, kind="impulse").followed().edges
+    return edges is not None and edges.is_switched
 
 
 def pulses_of(
@@ -107,8 +119,8 @@ def pulses_of(
 
 
 def _usable(sync: FollowedSync | None) -> FollowedSync | None:
-    """A direct voltage has no cycles, and is no mistake."""
-    if sync and not sync.is_direct:
+    """Only an alternating voltage has to have cycles."""
+    if sync and sync.kind == "ac":
         sync.require_followed()
     return sync
 
@@ -149,7 +161,9 @@ def _of_pulses(
             shapes.neighbours_of(pulses.frame, pulses.sample, place) if is_searched else None
         )
         figures = figures_of(waveforms)
-        figures["shape"] = shapes.shapes(waveforms, shapes.background_filter(waveforms), neighbours)
+        taps = shapes.background_filter(waveforms)
+        figures |= mirror_figures(waveforms, taps) if setup.loops and not model else {}
+        figures["shape"] = shapes.shapes(waveforms, taps, neighbours)
     if model:
         sample = kept.spread_rows(len(pulses))
         scored = scored_pulses(model, pulses, *assess(model, pulses), sample, pulses[sample])
@@ -162,6 +176,11 @@ def _of_pulses(
     sensitivity = pulses.acquisition.floor or (
         float(np.quantile(sizes, 0.01)) if len(sizes) else math.nan
     )
+    observed = {}
+    if sync and recording:
+        observed = sync.observed(
+            frame_starts(recording), recording.samples.shape[2] / (recording.fs or 1)
+        )
     observation = Observation(
         health,
         faults_of(health, doubt_about(recording, pulses, over_range) if recording else None),
@@ -169,8 +188,7 @@ def _of_pulses(
         recorded=frames.recorded_with(pulses),
         unrecorded_under=sensitivity,
         is_continuous=not is_gated,
-        is_direct=bool(sync and sync.is_direct),
-        sync_clipped_share=sync.clipped_share if sync else math.nan,
+        **observed,
         meter=Trace() if isinstance(charges, str) else charges.meter,
     )
     ticks = frames.ticks_of(recording) if recording and is_gated else None
@@ -187,6 +205,8 @@ def _of_pulses(
 
 def _suited(pulses: Pulses, setup: Setup) -> Pulses:
     """Refuses pulses that were not cut as the model's training pulses were."""
+    if setup.loops and (pulses.waveforms is None or pulses.ndim != 3):
+        raise ValueError("loops takes the waveforms of two channels, and these pulses have none")
     if (model := setup.model) is None:
         return pulses
     if pulses.cutting is None or pulses.waveforms is None:

@@ -12,7 +12,7 @@ _DEVIATIONS, _LEAST = (
     5.5,
     2e-4,
 )  # An echo passes this many of the noise's, and this share of the crest.
-_MOST_PEAKS, _FEWEST_WIDTHS = 12, 12  # that are kept; and of an echo, that fit in the trace
+_MOST_PEAKS, _FEWEST_WIDTHS = 16, 12  # that are kept; and of an echo, that fit in the trace
 
 
 class Lobe(NamedTuple):
@@ -78,7 +78,7 @@ def peaks_in(trace: Floats, first: Lobe) -> list[Peak]:
         width *= 2
     peaks: list[Peak] = []
     for _, peak in sorted(found, reverse=True):
-        if all(abs(peak.place - other.place) > max(peak.width, other.width) for other in peaks):
+        if all(abs(peak.place - other.place) > min(peak.width, other.width) for other in peaks):
             peaks.append(peak)
     return peaks[:_MOST_PEAKS]
 

@@ -21,6 +21,8 @@ from pdfast.data.measures import Columns, joined_columns
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.setup import Setup
 
+_BEFORE_AN_EDGE = 64  # samples, at least
+
 
 class Purpose(NamedTuple):
     """What the caller wants of an acquirer, beside the pulses."""
@@ -80,10 +82,13 @@ class Signal:
         )
         self._place = None if is_chosen or cutting.trigger is None else cutting.peak_place
         self.is_searched = purpose.is_judged or not cutting.level
+        place = cutting.window // 4 if self._place is None else self._place
+        if is_chosen:  # An edge's ringing can be fitted only if the window holds most of it.
+            place = _BEFORE_AN_EDGE if setup.voltage == "impulse" else 0
         self.plan = _core.SignalPlan(
             indices,
             0 if is_chosen else cutting.window,
-            cutting.window // 4 if self._place is None else self._place,
+            place,
             cutting.level,
             purpose.is_judged,
             None if isinstance(self.meter, str) else self.meter.plan,
@@ -94,6 +99,7 @@ class Signal:
             self._place,
             has_shapes=purpose.is_judged,
             has_spreads=purpose.is_stream and setup.review is not None,
+            has_mirror=bool(setup.loops and not self.model),
             is_bounded=purpose.is_stream,
         )
         self._metered: list[Sequence[Columns]] = []

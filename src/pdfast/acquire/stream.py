@@ -46,7 +46,7 @@ class Stream:
             raise ValueError("a stream's sync is one of its channels=, or comes with each chunk")
         model, names = setup.model, _checked_names(channels)
         self._setup, self._names, self._keeps_all = setup, names, keeps_all
-        self.width = len(names) or (model.channel_count if model else 1)
+        self.width = len(names) or (2 if setup.loops else model.channel_count if model else 1)
         self._begin(None, has_sync=False)
         self._labels = model.label_names if model else events.UNJUDGED
         self.no_events = self._joined([(0, events.blank_events(0, self._labels))])
@@ -132,11 +132,18 @@ class Stream:
         units = () if names else (model.cutting_.unit if model else "",) * self.width
         recording = Recording(zeros, setup.fs, names, units=units)
         unnamed = (
-            {"channel": tuple(range(self.width))} if not names and setup.channel is None else {}
+            {"channel": tuple(range(self.width))}
+            if not (names or setup.loops) and setup.channel is None
+            else {}
         )
         signals, voltage = signals_of(recording, replace(setup, **unnamed))  # type: ignore[arg-type]
         if has_sync:
-            voltage = Voltage(zeros[0, :1], number(setup.fs, "for a sync, the sample rate fs"), "")
+            voltage = Voltage(
+                zeros[0, :1],
+                number(setup.fs, "for a sync, the sample rate fs"),
+                "",
+                kind=setup.voltage,
+            )
         cuttings = {indices: cutting_for(recording, indices, setup) for indices in signals}
         self._cuttings = {
             i: replace(c, channels=c.channels * bool(names)) for i, c in cuttings.items()

@@ -12,10 +12,12 @@ from pdfast import _core
 from pdfast._arguments import number, real_array, thread_count
 from pdfast.acquire.coverage import Trace
 from pdfast.acquire.inputs import holds_pulses, kernel_samples, require_finite
+from pdfast.acquire.levels import Edges, Levels
 from pdfast.data.measures import Columns
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.data.recording import Recording
 from pdfast.io import read
+from pdfast.setup import VoltageKind
 
 Sync = int | str | os.PathLike[str] | Recording | ArrayLike
 
@@ -45,6 +47,7 @@ class Voltage:
     index: int | None = None  # its channel, if it is one of the signal's recording
     origin: Literal["sync", "hum"] = "sync"
     is_guessed: bool = False
+    kind: VoltageKind | None = None  # as the set-up gives it
 
     @classmethod
     def of_channel(cls, recording: Recording, index: int) -> "Voltage":
@@ -54,7 +57,10 @@ class Voltage:
 
     def followed(self) -> "FollowedSync":
         """On its own, where no signal has to be searched."""
-        engine, frames = _core.Acquirer(0, [], self.fs), kernel_samples(self.samples)[:, None]
+        engine, frames = (
+            _core.Acquirer(0, [], self.fs, self.kind or "ac"),
+            kernel_samples(self.samples)[:, None],
+        )
         try:
             engine.feed(frames[:, :0], frames, True, thread_count(None))
         except _core.BadSample:
@@ -68,7 +74,8 @@ class FollowedSync:
 
     Attributes:
         fault: why it gives no phase in any frame, or "".
-        is_direct: whether it is a steady level other than 0, with no more than a ripple on it.
+        kind: as it was given; or "dc" for a level with no more than a ripple on it, and else "ac".
+        edges: under impulses, or None.
     """
 
     def __init__(self, engine: _core.Acquirer, voltage: Voltage) -> None:
@@ -77,13 +84,20 @@ class FollowedSync:
         self._followed = {name: column[frames["fault"] == 0] for name, column in frames.items()}
         first = frames["fault"][0] if len(frames["fault"]) else 1
         self.fault = "" if len(self._followed["fault"]) else _FAULTS[first]
-        self.is_direct = bool(len(frames["fault"]) and frames["is_direct"].all())
+        levels, edges = engine.sync_levels()
+        self._levels = Levels.of(levels, voltage.fs)
+        self.edges = Edges.of(edges, voltage.fs) if voltage.kind == "impulse" else None
+        is_direct = bool(len(frames["fault"]) and frames["is_direct"].all())
+        is_direct = is_direct or bool(self.fault and self._levels.is_direct)
+        self.kind: VoltageKind = voltage.kind or ("dc" if is_direct else "ac")
+        if is_direct and self.kind == "ac":  # Its ripple is no voltage on the equipment.
+            self.fault = _FAULTS[-1]
 
     def require_followed(self) -> None:
         if self.fault:
             raise ValueError(
-                f"the mains cannot be followed: {self.fault}. "
-                "Check the sync's channel and the sample rate, or go without it"
+                f"the mains cannot be followed: {self.fault}. Check the sync's channel and the "
+                "sample rate, give the kind of voltage (--voltage), or go without it"
             )
 
     @property
@@ -104,27 +118,49 @@ class FollowedSync:
         phase, rms = self._engine.sync_at(
             frame, sample * (self._voltage.fs / (fs or self._voltage.fs))
         )
+        if self.kind != "ac":
+            rms = self._volts(frame, sample / (fs or self._voltage.fs))
         return {
             "phase_deg": phase,
             "voltage_v": rms if self._voltage.origin == "sync" else rms * np.nan,
         }
 
     def synchronised(self, pulses: Pulses) -> Pulses:
-        """With their phases, if it gives any."""
-        if self.fault:
+        """With their phases and their voltages, if it gives any."""
+        if self.fault and self.kind == "ac":
             return pulses
-        voltage = self._voltage
+        voltage, levels = self._voltage, self._volts(self._levels.frame, self._levels.middle_s)
+        rms = self.rms if self.kind == "ac" else float(np.mean(levels)) if len(levels) else None
         return pulses.with_(**self.at(pulses.frame, pulses.sample, pulses.fs)).acquired(
-            phase_from=voltage.origin,
-            mains_hz=self.mains_hz,
-            sync_rms=self.rms if voltage.origin == "sync" else None,
+            phase_from="" if self.fault else voltage.origin,
+            mains_hz=None if self.fault else self.mains_hz,
+            sync_rms=rms if voltage.origin == "sync" else None,
             sync_name=voltage.name,
             sync_unit=voltage.unit,
             sync_guessed=voltage.is_guessed,
         )
 
-    def trace(self, starts: Floats, frame_s: float) -> Trace:
-        """The RMS in the middle of each cycle, of frames that start at these seconds."""
+    def _volts(self, frame: NDArray[np.int64], offset_s: Floats) -> Floats:
+        edges = self.edges
+        return (
+            self._levels.at(frame, offset_s) if edges is None else edges.peaks_at(frame, offset_s)
+        )
+
+    def observed(self, starts: Floats, frame_s: float) -> dict[str, Any]:
+        """Its part of an `Observation`, for frames that start at these seconds."""
+        return {
+            "voltage_kind": self.kind,
+            "sync_fault": self.fault * (self.kind == "ac"),
+            "sync_clipped_share": self.clipped_share if self.kind == "ac" else math.nan,
+            "voltage": self._trace(starts, frame_s),
+            "edges": self.edges,
+        }
+
+    def _trace(self, starts: Floats, frame_s: float) -> Trace:
+        """The RMS in the middle of each cycle; or in every 20 ms, the level or the edges' peak."""
+        if self.kind != "ac":
+            frame, middles = self._levels.frame, self._levels.middle_s
+            return Trace(np.nan_to_num(starts)[frame] + middles, self._volts(frame, middles))
         if self.fault:
             return Trace()
         frame, fs = self._cycles["frame"], self._voltage.fs

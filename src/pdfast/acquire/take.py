@@ -161,10 +161,7 @@ class Take:
             lost_s=(pulses.acquisition.searched - watched["watched"]) / fs,
             gaps_s=gaps_s,
             dropouts=Timeline.of(*gaps_s[gaps["is_still"] | gaps["is_lost"]].T),
-            is_direct=bool(sync and sync.is_direct),
-            sync_fault=sync.fault if sync and not sync.is_direct else "",
-            sync_clipped_share=sync.clipped_share if sync else math.nan,
-            voltage=sync.trace(self._starts, self._length / fs) if sync else Trace(),
+            **(sync.observed(self._starts, self._length / fs) if sync else {}),
             meter=Trace() if isinstance(charges, str) else charges.meter,
             fingerprint=zlib.crc32(watched["stretches"][::_HASHED_EVERY].tobytes()),
         )

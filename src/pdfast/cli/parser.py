@@ -274,6 +274,10 @@ def _numbers(text: str) -> list[float]:
         raise ArgumentTypeError(f"give numbers with commas between them, not {text!r}") from None
 
 
+def _pair(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def _positions(text: str) -> dict[str, float]:
     parts = [part.rpartition("=") for part in text.split(",")]
     try:
@@ -324,6 +328,9 @@ def _add_judging(parser: ArgumentParser) -> None:
         ),
         ("--test-voltage-v", "VOLTS", float, "the limit applies within 3%% of this RMS voltage"),
         ("--hold-s", "SECONDS", float, "which has to be held this long, after any pre-stress"),
+        ("--allowed-pulses", "N", int, "under direct voltage, so many may be over the limit"),
+        ("--voltage", "KIND", str.casefold, "ac, dc or impulse (default: what the sync shows)"),
+        ("--loops", "C,C", _pair, "an antenna's two loops, which a discharge inside mirrors"),
         ("--divider", "RATIO", float, "the test voltage over the sync's"),
         ("--phase-offset", "DEG,...", _numbers, "how far each channel's voltage lags the sync"),
         ("--cable-m", "METRES", float, "the cable's length, to locate each source by its echo"),

@@ -31,6 +31,8 @@ class Acceptance:
             for which it was held without a break.
         watched_s, excused_share: the time that the readings are of, and the share of it that a
             review has excused.
+        allowed_pulses, pulses_over, accumulated_pc: under direct voltage, the counts allowed and
+            seen over the limit, and the sum of the charges. `charge_pc` is then the largest pulse.
         hold: with a test voltage, that time's spans.
         stage, has_prestress: the capture's place in a test of several steps.
         is_quiet: whether it would pass, but for its voltage and its hold.
@@ -51,6 +53,9 @@ class Acceptance:
     held_s: float = math.nan
     watched_s: float = field(default=math.nan, repr=False)
     excused_share: float = field(default=0, repr=False)
+    allowed_pulses: int | None = field(default=None, repr=False)
+    pulses_over: int | None = field(default=None, repr=False)
+    accumulated_pc: float = field(default=math.nan, repr=False)
     hold: Timeline = field(default=Timeline.of(), repr=False)
     stage: Stage = field(default="", repr=False)
     has_prestress: bool = field(default=False, repr=False)
@@ -90,6 +95,10 @@ def gravest_test(tests: Sequence[Acceptance], places: Sequence[str] = ()) -> Acc
         charge_pc=most("charge_pc"),
         with_interference_pc=most("with_interference_pc"),
         background_pc=most("background_pc"),
+        pulses_over=None
+        if gravest.pulses_over is None
+        else max(test.pulses_over or 0 for test in tests),
+        accumulated_pc=most("accumulated_pc"),
         is_quiet=all(test.is_quiet for test in tests),
         excused_share=most("excused_share"),
         under_pc=most("under_pc") if max(tests, key=size).under_pc > 0 else math.nan,

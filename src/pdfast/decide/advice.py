@@ -29,9 +29,16 @@ GIVE_PHASE = (
     "Under direct voltage, compare with a recording at no voltage."
 )
 DIRECT = (
-    "Patterns take an alternating voltage. Compare the pulses' count and size with a recording at "
-    "no voltage, or check that this is the sync's channel."
+    "Under direct voltage, record some time with the voltage off too, with its level as the sync. "
+    "Or use the two loops of an antenna."
 )
+FOR_VOLTAGE = {
+    "dc": DIRECT,
+    "impulse": "Record again while the impulses rise from a low voltage: discharges set in, and "
+    "ringing and interference do not.",
+}
+UNDER = {"dc": "under direct voltage", "impulse": "under impulses"}
+WIDER_OR_LONGER = "Record again on a wider range, and with more edges."
 NO_LOAD = (
     "Check that this is a discharge sensor's channel. If it is, filter the mains out, or record at "
     "1 MS/s or more."

@@ -6,13 +6,14 @@ repeats itself.
 """
 
 import math
-from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pdfast._units import quantity
 from pdfast.acquire.coverage import LOBE_HARMONICS, Coverage
 from pdfast.acquire.folding import USUAL_MAINS_HZ
+from pdfast.decide.judgement import Judgement
+from pdfast.decide.supply import WITH_MEMORY, by_edges, by_level, by_loops
 from pdfast.decide.thresholds import (
     BURST,
     ENOUGH_EVENTS,
@@ -30,6 +31,7 @@ from pdfast.decide.thresholds import (
     OVER_LOAD,
     REPEATING_CYCLES,
     REPEATING_SHARE,
+    SLOWEST_MACHINE_HZ,
 )
 from pdfast.measure.behind import Behind
 from pdfast.measure.dependence import FIRM_LOG_P_MARGIN, Dependence
@@ -38,36 +40,21 @@ from pdfast.measure.lobes import SECOND_LOBE, Lobes
 from pdfast.measure.regularity import REGULAR_SHARE
 from pdfast.measure.scatter import FIXED_SHARE, STEADY_SCATTER, WIDE_SCATTER
 
-Nature = Literal["pd", "interference", "unclear"]
-NATURES = ("pd", "unclear", "interference")  # the gravest first
-
-# What an unclear source leaves open. With "faint" it lies under the stated sensitivity.
-Doubt = Literal[
-    "pattern",
-    "period",
-    "edges",
-    "model",
-    "no phase",
-    "untimed",
-    "few",
-    "faint",
-    "behind",
-    "memory",
-    "load",
-    "",
-]
-
-
-class Judgement(NamedTuple):
-    nature: Nature
-    reasons: tuple[str, ...]
-    doubt: Doubt = ""
-
 
 def judgement_of(
     source: Evidence, coverage: Coverage, model_exceeds_false_alarm_rate: bool
 ) -> Judgement:
-    facts = _facts(source)
+    """The kind of voltage only changes what a source is tested against."""
+    usual = _by_voltage(source, coverage, model_exceeds_false_alarm_rate)
+    return by_loops(source, source.loops, usual) if source.loops else usual
+
+
+def _by_voltage(
+    source: Evidence, coverage: Coverage, model_exceeds_false_alarm_rate: bool
+) -> Judgement:
+    facts, supply = _facts(source), source.supply
+    if supply and (judgement := by_edges(source, supply)):
+        return judgement
     known = {None: (), True: ("unlike the training noise",), False: ("like the training noise",)}
     if machine := machine_in(source):
         reasons = (machine, _sizes(source), *known[source.is_new])
@@ -80,6 +67,8 @@ def judgement_of(
         return Judgement("unclear", ("it may be a part of the slow wave", *facts), "load")
     if _is_discharge(source):
         return Judgement("pd", (*facts, *known[source.is_new]))
+    if supply and (judgement := by_level(source, supply)):
+        return judgement
     if source.is_new and model_exceeds_false_alarm_rate:
         return Judgement("unclear", (*facts, *known[True]), "model")
     if source.is_rare:
@@ -94,13 +83,22 @@ def judgement_of(
     if source.period_hz:
         return Judgement("unclear", facts, "period")
     if source.memory >= MEMORY:
-        return Judgement("unclear", (*facts, "a longer wait gives a larger pulse"), "memory")
-    if _is_even(source):
+        return Judgement("unclear", (*facts, WITH_MEMORY), "memory")
+    if _is_even(source) and not supply:
         return Judgement("interference", facts)
+    if (
+        coverage.voltage_kind == "impulse"
+        and source.events >= ENOUGH_EVENTS
+        and not source.edge_role
+    ):
+        return Judgement("interference", ("at any time after the voltage's edges",))
     if source.is_new and (is_faint(source, coverage) or math.isnan(coverage.sensitivity)):
         return Judgement("interference", ("no more than the model's false alarms",))
     if is_faint(source, coverage) and source.events <= MOST_STRAYS:
         return Judgement("unclear", (*facts, "faint"), "faint")
+    if supply:
+        events = f"{source.events:,} events" if source.events > 1 else "one event"
+        return Judgement("unclear", (f"{events} that nothing explains",), "unexplained")
     if source.phased >= LEAST_PHASED or source.is_new:
         return Judgement("unclear", facts, "few")
     is_timed = source.cycles is not None and coverage.unwatched_deg < 180
@@ -143,6 +141,9 @@ def machine_in(source: Evidence) -> str:
     """What shows a machine behind the source, or "" if nothing does."""
     regularity, lobes = source.regularity, source.lobes
     if source.events < FEWEST_EVENTS or not source.scatter < WIDE_SCATTER:
+        return ""
+    # Under direct voltage a void can discharge like a clock, but more slowly than the mains.
+    if source.edge_role or (source.supply and not source.supply.rate_hz >= SLOWEST_MACHINE_HZ):
         return ""
     if regularity.on_lines >= REGULAR_SHARE:
         lines = f"{regularity.lines} narrow line{'s' * (regularity.lines > 1)}"
@@ -211,7 +212,8 @@ def _facts(source: Evidence) -> tuple[str, ...]:
     """What an engineer can check against the source's plots."""
     dependence, lobes = source.dependence, source.lobes
     if not (dependence and lobes):
-        return (_without_pattern(source),)
+        is_plain = source.supply and not (source.period_hz or source.follows_others)
+        return () if is_plain else (_without_pattern(source),)
     times = {1: "once", 2: "twice"}.get(dependence.harmonic, f"{dependence.harmonic} times")
     shape = f"{dependence.quantity} varies {times} in each cycle"
     facts = [shape if dependence.is_whole else f"{shape}, in a part of the capture"]

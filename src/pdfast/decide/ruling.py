@@ -50,6 +50,7 @@ class Channel:
     least: float  # in that unit: no smaller sensitivity can be stated
     ignored: int = 0  # pulses that a review ignores
     cable: Cable | None = None
+    wiring: Cause | None = None  # what keeps two loops with no model from showing anything
 
     @property
     def faint_events(self) -> int:
@@ -131,18 +132,23 @@ def _misleading(channel: Channel) -> Ruling | None:
 
 def _suspected(channel: Channel) -> Ruling | None:
     model, has_phases = channel.model, bool(channel.acquisition.phase_from)
-    usual = (
-        advice.DIRECT if channel.coverage.is_direct else advice.MORE if has_phases else RECORD_PHASE
+    usual = advice.FOR_VOLTAGE.get(
+        channel.coverage.voltage_kind, advice.MORE if has_phases else RECORD_PHASE
     )
     if model and model.exceeds_false_alarm_rate:
         counts = f"{model.flagged:,} of {model.scored:,} pulses are unlike the training noise"
         doubt = "no pattern settles what they are" if has_phases else "they have no phase"
         return "suspected", Cause(f"{counts}, but {doubt}", usual)
-    if source := channel.in_doubt("pattern", "period", "edges", "model", "untimed"):
+    if source := channel.in_doubt("wiring"):
+        return "suspected", Cause(
+            f"source {source.number} is in doubt ({'; '.join(source.reasons)})", CHECK_WIRING
+        )
+    if source := channel.in_doubt("pattern", "period", "edges", "model", "untimed", "level"):
         reason = f"source {source.number} could be a discharge or interference"
         fitting = advice.FOR_DOUBT.get(source.doubt, usual) if has_phases else usual
         return "suspected", Cause(f"{reason} ({'; '.join(source.reasons)})", fitting)
-    if channel.coverage.swell >= SWELL and not channel.coverage.health.is_load:
+    is_alternating = channel.coverage.voltage_kind == "ac"
+    if channel.coverage.swell >= SWELL and is_alternating and not channel.coverage.health.is_load:
         reason = (
             f"the background swells by {channel.coverage.swell:.0%} in step with the mains, "
             "as under discharges that are too dense to count, or a rectifier's hiss"
@@ -161,11 +167,23 @@ def _unproven(channel: Channel) -> Ruling | None:
 
 def _unsound(channel: Channel) -> Cause | None:
     coverage = channel.coverage
-    if coverage.is_direct:
-        reason = "the sync is a steady level with a ripple at most, as under direct voltage"
-        return Cause(reason, advice.DIRECT)
+    if (
+        len(levels := coverage.voltage.values)
+        and coverage.voltage_kind != "ac"
+        and not levels.any()
+    ):
+        shows = "level" if coverage.voltage_kind == "dc" else "edge"
+        return Cause(
+            f"the sync shows no {shows}, so no voltage was seen", "Check the sync's channel."
+        )
+    if coverage.voltage_kind != "ac" and coverage.swell >= SWELL:
+        return Cause(
+            "the background swells with the mains, which could hide discharges", advice.DIRECT
+        )
     if fault := coverage.faults.get("flat"):
         return fault
+    if channel.wiring:
+        return channel.wiring
     if coverage.health.is_load and (coverage.swell >= SWELL or channel.in_doubt("load")):
         reason = (
             "much of the signal is a wave under 1 kHz, like a load's current or hum, "
@@ -216,6 +234,13 @@ def _unexplained(channel: Channel) -> Cause | None:
     if source := channel.in_doubt("memory"):
         reason = f"in source {source.number}, {source.reasons[-1]}, as under direct voltage"
         return Cause(reason, advice.DIRECT)
+    if source := channel.in_doubt("ringing"):
+        return Cause(f"in source {source.number}, {source.reasons[0]}", advice.WIDER_OR_LONGER)
+    if source := channel.in_doubt("unexplained"):
+        largest = quantity(source.magnitudes.largest, source.magnitudes.unit)
+        reason = f"source {source.number} has pulses of up to {largest} ({source.reasons[0]})"
+        kind = channel.coverage.voltage_kind
+        return Cause(f"{reason}, {advice.UNDER[kind]}", advice.FOR_VOLTAGE[kind])
     if source := channel.in_doubt("few"):
         largest = quantity(source.magnitudes.largest, source.magnitudes.unit)
         reason = f"source {source.number} has pulses of up to {largest} ({source.reasons[0]})"
@@ -224,11 +249,12 @@ def _unexplained(channel: Channel) -> Cause | None:
         reason = f"{faint} faint events are unexplained, which is more than a few strays"
         return Cause(reason, advice.LONGER if channel.acquisition.phase_from else RECORD_PHASE)
     # Under direct voltage, discharges come at random times or as evenly as a machine's pulses.
-    inside = [source for source in channel.sources if not source.place.is_outside]
+    inside = [s for s in channel.sources if not (s.place.is_outside or s.evidence.loops)]
     unknown = [s for s in inside if s.is_new is not False and s.doubt != "faint"]
     unphased = [s for s in unknown if not (s.ruled or is_faint(s.evidence, channel.coverage))]
     source = channel.in_doubt("no phase")
-    if not channel.acquisition.phase_from and not channel.model:
+    is_alternating = channel.coverage.voltage_kind == "ac"
+    if is_alternating and not channel.acquisition.phase_from and not channel.model:
         source = source or next(iter(unphased), None)
     if source:
         reason = (
@@ -271,7 +297,12 @@ def _clear(channel: Channel, slow: float, fast: float) -> Ruling:
     )
     seen = _what_would_show(slow, fast, channel.unit)
     seen += "".join(_behind_a_machine(channel, source, slow) for source in sources)
-    seen += _assumed_voltage(channel.acquisition)
+    kind = channel.coverage.voltage_kind
+    seen += (
+        _assumed_voltage(channel.acquisition)
+        if kind == "ac"
+        else f" This holds {advice.UNDER[kind]}."
+    )
     if channel.ignored:
         clauses.append(f"the review ignores {channel.ignored:,} pulse{'s' * (channel.ignored > 1)}")
         seen += " That does not hold for what the review ignores."

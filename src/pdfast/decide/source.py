@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Pulses
-from pdfast.decide.nature import Doubt, Nature
+from pdfast.decide.judgement import Doubt, Nature
 from pdfast.measure.evidence import Evidence
 from pdfast.measure.magnitudes import Magnitudes
 from pdfast.measure.place import Place

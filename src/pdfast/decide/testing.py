@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,13 +41,17 @@ def acceptance_of(
     coverage: Coverage,
     charges: Charges | str,
     is_excused: Mask,
+    is_echo: Mask,
 ) -> Acceptance | None:
     """`charges` may say why there are none. A review has vouched for the excused pulses."""
     if setup.limit_pc is None:
         return None
-    hertz = pulses.acquisition.mains_hz or math.nan
+    hertz = coverage.trace_hz(pulses) or math.nan
     asked = setup.test_voltage_v or math.nan, setup.hold_s or math.nan
     untested = Acceptance("invalid", "", setup.limit_pc, advice.CALIBRATE, *asked)
+    if coverage.voltage_kind == "impulse":
+        reason = "under impulses a band-pass reads the edges themselves, and no charge"
+        return replace(untested, reason=reason, advice="Go by the inception voltage.")
     if isinstance(charges, str):
         return replace(untested, reason=charges)
     if not (pulses.duration_s and coverage.recorded.seconds and np.isfinite(pulses.time_s).all()):
@@ -57,7 +62,12 @@ def acceptance_of(
         is_aside[source.rows] |= source.nature == "interference"
     hold = hold_of(coverage, hertz, setup.test_voltage_v, setup.hold_s or 0)
     metered = Metered.of(pulses, charges, is_aside, is_excused)
-    return _Test(untested, pulses, sources, coverage, charges, metered, hold).outcome()
+    test = _Test(untested, pulses, sources, coverage, charges, metered, hold)
+    if coverage.voltage_kind == "dc":
+        counted = _Counted(is_aside, is_excused, is_echo)
+        untested = replace(untested, allowed_pulses=setup.allowed_pulses)
+        test = _DirectTest(untested, pulses, sources, coverage, charges, metered, hold, counted)
+    return test.outcome()
 
 
 def _pc(charge: float) -> str:
@@ -98,23 +108,28 @@ class _Test:
 
     def outcome(self) -> Acceptance:
         test = self._readings()
-        limit = f"the limit of {_pc(test.limit_pc)}"
         if self.has_procedure and (cause := next(self._faults_of_voltage(), None)):
             is_sound = not next(chain(self._faults(test), self._doubts(test)), None)
-            is_quiet = is_sound and test.charge_pc <= test.limit_pc
+            is_quiet = is_sound and not self._failure(test)
             return replace(test, reason=cause.reason, advice=cause.advice, is_quiet=is_quiet)
         if cause := next(self._faults(test), None):
             return replace(test, reason=cause.reason, advice=cause.advice)
-        if test.charge_pc > test.limit_pc:
-            reason = f"the reading of {test.reading} is over {limit}"
+        if reason := self._failure(test):
             return replace(test, outcome="fail", reason=reason, advice=advice.FAILED)
         if cause := next(self._doubts(test), None):
             return replace(test, reason=cause.reason, advice=cause.advice)
+        reason = f"{self._success(test)}, {self._conditions()}"
+        return replace(test, outcome="pass", reason=reason, advice="", is_quiet=True)
+
+    def _failure(self, test: Acceptance) -> str:
+        is_over = test.charge_pc > test.limit_pc
+        return f"the reading of {test.reading} is over the limit of {_pc(test.limit_pc)}" * is_over
+
+    def _success(self, test: Acceptance) -> str:
         is_within = (
             f"is {test.reading}, within" if test.under_pc > 0 else f"of {test.reading} is within"
         )
-        reason = f"the reading {is_within} {limit}, {self._conditions()}"
-        return replace(test, outcome="pass", reason=reason, advice="", is_quiet=True)
+        return f"the reading {is_within} the limit of {_pc(test.limit_pc)}"
 
     def _readings(self) -> Acceptance:
         metered, span, hold = self.metered, self.span, self.hold
@@ -231,6 +246,13 @@ class _Test:
         if isinstance(scale, Calibration) and level < FAR_UNDER * scale.level_pc:
             fell = f"the background falls to {level / scale.level_pc:.0%} of the calibration's"
             yield Cause(f"{fell}, so the circuit has changed", advice.SAME_CIRCUIT)
+        yield from self._excess(test)
+        if not self._least <= test.limit_pc:
+            yield Cause(f"pulses at {limit} could have gone unrecorded", advice.LOWER_TRIGGER)
+
+    def _excess(self, test: Acceptance) -> Iterator[Cause]:
+        """What is over the limit with interference, or outside the hold."""
+        metered, limit = self.metered, f"the limit of {_pc(test.limit_pc)}"
         is_excused = len(metered.excused.values) > 0
         total = (
             self._most(self.span, metered.unexcused) if is_excused else test.with_interference_pc
@@ -243,8 +265,6 @@ class _Test:
         if is_wider and (total := self._most(self.wider_span, metered.unexcused)) > test.limit_pc:
             reason = f"outside the hold, and in no pre-stress, the reading reaches {_pc(total)}"
             yield Cause(f"{reason}, over {limit}", advice.HOLD)
-        if not self._least <= test.limit_pc:
-            yield Cause(f"pulses at {limit} could have gone unrecorded", advice.LOWER_TRIGGER)
 
     def _most(self, span: Timeline, peaks: Peaks) -> float:
         return float(reading_of(span, self.metered.between, peaks).values.max())
@@ -264,3 +284,67 @@ class _Test:
         if self.has_procedure or held == whole:
             return f"at {self._voltage} for {held}"
         return f"in a record of {whole} that holds its highest voltage, {self._voltage}, for {held}"
+
+
+class _Counted(NamedTuple):
+    is_aside: Mask
+    is_excused: Mask
+    is_echo: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class _DirectTest(_Test):
+    """Discharges under direct voltage do not repeat, so they are counted."""
+
+    counted: _Counted
+
+    def _readings(self) -> Acceptance:
+        test, pulses, counted = super()._readings(), self.pulses, self.counted
+        charges = abs(self.charges.pc)
+        is_inside = self.span.touches(pulses.time_s, pulses.time_s) & ~counted.is_echo
+        own = charges[is_inside & ~counted.is_aside]
+        return replace(
+            test,
+            charge_pc=float(own.max(initial=test.under_pc if test.under_pc > 0 else 0)),
+            under_pc=math.nan if len(own) else test.under_pc,
+            with_interference_pc=float(
+                charges[is_inside].max(initial=np.nan_to_num(test.background_pc))
+            ),
+            pulses_over=int(np.sum(own > test.limit_pc)),
+            accumulated_pc=float(own.sum()),
+            time_s=np.empty(0),
+            trace_pc=np.empty((2, 0)),
+        )
+
+    def _count(self, test: Acceptance, count: int) -> str:
+        pulses = f"{count:,} pulses are" if count != 1 else "one pulse is"
+        limit = f"the limit of {_pc(test.limit_pc)}"
+        return f"{pulses} over {limit}, and the test allows {test.allowed_pulses}"
+
+    def _failure(self, test: Acceptance) -> str:
+        count = test.pulses_over or 0
+        return self._count(test, count) * (count > (test.allowed_pulses or 0))
+
+    def _success(self, test: Acceptance) -> str:
+        return self._count(test, test.pulses_over or 0)
+
+    def _faults(self, test: Acceptance) -> Iterator[Cause]:
+        yield from super()._faults(test)
+        if len(levels := self.coverage.voltage.values) and not levels.any():
+            yield Cause("the sync shows no level, so no voltage was seen", advice.RECORD_VOLTAGE)
+
+    def _excess(self, test: Acceptance) -> Iterator[Cause]:
+        """The meter may have read more than the pulses account for."""
+        span, counted, times = self.wider_span, self.counted, self.pulses.time_s
+        is_over = span.touches(times, times) & (abs(self.charges.pc) > test.limit_pc)
+        count = int(np.sum(is_over & ~counted.is_excused & ~counted.is_echo))
+        accounted = Timeline.of(times[is_over], times[is_over])
+        for peaks in (
+            (self.metered.between, self.metered.unexcused) if self.charges.readings else ()
+        ):
+            high = peaks.only((peaks.values > test.limit_pc) & span.touches(*peaks[:2]))
+            spans = Timeline.of(*high[:2])
+            count += int(np.sum(~accounted.touches(spans.starts, spans.ends)))
+        if count > (test.allowed_pulses or 0):
+            reason = "with interference, and with all that the meter read in and around the hold"
+            yield Cause(f"{reason}, {self._count(test, count)}", advice.QUIETER)

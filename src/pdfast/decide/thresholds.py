@@ -25,6 +25,10 @@ MEMORY = 0.5
 # sensitivity is not made or moved by what the trigger leaves of that current.
 LOAD_PULSE_S, OVER_LOAD = 2.5e-4, 2
 BACKGROUND_PEAKS = 5  # times the background's RMS
+# With no phase, a rise with the voltage or after its edges is sure under this chance. The rate has
+# to rise by the first factor. One that cannot have risen by the second goes on without the voltage.
+SURE_LOG_P, COMES_WITH, SAME_RATE = -7.0, 4, 1.5
+SLOWEST_MACHINE_HZ = 45
 
 # Kinds.
 

@@ -8,25 +8,25 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pdfast.acquire.measurement import Indices, Measurement
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Floats
+from pdfast.measure.ringing import (
+    COMPONENTS,
+    FEWEST_WINDOWS,
+    OVER_THRESHOLD,
+    Windows,
+    components_of,
+    fair_sample,
+    floor_of,
+    peaks_left,
+    thresholds_of,
+    without_fast,
+)
 
-Windows = NDArray[np.float32]
-
-# On a measured inverter, six components that are fitted without the worst fifth leave little.
-_COMPONENTS, _FITTED_SHARE, _WINDOWS_A_COMPONENT = 6, 0.8, 4
-_FEWEST_WINDOWS, _FEWEST_SAMPLES, _MOST_FITTED, _BLOCK_SAMPLES = 8, 16, 300, 2**18
-# What is left stands out from this many times the background's RMS, and from this many times its
-# typical peak or this share of the machine's pulse, whichever is less.
-_DEVIATIONS, _TYPICAL_PEAKS, _SMALL_SHARE = 6, 2.3, 0.1
-_FINEST_SHARE = 0.005  # of the machine's pulse, for a signal with no noise
-_OVER_THRESHOLD = 1.5  # A pulse this far over the threshold passes it, whatever the fit takes.
+_FEWEST_SAMPLES, _BLOCK_SAMPLES = 16, 2**18
 _NEAR_WINDOWS = 20  # The rate of other pulses is taken from this many windows to each side.
 _STRETCHES = 16  # of a window, in each of which riders are counted too
-_FASTER = 2  # times the RMS frequency of the pulse's slope, which is what jitter adds
 _OVERLAPPED = 1.5  # times the largest of the other pulses, that one of them could leave
 
 
@@ -59,10 +59,10 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
     waveforms, kept = measurement.kept.waveforms, measurement.kept.rows
     rows = rows[~pulses.clipped[rows]]
     rows = rows if kept is None else rows[np.isin(rows, kept)]
-    if waveforms is None or len(rows) < _FEWEST_WINDOWS:
+    if waveforms is None or len(rows) < FEWEST_WINDOWS:
         return Behind(blinded)
     rows, part = _without_neighbours(measurement, rows, waveforms.shape[-1])
-    if len(rows) < _FEWEST_WINDOWS or part.stop - part.start < _FEWEST_SAMPLES:
+    if len(rows) < FEWEST_WINDOWS or part.stop - part.start < _FEWEST_SAMPLES:
         return Behind(blinded)
     waveforms = waveforms if waveforms.ndim == 2 else waveforms[:, 0]
     places = rows if kept is None else np.searchsorted(kept, rows)
@@ -71,25 +71,24 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
         return levelled(waveforms[places[some], part])
 
     heights, everything = abs(pulses.height[rows]), np.arange(len(rows))
-    fitted = _fair_sample(everything)
+    fitted = fair_sample(everything)
     noise = np.median(waveforms[places[fitted], part][:, : _lead_in(part)].std(axis=1, dtype=float))
-    floor = max(_DEVIATIONS * noise, _FINEST_SHARE * np.median(heights))
-    basis = _without_fast(_components(windows(fitted), _COMPONENTS))
+    floor = floor_of(noise, heights)
+    basis = without_fast(components_of(windows(fitted), COMPONENTS))
     blocks = np.array_split(everything, len(rows) * (part.stop - part.start) // _BLOCK_SAMPLES + 1)
-    left, delays = np.hstack([_peaks_left(windows(some), basis, floor) for some in blocks])
-    typical = _TYPICAL_PEAKS * np.median(left)
-    thresholds = np.maximum(floor, np.minimum(_SMALL_SHARE * heights, typical))
+    left, delays = np.hstack([peaks_left(windows(some), basis, floor) for some in blocks])
+    thresholds = thresholds_of(floor, heights, left)
 
     riders = np.flatnonzero(left > thresholds)
-    if len(riders) >= _FEWEST_WINDOWS:  # Those that repeat each other are another of its shapes.
+    if len(riders) >= FEWEST_WINDOWS:  # Those that repeat each other are another of its shapes.
         others = windows(riders)
-        shape = _components(others[_fair_sample(np.arange(len(riders)))], 1)
-        again = _peaks_left(others, shape, 0)[0]
+        shape = components_of(others[fair_sample(np.arange(len(riders)))], 1)
+        again = peaks_left(others, shape, 0)[0]
         is_alike = again <= thresholds[riders]
         riders = (
-            riders[~is_alike] if is_alike.sum() >= max(_FEWEST_WINDOWS, len(riders) / 2) else riders
+            riders[~is_alike] if is_alike.sum() >= max(FEWEST_WINDOWS, len(riders) / 2) else riders
         )
-    sizes, sensitivity = left[riders], _OVER_THRESHOLD * float(thresholds.max())
+    sizes, sensitivity = left[riders], OVER_THRESHOLD * float(thresholds.max())
     largest_other = np.delete(abs(pulses.height), own).max(initial=0)
     could_overlap = np.count_nonzero(sizes <= _OVERLAPPED * largest_other)
     overlaps = _overlaps(measurement, own, rows, part.stop - part.start)
@@ -102,11 +101,6 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
     until = (part.stop - place) / (pulses.fs or math.nan)
     until = until if until < np.median(measurement.busy_s[1, rows]) else math.nan
     return Behind(blinded, len(rows), sensitivity, tuple(sorted(sizes.tolist())), by_chance, until)
-
-
-def _fair_sample(rows: Indices) -> Indices:
-    """At random, since every nth pulse of a machine may be of one kind."""
-    return np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_FITTED])
 
 
 def _lead_in(part: slice) -> int:
@@ -131,58 +125,6 @@ def _without_neighbours(
     if pulses.cutting.frame_length:  # At a frame's ends the window has moved inward.
         is_free &= pulses.sample[rows] + window - place <= pulses.cutting.frame_length
     return rows[is_free], slice(place - reach[0], place + reach[1])
-
-
-def _components(windows: Windows, most: int) -> Windows:
-    """Orthonormal rows: a level, a slope, and the principal components of the aligned windows."""
-    line = np.linalg.qr(np.vander(np.arange(windows.shape[1]), 2))[0].T.astype(np.float32)
-    windows = windows - windows @ line.T @ line
-    units = windows / np.maximum(np.linalg.norm(windows, axis=1, keepdims=True), 1e-30)
-    count = max(min(most, len(windows) // _WINDOWS_A_COMPONENT, windows.shape[1] // 8), 1)
-    basis = np.vstack([line, units[np.argmax(abs(units @ units.T).sum(axis=1))]])
-    # One component goes first: spare ones would take the riders in, and keep them.
-    for components in sorted({1, count}) + [count] * (count > 1):
-        aligned = _aligned(windows, basis)
-        left = abs(aligned - aligned @ basis.T @ basis).max(axis=1)
-        best = aligned[left <= np.quantile(left, _FITTED_SHARE)]
-        best = best - best @ line.T @ line
-        weights = np.linalg.eigh((best @ best.T).astype(float))[1][:, : -components - 1 : -1]
-        basis = np.linalg.qr(np.vstack([line, weights.T @ best]).T)[0].T.astype(np.float32)
-    return basis
-
-
-def _without_fast(basis: Windows) -> Windows:
-    """A component far faster than the machine's pulse is a rider that keeps its delay."""
-    main = np.diff(basis[2])
-    most = _FASTER * np.linalg.norm(np.diff(main)) / max(float(np.linalg.norm(main)), 1e-30)
-    return basis[np.linalg.norm(np.diff(basis), axis=1) <= most]
-
-
-def _aligned(windows: Windows, basis: Windows) -> Windows:
-    """Each moved to where the components explain most of it. Any lobe may have been its crest."""
-    length, reach = windows.shape[1], windows.shape[1] // 4
-    size, shifts = length + reach, np.r_[0 : reach + 1, -reach:0]
-    spectra = np.fft.rfft(windows, size)
-    explained = sum(
-        np.fft.irfft(spectra * component.conj(), size)[:, shifts] ** 2
-        for component in np.fft.rfft(basis[2:], size)
-    )
-    starts = reach + shifts[np.argmax(explained, axis=1)]
-    padded = np.pad(windows, ((0, 0), (reach, reach)))
-    return np.take_along_axis(padded, starts[:, None] + np.arange(length), axis=1)
-
-
-def _peaks_left(windows: Windows, basis: Windows, floor: float) -> Floats:
-    """(2, n): the largest sample that the components leave, and its place in the aligned window.
-
-    Only those over `floor` are worth aligning, and have a place.
-    """
-    peaks, places = abs(windows - windows @ basis.T @ basis).max(axis=1), np.zeros(len(windows))
-    if len(high := np.flatnonzero(peaks > floor)):
-        aligned = _aligned(windows[high], basis)
-        left = abs(aligned - aligned @ basis.T @ basis) * (aligned != 0)
-        peaks[high], places[high] = np.minimum(peaks[high], left.max(axis=1)), left.argmax(axis=1)
-    return np.array([peaks, places])
 
 
 def _overlaps(measurement: Measurement, own: Indices, rows: Indices, samples: int) -> float:

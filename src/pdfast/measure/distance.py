@@ -32,7 +32,7 @@ _CLOSE_WIDTHS = (0, 0.5, 1, 1.5, 2, 3, 4)  # delays that are tried too, in width
 _SHOWN, _BOUND = 36, 5.6
 _FINEST, _WIDEST = 1e-4, 0.1  # an error, as a share of the length
 _PRECURSOR = 0.08  # of the crest
-_SPEED_WITHIN, _NEAR_END_AREA = 0.01, 0.85
+_SPEED_WITHIN, _OPEN_AREA, _NEAR_END_AREA = 0.01, 0.4, 0.85
 _SMOOTH_TO = 30  # times the noise, that an echo is to stand
 
 
@@ -244,18 +244,26 @@ def _by_speed(cable: Cable, mean: Floats, noise: float) -> tuple[float, float]:
     lobe = first_lobe(
         smooth, first.crest - span + int(smooth[first.crest - span :][: 2 * span].argmax())
     )
-    tops, heights = find_peaks(smooth, prominence=max(highest / 2, 6 * noise / span**0.5))
+    tops, heights = find_peaks(smooth, prominence=max(highest / 4, 6 * noise / span**0.5))
     for crest, height in zip(tops, heights["prominences"], strict=True):
         before = smooth[lobe.crest : crest]
         level = float(np.median(before[len(before) // 3 :])) if len(before) else math.inf
         level = min(level, smooth[crest] - height / 2)
         # A ringing pulse swings as far down between its lobes as it does up.
         is_lobe = len(before) and before[-4 * lobe.width :].min() < -smooth[crest] / 2
-        if len(before) and not is_lobe and smooth[crest] > height / 4 and (highest or height > 0.3):
+        if (
+            len(before) == 0
+            or is_lobe
+            or smooth[crest] < height / 4
+            or not (highest or height > 0.3)
+        ):
+            continue
+        echo = lobe_at(smooth, crest, level)
+        area = (smooth[crest] - level) * echo.width / (smooth[lobe.crest] * lobe.width)
+        if area > _OPEN_AREA:  # The open end returns all of a pulse, and a joint a small part.
             break
     else:
         return math.nan, math.nan
-    echo = lobe_at(smooth, crest, level)
     delay = echo.rise - lobe.rise
     # The losses delay the echo's crest more than its front, and the speed may be that of either.
     spread = abs(echo.crest - lobe.crest - delay) + 2 * echo.width * noise / span**0.5 / height
@@ -264,7 +272,6 @@ def _by_speed(cable: Cable, mean: Floats, noise: float) -> tuple[float, float]:
         (spread + 0.5 + _SPEED_WITHIN * delay) / cable.round_trip,
     )
     # A pulse from the far end returns after a round trip too, but weakened by the near end.
-    area = (smooth[crest] - level) * echo.width / (smooth[lobe.crest] * lobe.width)
     is_told = share > 2 * error or (share > -3 * error and area > _NEAR_END_AREA)
     return max(share, 0), error if is_told else math.nan
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from pdfast.data.pulses import Floats, Pulses
 from pdfast.measure.behind import Behind
 from pdfast.measure.dependence import Dependence, Turns, dependence_of, follows, other_period_of
 from pdfast.measure.lobes import Lobes, lobes_of
+from pdfast.measure.loops import Mirroring
 from pdfast.measure.points import Points
 from pdfast.measure.regularity import Regularity, regularity_of
 from pdfast.measure.scatter import memory_of, scatter_of, share_fixed_by_phase
+from pdfast.measure.supply import Supply
 
 _FEWEST_OF_EACH_SIGN = 0.01
 _RINGING = 0.2  # A pulse rings if it swings back by this share of its peak.
@@ -26,6 +29,15 @@ _UNEVEN_THRESHOLD = 1.1  # Under this factor, noise in the heights blurs a thres
 # A mains that is 0.2% off its nominal frequency slips by 23 degrees in these.
 _UNDRIFTED_CYCLES = 32
 _WHOLE_CYCLE = 0.9  # A shorter record cannot show that period.
+
+
+class EdgeRole(NamedTuple):
+    """The scatter is the ringing's, and the threshold that from which a rider is seen."""
+
+    rides: bool
+    scatter: float
+    threshold: float
+    examined_share: float
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,9 @@ class Evidence:
             could give as much.
         width_s: the median time for which a pulse is over half its peak; NaN if that is unknown.
         behind: what lies behind its pulses, if it is a machine.
+        supply: under direct voltage or impulses, how it goes with those.
+        loops: with two loops and no model, how far they mirror each other in it.
+        edge_role: under impulses, if it is the edges' own ringing or what rides on that.
         is_new: whether a model flags most of them; None without a model.
         is_rare: whether the model's training noise had far fewer of their shape.
     """
@@ -68,6 +83,9 @@ class Evidence:
     memory: float
     width_s: float
     behind: Behind | None = None
+    supply: Supply | None = None
+    loops: Mirroring | None = None
+    edge_role: EdgeRole | None = None
     is_new: bool | None = None
     is_rare: bool = False
 

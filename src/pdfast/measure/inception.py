@@ -45,7 +45,7 @@ def lowest(
 
 def voltages_of(pulses: Pulses, rows: NDArray[np.intp], observed: Observation) -> Voltages:
     """Each is NaN unless a lower voltage was watched just before the start, or after the end."""
-    (when, levels), hertz = observed.voltage, pulses.acquisition.mains_hz
+    (when, levels), hertz = observed.voltage, observed.trace_hz(pulses)
     known = levels[np.isfinite(levels)]
     if not (hertz and len(known) and known.max() > SAME_VOLTAGE * known.min()):
         return Voltages()

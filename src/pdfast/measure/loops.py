@@ -1,5 +1,7 @@
 """What the two loops of an antenna show. A discharge inside reaches them with opposite signs."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,13 +14,60 @@ DEAD_LOOP = 0.2
 # Outside noise reaches both loops alike. That proves the wiring, if this many pulses show it with
 # this correlation: with one loop inverted, none does.
 ALIKE, FEWEST_ALIKE = 0.8, 3
+_ALIKE_SHARE = 0.01  # Among many pulses, a few are alike by chance.
 MIRRORED = -0.3
 _EXAMINED = 2000
+# The mean phase-masked coherence of simulated discharges is 0.34 or more, and of outside pulses
+# seldom over 0.24. A faint pulse fills little of its window, so less serves with this correlation.
+_MASKED, _FAINTLY_MASKED, _OPPOSITE = 0.3, 0.2, -0.9
 
 CHECK_WIRING = (
     "Outside noise looks mirrored too if one loop is inverted. Check the wiring: a spark or a "
     "calibrator outside the equipment must show with the same sign in both loops."
 )
+
+
+class Mirroring(NamedTuple):
+    """A source's median masked coherence and correlation, and what the capture shows."""
+
+    is_mirrored: bool
+    coherence: float
+    likeness: float
+    is_wired: bool  # Other pulses are alike in both loops.
+    has_mirrored: bool
+
+
+def mirrored(measurement: Measurement) -> NDArray[np.bool_]:
+    """Which pulses are, of two loops with no model."""
+    if "mirror" not in (figures := measurement.figures):
+        return np.zeros(len(measurement.pulses), bool)
+    coherence, is_opposite = figures["mirror"], figures["likeness"] < _OPPOSITE
+    return (coherence >= _MASKED) | (is_opposite & (coherence >= _FAINTLY_MASKED))
+
+
+def mirroring_of(measurement: Measurement, rows: NDArray[np.intp]) -> Mirroring | None:
+    if "mirror" not in (figures := measurement.figures):
+        return None
+    is_mirrored = mirrored(measurement)
+    return Mirroring(
+        bool(is_mirrored[rows].mean() > 0.5),
+        float(np.median(figures["mirror"][rows])),
+        float(np.median(figures["likeness"][rows])),
+        wiring_fault(measurement) is None,
+        bool(is_mirrored.sum() >= FEWEST_ALIKE),
+    )
+
+
+def wiring_fault(measurement: Measurement) -> Cause | None:
+    """What keeps two loops with no model from showing anything."""
+    if "mirror" not in (figures := measurement.figures):
+        return None
+    alike = (figures["likeness"] > ALIKE) & (figures["mirror"] < _MASKED)
+    if alike.sum() >= max(FEWEST_ALIKE, _ALIKE_SHARE * len(alike)):
+        return dead_loop(measurement)
+    return dead_loop(measurement) or Cause(
+        "no pulses are alike in both loops, to prove their wiring", CHECK_WIRING
+    )
 
 
 def dead_loop(measurement: Measurement) -> Cause | None:

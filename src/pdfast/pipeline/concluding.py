@@ -11,15 +11,18 @@ from pdfast.acquire.measurement import Measurement
 from pdfast.data import events
 from pdfast.data.pulses import Pulses
 from pdfast.decide.advice import FOUND_IN_A_TEST
-from pdfast.decide.nature import NATURES
+from pdfast.decide.judgement import NATURES
 from pdfast.decide.ruling import Channel, verdict_on
 from pdfast.decide.source import Source
 from pdfast.decide.testing import acceptance_of
 from pdfast.decide.thresholds import OVER_BACKGROUND
 from pdfast.measure.inception import Voltages, lowest
+from pdfast.measure.loops import wiring_fault
 from pdfast.measure.model_evidence import ModelEvidence
-from pdfast.pipeline.result import Diagnosis
-from pdfast.separate.labels import IGNORED, NAMES, Labels
+from pdfast.measure.supply import carrying
+from pdfast.pipeline.judging import voltages_for
+from pdfast.pipeline.result import Diagnosis, Impulses
+from pdfast.separate.labels import ECHO, IGNORED, NAMES, Labels
 from pdfast.setup import PARTICULARS, Setup
 
 _STRONGEST = 4
@@ -55,16 +58,24 @@ def concluded(
         unit,
         least,
     )
-    verdict = verdict_on(Channel(*facts, int(is_excused.sum()), cable))
+    verdict = verdict_on(Channel(*facts, int(is_excused.sum()), cable, wiring_fault(measurement)))
 
     for source in sources:
         is_excused[source.rows] = bool(source.ruled) and source.nature == "interference"
-    test = acceptance_of(setup, pulses, sources, coverage, measurement.charges, is_excused)
+    test = acceptance_of(
+        setup, pulses, sources, coverage, measurement.charges, is_excused, labels.of_pulses == ECHO
+    )
     if test and verdict.outcome == "found":  # The usual advice is for equipment in service.
         verdict = replace(verdict, advice=FOUND_IN_A_TEST)
     each = [(s.rows, Voltages(s.inception_v, s.extinction_v)) for s in sources if s.nature == "pd"]
     voltages = lowest(pulses, each, coverage.voltage)
+    impulses = None
+    if (on := measurement.on_edges) and coverage.edges is not None:
+        rows = np.concatenate([np.empty(0, np.intp), *(own for own, _ in each)])
+        impulses = Impulses(coverage.edges.peak_v, carrying(measurement, rows), on.after_s)
+        voltages = voltages_for(measurement, rows)
     return Diagnosis(
+        impulses=impulses,
         pulses=pulses,
         sources=tuple(sources),
         verdict=verdict,

@@ -41,6 +41,9 @@ def diagnose(
         limit_pc: the most that may be read in a test, whose outcome is then in `.acceptance`.
         test_voltage_v, hold_s: the limit applies while the RMS voltage is within 3% of the first,
             after any pre-stress. It has to stay there for the second, in seconds, without a break.
+        allowed_pulses: under direct voltage, how many pulses over the limit a test allows.
+        voltage: "ac", "dc" or "impulse". The default is what the sync shows, or else "ac".
+        loops: the two channels of an antenna, which mirror each other for a discharge inside.
         divider: the test voltage over the sync's.
         phase_offset: the degrees by which a channel's voltage lags the sync, or one for each.
         cable_m, joints_m: a cable's length and its joints, in metres from the sensor. Each source
@@ -68,12 +71,8 @@ def diagnose(
     ('found', [('pd', 'corona'), ('interference', None)])
     """
     own, is_file = setup_of(setup, options), isinstance(source, str | os.PathLike)
-    if (
-        own.model
-        and own.model.channel_count == 2
-        and isinstance(source, np.ndarray)
-        and source.ndim == 2
-    ):
+    has_loops = own.loops or (own.model and own.model.channel_count == 2)
+    if has_loops and isinstance(source, np.ndarray) and source.ndim == 2:
         source = source[None]
     with (
         using_threads(own.threads),

@@ -8,16 +8,20 @@ import numpy as np
 from pdfast.acquire.charges import Charges
 from pdfast.acquire.coverage import PHASE_BINS, harmonic_sums
 from pdfast.acquire.measurement import Indices, Measurement
+from pdfast.decide.judgement import NATURES, Judgement
 from pdfast.decide.kinds import kind_for
-from pdfast.decide.nature import NATURES, Judgement, judgement_of, machine_in, outside
+from pdfast.decide.nature import judgement_of, machine_in, outside
 from pdfast.decide.source import Source
-from pdfast.measure.behind import behind
+from pdfast.decide.thresholds import SURE_LOG_P
+from pdfast.measure.behind import Behind, behind
 from pdfast.measure.distance import place_on_cable
-from pdfast.measure.evidence import Evidence, evidence_of
+from pdfast.measure.evidence import EdgeRole, Evidence, evidence_of
 from pdfast.measure.inception import Voltages, voltages_of
+from pdfast.measure.loops import mirroring_of
 from pdfast.measure.magnitudes import Magnitudes, magnitudes_of
 from pdfast.measure.model_evidence import ModelEvidence, model_evidence, with_scores
 from pdfast.measure.points import Points
+from pdfast.measure.supply import Counts, carrying, half_carrying, supply_of
 from pdfast.review.editing import DEGREES, Ruling
 from pdfast.separate.labels import IGNORED, Labels
 from pdfast.setup import Setup
@@ -45,6 +49,7 @@ def judged(
         distinct,
         measurement,
     )
+    shown = _with_supply(shown, own, measurement)
     shown = [
         _completed(its, measurement, rows, labels.sources[n].log_choices)
         for n, its, rows in zip(members, shown, distinct, strict=True)
@@ -83,6 +88,52 @@ def judged(
     return sorted(
         sources, key=lambda source: (NATURES.index(source.nature), -len(source.rows))
     ), model
+
+
+def _with_supply(
+    shown: list[Evidence], sources: Sequence[Points], measurement: Measurement
+) -> list[Evidence]:
+    """Adds what two loops, a direct voltage or impulses show."""
+    shown = [
+        replace(its, loops=mirroring_of(measurement, points.rows))
+        for its, points in zip(shown, sources, strict=True)
+    ]
+    if measurement.observation.voltage_kind == "ac":
+        return shown
+    shown = [
+        _at_edges(
+            replace(its, supply=supply_of(measurement, points.rows[points.event_starts()])),
+            points.rows,
+            measurement,
+        )
+        for its, points in zip(shown, sources, strict=True)
+    ]
+    offs = [
+        its.supply.against_off
+        for its in shown
+        if its.supply and not (machine_in(its) or its.edge_role)
+    ]
+    offs = [counts for counts in offs if counts.log_p > SURE_LOG_P]
+    everything = Counts(
+        sum(c.on for c in offs), sum(c.other for c in offs), offs[0].share if offs else 1
+    )
+    return [
+        replace(its, supply=its.supply and replace(its.supply, everything=everything))
+        for its in shown
+    ]
+
+
+def _at_edges(evidence: Evidence, rows: Indices, measurement: Measurement) -> Evidence:
+    on = measurement.on_edges
+    if on is None or not (on.is_ringing | on.is_rider)[rows].all():
+        return evidence
+    share = on.examined / int(np.sum(on.is_ringing | on.is_rider))
+    role = EdgeRole(bool(on.is_rider[rows].any()), on.scatter, on.threshold, share)
+    blinded = float(measurement.busy_s[:, rows].sum()) / (measurement.pulses.duration_s or np.nan)
+    seen = Behind(
+        blinded, round(share * len(rows)), measurement.observation.sensitivity, until_s=on.until_s
+    )
+    return replace(evidence, edge_role=role, behind=None if role.rides else seen)
 
 
 def _completed(
@@ -132,7 +183,7 @@ def _source(
         else ""
     )
     is_pd = judgement.nature == "pd"
-    voltages = voltages_of(pulses, rows, measurement.observation) if is_pd else Voltages()
+    voltages = voltages_for(measurement, rows) if is_pd else Voltages()
     return Source(
         number=number,
         rows=rows,
@@ -152,6 +203,14 @@ def _source(
         inception_v=voltages.inception_v,
         extinction_v=voltages.extinction_v,
     )
+
+
+def voltages_for(measurement: Measurement, rows: Indices) -> Voltages:
+    """Where the discharges with these rows start and stop."""
+    edges = measurement.observation.edges
+    if measurement.on_edges is None or edges is None:
+        return voltages_of(measurement.pulses, rows, measurement.observation)
+    return half_carrying(edges.peak_v, carrying(measurement, rows))
 
 
 def _magnitudes(measurement: Measurement, rows: Indices, *, has_charge: bool) -> Magnitudes:

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ from pdfast.data.cutting import Cutting
 from pdfast.data.events import joined_by_channel
 from pdfast.data.pulses import Floats, Pulses
 from pdfast.decide.acceptance import Acceptance, gravest_test
+from pdfast.decide.judgement import NATURES
 from pdfast.decide.kinds import gravity_of_kind
-from pdfast.decide.nature import NATURES
 from pdfast.decide.source import Source
 from pdfast.decide.verdict import Verdict, gravity
 from pdfast.io.units import in_volts
@@ -27,6 +27,14 @@ from pdfast.measure.model_evidence import ModelEvidence
 from pdfast.review.record import Reviewed
 
 _TELLING_PULSES = 16  # Two captures may share the heights of fewer, so the samples count too.
+
+
+class Impulses(NamedTuple):
+    """Each edge's peak voltage, and 1 if it carries a discharge; each pulse's time after one."""
+
+    peak_v: Floats
+    carries: Floats
+    after_s: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +59,7 @@ class Diagnosis:
         asset: the set-up's name for the equipment, or "".
         particulars: the set-up's `customer`, `serial_number` and `standard`.
         cable: with `cable_m`, its `length_m`, `joints_m` and `wave_speed`.
+        impulses: under impulses, what their edges carry; of several channels, see each.
     """
 
     pulses: Pulses
@@ -68,6 +77,7 @@ class Diagnosis:
     strongest_flagged: Pulses | None = field(repr=False)
     table: NDArray[Any] = field(repr=False)  # the events, as a plain array
     asset: str = field(default="", repr=False)
+    impulses: Impulses | None = field(default=None, repr=False)
     cable: Cable | None = field(default=None, repr=False)
     particulars: Mapping[str, str] = field(default_factory=dict, repr=False)
     parts: tuple["Diagnosis", ...] = field(default=(), repr=False)
@@ -203,6 +213,7 @@ def combined(parts: list[Diagnosis]) -> Diagnosis:
         verdict=replace(verdict, reason=f"on channel {verdict.channel}, {verdict.reason}"),
         table=joined_by_channel([part.table for part in parts], names),
         parts=tuple(parts),
+        impulses=None,
     )
 
 

@@ -23,6 +23,7 @@ from pdfast.pipeline.reviewing import (
 )
 from pdfast.separate import crosstalk
 from pdfast.separate.clusters import Clusters
+from pdfast.separate.edges import without_ringing
 from pdfast.separate.labels import labels_of
 from pdfast.separate.repeats import originals_of
 from pdfast.setup import Setup
@@ -33,7 +34,7 @@ def diagnosis_of(
 ) -> Diagnosis:
     """One measurement for each channel. A stream whose sync is lost goes on without it."""
     gates = [one for one in measurements if one.is_gate]
-    measurements = [one for one in measurements if not one.is_gate]
+    measurements = [one.under(setup.voltage) for one in measurements if not one.is_gate]
     measurements = [
         one.on_own_voltage(
             setup.divider,
@@ -43,6 +44,7 @@ def diagnosis_of(
         )
         for one, offset in zip(measurements, setup.phase_offsets(len(measurements)), strict=True)
     ]
+    measurements = [without_ringing(one) for one in measurements]
     originals = [originals_of(one.pulses, one.figures) for one in measurements]
     clusters = [
         Clusters.of(one.pulses, one.figures.get("shape"), own)

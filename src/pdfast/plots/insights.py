@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
+from numpy.typing import NDArray
 
 from pdfast.plots import style
-from pdfast.wavelet import Coherence
+from pdfast.wavelet import Coherence, WaveletTransform
 
 if TYPE_CHECKING:
     from pdfast.models.explanation import Explanation
@@ -67,17 +68,49 @@ def explanation(result: "Explanation", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def coherence_map(result: Coherence, *, min_phase: float = 160, ax: Axes | None = None) -> Axes:
+def scalogram(result: WaveletTransform, *, ax: Axes | None = None) -> Axes:
+    """The magnitude of a wavelet transform over time and frequency; the cone is dashed.
+
+    Args:
+        result: what `cwt` or `xwt` gave.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The axes.
+    """
+    ax, length = style.axes_or_new(ax), result.coefficients.shape[1]
+    firsts = np.arange(0, length, length // _MAP_COLUMNS + 1)  # A short pulse has to stay in sight.
+    values = np.maximum.reduceat(abs(result.coefficients), firsts, axis=1)
+    mesh = ax.pcolormesh(
+        firsts / result.fs, result.frequencies, values, cmap="viridis", vmin=0, rasterized=True
+    )
+    ax.plot(firsts / result.fs, result.cone[firsts], color="white", linewidth=1, linestyle="--")
+    _label_map(ax, result.frequencies)
+    ax.figure.colorbar(mesh, ax=ax, label="Magnitude")
+    return ax
+
+
+def _label_map(ax: Axes, frequencies: NDArray[np.float64]) -> None:
+    ax.set(yscale="log", ylim=(frequencies[-1] * 0.99, frequencies[0] * 1.01), ylabel="Frequency")
+    ax.yaxis.set_major_formatter(EngFormatter("Hz"))
+    style.label_axis(ax.xaxis, "Time", "s")
+
+
+def coherence_map(
+    result: Coherence | WaveletTransform, *, min_phase: float = 160, ax: Axes | None = None
+) -> Axes:
     """Coherence, in colour where |phase| >= `min_phase` and grey elsewhere; the cone is dashed.
 
     Args:
-        result: what `coherence` gave for two loops.
+        result: what `coherence` gave for two loops. A transform gets its `scalogram`.
         min_phase: the least difference of phase that counts as mirrored, in degrees.
         ax: the axes to draw on; by default those of a new figure.
 
     Returns:
         The axes.
     """
+    if isinstance(result, WaveletTransform):
+        return scalogram(result, ax=ax)
     ax = style.axes_or_new(ax)
     columns = slice(None, None, result.coherence.shape[1] // _MAP_COLUMNS + 1)
     time = np.arange(result.coherence.shape[1])[columns] / result.fs
@@ -88,8 +121,6 @@ def coherence_map(result: Coherence, *, min_phase: float = 160, ax: Axes | None 
         time, frequencies, mirrored, cmap="viridis", vmin=0, vmax=1, rasterized=True
     )
     ax.plot(time, result.cone[columns], color="black", linewidth=1, linestyle="--")
-    ax.set(yscale="log", ylim=(frequencies[-1] * 0.99, frequencies[0] * 1.01), ylabel="Frequency")
-    ax.yaxis.set_major_formatter(EngFormatter("Hz"))
-    style.label_axis(ax.xaxis, "Time", "s")
+    _label_map(ax, frequencies)
     ax.figure.colorbar(mesh, ax=ax, label="Coherence (0 to 1), where mirrored")
     return ax

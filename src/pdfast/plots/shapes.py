@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pdfast.acquire.shapes import lengths_and_bandwidths
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Pulses
+from pdfast.data.pulses import Floats, Pulses
 from pdfast.pipeline.result import Diagnosis
 from pdfast.plots import style
 from pdfast.spectrum import psd
@@ -31,16 +31,7 @@ def typical_pulse(pulses: Pulses, *, ax: Axes | None = None, colour: str = style
     Returns:
         The axes.
     """
-    if len(pulses) == 0:
-        raise ValueError("there is no pulse to draw")
-    whole = pulses if pulses.clipped.all() else pulses[~pulses.clipped]
-    larger = whole[abs(whole.height) >= np.median(abs(whole.height))]
-    shapes = np.sqrt(psd(_first_loop(larger)))
-    row = int(np.argmax(shapes @ shapes.mean(axis=0)))
-    traces = np.atleast_2d(larger[row]).astype(float)
-    # Two loops have a level each, and Pulses know only that of the larger.
-    traces -= larger.baseline[row] if len(traces) == 1 else np.median(traces, axis=1)[:, None]
-
+    traces = typical_traces(pulses)
     ax, time = style.axes_or_new(ax), np.arange(traces.shape[1]) / (pulses.fs or 1)
     for trace, shade in zip(traces, (colour, "black"), strict=False):
         ax.plot(time, trace, color=shade, linewidth=1)
@@ -49,6 +40,21 @@ def typical_pulse(pulses: Pulses, *, ax: Axes | None = None, colour: str = style
     style.label_time(ax.xaxis, "Time", pulses.fs)
     style.label_size(ax.yaxis, "Signal", pulses.unit)
     return ax
+
+
+def typical_traces(pulses: Pulses) -> Floats:
+    """Those that `typical_pulse` draws: (loops, samples)."""
+    if len(pulses) == 0:
+        raise ValueError("there is no pulse to draw")
+    whole = pulses if pulses.clipped.all() else pulses[~pulses.clipped]
+    larger = whole[abs(whole.height) >= np.median(abs(whole.height))]
+    shapes = np.sqrt(psd(_first_loop(larger)))
+    row = int(np.argmax(shapes @ shapes.mean(axis=0)))
+    traces = np.atleast_2d(larger[row]).astype(float)
+    # Two loops have a level each, and Pulses know only that of the larger.
+    return traces - (
+        larger.baseline[row] if len(traces) == 1 else np.median(traces, axis=1)[:, None]
+    )
 
 
 def spectrum(pulses: Pulses, *, ax: Axes | None = None, colour: str = style.PD_COLOUR) -> Axes:

@@ -69,7 +69,9 @@ def voltage(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
         top = max(top, wanted)
     ax.set_ylim(0, _HEADROOM * top)
     style.label_axis(ax.xaxis, "Time", "s")
-    style.label_size(ax.yaxis, "RMS", diagnosis.pulses.acquisition.voltage_unit)
+    style.label_size(
+        ax.yaxis, diagnosis.watch.voltage_figure, diagnosis.pulses.acquisition.voltage_unit
+    )
     style.add_legend(ax, entries, place="upper right", columns=3)
     return ax
 
@@ -99,7 +101,7 @@ def draw_steps(series: Series, what: str, *, ax: Axes) -> None:
     ax.set(ylim=(0, _HEADROOM * np.nanmax([*values, line])), xlabel="Step")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     style.label_size(
-        ax.yaxis, *(("RMS", series.voltage_unit or "") if is_voltage else ("Reading", "pC"))
+        ax.yaxis, *(("Voltage", series.voltage_unit or "") if is_voltage else ("Reading", "pC"))
     )
     style.add_legend(ax, entries, place="upper right", columns=3)
 
@@ -148,7 +150,9 @@ def against_voltage(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
         if math.isfinite(volts):
             entries[name] = ax.axvline(volts, color=colour, linestyle="--", linewidth=1)
     ax.set(xlim=(0, 1.05 * np.nanmax(levels)), ylim=(0, None))
-    style.label_size(ax.xaxis, "Test voltage, RMS", pulses.acquisition.voltage_unit)
+    style.label_size(
+        ax.xaxis, f"Test voltage, {diagnosis.watch.voltage_figure}", pulses.acquisition.voltage_unit
+    )
     style.label_size(ax.yaxis, "Charge" if diagnosis.unit == "pC" else "Size", diagnosis.unit)
     style.add_legend(ax, entries, 2)
     return ax

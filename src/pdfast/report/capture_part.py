@@ -8,16 +8,18 @@ import numpy as np
 
 from pdfast import plots
 from pdfast._progress import report
-from pdfast.decide.nature import NATURES
+from pdfast.decide.judgement import NATURES
 from pdfast.decide.source import Source
 from pdfast.decide.verdict import gravity
 from pdfast.pipeline.result import Diagnosis
+from pdfast.plots.shapes import typical_traces
 from pdfast.plots.style import source_colours
 from pdfast.report import totals
 from pdfast.report.figures import LOW, Easel, Picture, pattern_plot, picture
 from pdfast.report.wording import is_ramp
 from pdfast.series.captures import Capture
 from pdfast.series.series import Series
+from pdfast.wavelet import coherence
 
 # These keep the page small, however many files and sources there are.
 _MOST_CHANNELS, _MOST_PICTURED_SOURCES = 3, 12
@@ -92,9 +94,20 @@ def _channel_part(
 ) -> ChannelPart:
     """`pictured` has the sources that are still to be drawn, of `total`."""
     sources, colours, together = diagnosis.sources, source_colours(diagnosis.sources), []
+    kind = diagnosis.watch.voltage_kind
+    if kind != "ac" and np.isfinite(diagnosis.pulses.time_s).any():
+        together.append(picture("Sizes over time", plots.over_time, diagnosis))
+    if diagnosis.impulses and len(diagnosis.impulses.peak_v):
+        together.append(
+            picture("Edges with a discharge, against voltage", plots.edge_share, diagnosis)
+        )
+        together += (
+            [picture("Sizes after the edge", plots.after_edges, diagnosis)] if sources else []
+        )
     if len(sources) > 1:
         title, plot = pattern_plot(diagnosis.pulses.phase_deg)
-        together.append(picture(f"{title}, all sources", plot, diagnosis, legend=False))
+        if not together:
+            together.append(picture(f"{title}, all sources", plot, diagnosis, legend=False))
         if sources[0].examples.waveforms is not None:
             caption = "Pulse shapes: equivalent time against bandwidth"
             together.append(picture(caption, plots.shape_map, diagnosis, legend=False))
@@ -109,7 +122,7 @@ def _channel_part(
     # The certificate of a single capture has its reading.
     if is_of_many and diagnosis.acceptance and len(diagnosis.acceptance.time_s):
         tests.append(picture("The reading over time", plots.reading, diagnosis))
-    if is_ramp(diagnosis):
+    if is_ramp(diagnosis) and kind != "impulse":
         tests.append(picture("Pulses against the test voltage", plots.against_voltage, diagnosis))
     return ChannelPart(diagnosis, colours, together, each, tests)
 
@@ -121,6 +134,11 @@ def _source_pictures(
     if not np.isfinite(diagnosis.pulses.phase_deg[source.rows]).any():
         title, plot = "Heights of the pulses", plots.amplitudes
     pictures = [easel.picture(title, plot, diagnosis, source=source.number)]
+    if (
+        diagnosis.watch.voltage_kind == "dc"
+        and np.isfinite(diagnosis.pulses.time_s[source.rows]).sum() > 2
+    ):
+        pictures = [easel.picture("Sizes against the wait", plots.waits, diagnosis, source.number)]
     if source.examples.waveforms is not None:
         pictures += [
             easel.picture(caption, shape_plot, source.examples, colour=colour, size=LOW)
@@ -129,6 +147,10 @@ def _source_pictures(
                 ("Spectrum: the median, and the 10th to 90th percentile", plots.spectrum),
             )
         ]
+    if source.examples.waveforms is not None and source.examples.ndim == 3 and source.examples.fs:
+        first, second = typical_traces(source.examples)
+        masked = coherence(first, second, source.examples.fs)
+        pictures.insert(2, picture("Its masked coherence", plots.coherence_map, masked, size=LOW))
     if source.place.mean_pulse:
         pictures.append(
             easel.picture("The mean pulse and its echoes", plots.echo, source, size=LOW)

@@ -74,7 +74,10 @@ def _procedure(test: Acceptance, first: Diagnosis) -> dict[str, str]:
         "Limit": wording.figure(test.limit_pc, "pC"),
         "Test voltage": wording.figure(test.test_voltage_v, "V"),
         "Hold": wording.figure(test.hold_s, "s"),
-        "Voltage reached, RMS": wording.figure(test.voltage_v, unit)
+        "Pulses allowed": wording.NO_FIGURE
+        if test.allowed_pulses is None
+        else f"{test.allowed_pulses:,}",
+        f"Voltage reached, {first.watch.voltage_figure}": wording.figure(test.voltage_v, unit)
         if test.stage
         else "not recorded",
         "Held for": wording.figure(test.held_s, "s"),
@@ -131,6 +134,8 @@ def _pictures(diagnosis: Diagnosis) -> list[Picture]:
         pictures.append(picture("The voltage over time", plots.voltage, diagnosis, size=LOW))
     if test and len(test.time_s):
         pictures.append(picture("The reading over time", plots.reading, diagnosis, size=LOW))
+    elif test and test.pulses_over is not None:
+        pictures.append(picture("The pulses over time", plots.over_time, diagnosis, size=LOW))
     return pictures
 
 

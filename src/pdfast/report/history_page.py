@@ -8,8 +8,8 @@ import numpy as np
 from pdfast import plots
 from pdfast._units import date_text
 from pdfast.data.pulses import Pulses
+from pdfast.decide.judgement import NATURES
 from pdfast.decide.kinds import gravity_of_kind
-from pdfast.decide.nature import NATURES
 from pdfast.decide.verdict import HEADLINES
 from pdfast.plots.trends import draw_lines, line_colours
 from pdfast.report import wording

@@ -23,12 +23,13 @@ SCHEMA_VERSION = 1
 
 # The keys are listed, so that a new attribute does not change the schema unnoticed.
 _VERDICT = "outcome pd_present headline reason advice channel sensitivity fast_sensitivity p_value"
-_WATCH = "lost_s unwatched_deg swell sync_clipped_share"
+_WATCH = "voltage_kind lost_s unwatched_deg swell sync_clipped_share"
 _HEALTH = "noise_rms hum_rms low high flat_share clipped_share is_slow_wave"
 _ACQUISITION = "phase_from mains_hz sync_name sync_rms sync_unit divider phase_offset"
 _ACCEPTANCE = (
     "outcome reason advice limit_pc test_voltage_v hold_s charge_pc under_pc with_interference_pc "
-    "background_pc voltage_v held_s watched_s excused_share"
+    "background_pc voltage_v held_s watched_s excused_share "
+    "allowed_pulses pulses_over accumulated_pc"
 )
 _CALIBRATION = "charge_pc background_pc file"
 _SOURCE = (

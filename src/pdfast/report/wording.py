@@ -37,6 +37,10 @@ _PHASE_ORIGINS = {
     "": "The pulses have no phase, so there is no phase-resolved pattern (PRPD). "
     "For one, record the voltage as a sync.",
 }
+_WITHOUT_PHASE = {
+    "dc": "The voltage is direct, so a source is tested against its level and not its phase.",
+    "impulse": "A source is tested against the voltage's edges, without their own ringing.",
+}
 _MAGNITUDES = {
     "count": "Pulses",
     "clipped": "Clipped",
@@ -104,6 +108,12 @@ def left_out(diagnosis: Diagnosis, has_others: object) -> list[str]:
     return [words for words, is_there in kinds.items() if is_there] or ["echoes"]
 
 
+def voltage_note(diagnosis: Diagnosis) -> str:
+    return _WITHOUT_PHASE.get(diagnosis.watch.voltage_kind) or phase_origin(
+        diagnosis.pulses.acquisition
+    )
+
+
 def phase_origin(acquisition: Acquisition) -> str:
     name = acquisition.sync_name
     lag = (
@@ -118,7 +128,7 @@ def phase_origin(acquisition: Acquisition) -> str:
 def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
     """What identifies a capture. What is unknown is left out."""
     pulses, first = diagnosis.pulses, diagnosis.channels[0].pulses
-    acquisition = pulses.acquisition
+    acquisition, figure_of_voltage = pulses.acquisition, diagnosis.watch.voltage_figure
     facts = {
         "File": path,
         f"Channel{'s' * (len(acquisition.channels) > 1)}": ", ".join(acquisition.channels),
@@ -126,7 +136,7 @@ def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
         "Length": first.duration_s and quantity(first.duration_s, "s"),
         "Sample rate": pulses.fs and quantity(pulses.fs, "S/s"),
         "Sync, as recorded": acquisition.sync_rms
-        and f"{quantity(acquisition.sync_rms, acquisition.sync_unit)} RMS",
+        and f"{quantity(acquisition.sync_rms, acquisition.sync_unit)} {figure_of_voltage}",
         "Divider": acquisition.divider != 1 and f"{acquisition.divider:,g} to 1",
         "Calibration": "; ".join(dict.fromkeys(map(calibration, diagnosis.channels))),
         "Capture id": diagnosis.capture_id,
@@ -204,7 +214,9 @@ def voltage_facts(diagnosis: Diagnosis) -> dict[str, str]:
     low, high = (figure(f(levels), unit) if len(levels) else NO_FIGURE for f in (np.min, np.max))
     steady = figure(float(np.median(levels)), unit) if len(levels) else NO_FIGURE
     facts = {
-        "Test voltage, RMS": f"{low} to {high}" if is_ramp(diagnosis) else steady,
+        f"Test voltage, {diagnosis.watch.voltage_figure}": f"{low} to {high}"
+        if is_ramp(diagnosis)
+        else steady,
         "Inception": figure(diagnosis.inception_v, unit),
         "Extinction": figure(diagnosis.extinction_v, unit),
     }
@@ -227,8 +239,16 @@ def reading(test: Acceptance) -> str:
 
 
 def readings(test: Acceptance) -> dict[str, str]:
-    return {
-        "Reading": reading(test),
+    counted = (
+        {}
+        if test.pulses_over is None
+        else {
+            "Pulses over the limit": f"{test.pulses_over:,}",
+            "Accumulated charge": figure(test.accumulated_pc, "pC"),
+        }
+    )
+    return counted | {
+        "Largest pulse" if counted else "Reading": reading(test),
         "With interference": figure(test.with_interference_pc or math.nan, "pC"),
         "Background": figure(test.background_pc, "pC"),
     }

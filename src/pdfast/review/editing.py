@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pdfast.acquire.measurement import Indices
 from pdfast.data.pulses import Floats
-from pdfast.decide.nature import NATURES, Judgement, Nature
+from pdfast.decide.judgement import NATURES, Judgement, Nature
 from pdfast.decide.source import Source
 from pdfast.measure.evidence import Evidence
 from pdfast.review.edits import Edit

@@ -11,7 +11,7 @@ import numpy as np
 
 from pdfast._atomic import FilePath
 from pdfast._toml import toml_file
-from pdfast.decide.nature import NATURES, Nature
+from pdfast.decide.judgement import NATURES, Nature
 from pdfast.review.ranges import QUANTITIES, Ranges
 
 NOTES = ("engineer", "test_voltage", "sensor", "comment")

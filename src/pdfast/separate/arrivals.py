@@ -20,10 +20,12 @@ Mask = NDArray[np.bool_]
 # Two peaks coincide within this share of a window: each channel may peak on another crest.
 _COINCIDING, _SHORT_WINDOW = 0.125, 200
 _LONGEST, _LAG_WITHIN = 512, 1 / 64  # samples that are compared; and a lag's scatter, as a share
+_LONGEST_POOLED = 4096
 _OVER_CHANCE, _MOST_PATHS, _POOLED, _FINER = 5, 8, 128, 16
 _ALIKE = 0.8  # the correlation from which two channels show one waveform
 # A channel comes first by more than twice the error, and by more than a metre of lead.
 _LEADS_S = 5e-9
+_IN_BAND, _UNLIKE_BANDS = 10, 1.3  # A band holds what is within this factor of its peak power.
 _FINEST, _UNLIKE = 0.03, 0.5  # the least error in samples, of alike waveforms and of others
 
 
@@ -111,7 +113,8 @@ def _paths(
         _windows(one, rows),
         _windows(other, partners),
     )
-    length, has = int(np.clip(min(a.shape[1], b.shape[1]), 8, _LONGEST)), a_has & b_has
+    whole, has = int(np.clip(max(a.shape[1], b.shape[1]), 8, _LONGEST_POOLED)), a_has & b_has
+    length = min(whole, _LONGEST)
     lags, within = np.full(len(rows), np.nan), max(_LAG_WITHIN * length, 1) / 2
     compared = (a, a_rows[has], a_crests[has]), (b, b_rows[has], b_crests[has])
     lags[has] = apart[has] + _core.lags(*compared, length, thread_count(None))
@@ -128,8 +131,8 @@ def _paths(
         pairs = pairs[len(pairs) // 10 :][: min(_POOLED, 3 * len(pairs) // 4)]
         moved = b_crests[pairs] + round(lag) - apart[pairs]
         shift, error = _pooled(
-            _around(a[a_rows[pairs]], a_crests[pairs], length),
-            _around(b[b_rows[pairs]], moved, length),
+            _around(a[a_rows[pairs]], a_crests[pairs], whole),
+            _around(b[b_rows[pairs]], moved, whole),
             2 * within,
         )
         delays.append((round(lag) + shift, error))
@@ -142,7 +145,7 @@ def _around(windows: NDArray[Any], places: Indices, length: int) -> Floats:
     values = np.take_along_axis(windows, samples.clip(0, windows.shape[1] - 1), axis=1).astype(
         float
     )
-    values -= np.median(values[:, : max(length // 8, 1)], axis=1, keepdims=True)
+    values -= np.median(windows[:, : max(windows.shape[1] // 8, 1)], axis=1, keepdims=True)
     return values * ((samples >= 0) & (samples < windows.shape[1]))
 
 
@@ -158,13 +161,25 @@ def _pooled(first: Floats, second: Floats, reach: float) -> tuple[float, float]:
         fft.ifft(np.sum(spectra[0].conj() * spectra[1], axis=0), _FINER * size) * _FINER * size
     )
     delay = _vertex(abs(analytic.real), round((reach + 1) * _FINER)) / _FINER
+    slower = _slower_by(spectra, size)
     if abs(analytic).max() >= _ALIKE * np.sqrt(np.prod(np.sum(abs(spectra) ** 2, axis=(1, 2)))):
-        return delay, abs(delay - _vertex(np.abs(analytic), len(analytic) // 4) / _FINER) + _FINEST
+        return delay, abs(
+            delay - _vertex(np.abs(analytic), len(analytic) // 4) / _FINER
+        ) + slower + _FINEST
     powers = np.mean(abs(fft.ifft(spectra.astype(np.complex64), 2 * size)) ** 2, axis=1)
     early, middle = (
         np.diff([_rise(power, share) for power in powers])[0] / 2 for share in (0.15, 0.5)
     )
-    return float(early), float(abs(early - middle) + _UNLIKE)
+    return float(early), float(abs(early - middle) + slower + _UNLIKE)
+
+
+def _slower_by(spectra: NDArray[np.complex128], size: int) -> float:
+    """The delay that the narrower band of one sensor could give it, in samples."""
+    powers = np.mean(abs(spectra) ** 2, axis=1)
+    powers = np.maximum(powers - powers.max(axis=1, keepdims=True) / _IN_BAND, 0)
+    squares = powers @ (2 * np.pi * np.arange(powers.shape[1]) / size) ** 2 / powers.sum(axis=1)
+    narrow, wide = np.sort(squares) + 1e-12
+    return float(np.sqrt(1 / narrow - 1 / wide)) if wide > _UNLIKE_BANDS**2 * narrow else 0
 
 
 def _vertex(values: Floats, reach: int) -> float:

@@ -27,7 +27,8 @@ Owners = NDArray[np.intp]
 class Share:
     """What one channel keeps of its pulses."""
 
-    groups: list[Indices]
+    groups: list[Indices]  # of all its pulses
+    is_own: Mask
     elsewhere: list[str]  # the channels on which the rest count
     seen_on: dict[str, Indices]  # its pulses that each other channel shows too
     sensors: Sensors
@@ -58,7 +59,8 @@ def shares_of(
         sensors = Sensors(measurements[c], measurements, own_links, wave_speed)
         shares.append(
             Share(
-                [own for rows in groups[c] if len(own := rows[owner[rows] == c])],
+                list(groups[c]),
+                owner == c,
                 [names[other] for other in np.unique(owner) if other != c],
                 {names[o]: row[channel == c] for o, (channel, row) in enumerate(found) if o != c},
                 sensors,

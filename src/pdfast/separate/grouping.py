@@ -100,6 +100,14 @@ def _joined(groups: Sequence[Group], everything: Points) -> Group:
     return Group(everything.among(rows))
 
 
+def with_fragments_joined(groups: list[Group], everything: Points) -> list[Group]:
+    """Of pulses whose nature is known already, small groups join the largest."""
+    ordered = sorted(groups, key=lambda group: -len(group.points))
+    large = [group for group in ordered[1:] if len(group.points) >= _TINY]
+    rest = [group for group in ordered if group not in large]
+    return [_joined(rest, everything), *large] if rest else []
+
+
 def with_flagged_apart(
     groups: list[Group],
     everything: Points,

@@ -10,6 +10,7 @@ import numpy as np
 from pdfast.acquire.measurement import Indices, Measurement
 from pdfast.data.pulses import Floats
 from pdfast.measure.place import Place
+from pdfast.measure.points import turns_of
 from pdfast.separate.arrivals import Link, Mask
 from pdfast.separate.clusters import FEWEST_PULSES
 
@@ -18,6 +19,7 @@ LEAST_SHARE = 0.2  # A source shows on another channel if this share of it does;
 # spread of their sizes, or this spread. Discharges after an edge that the gate shows do not.
 _RATIO_WITHIN, _OF_SIZES, _STEADY = 2, 0.6, 0.2
 _NEARLY_ALL = 0.9  # of the pulses that a gate would show
+_PATTERN_ERRORS, _UNLIKE_PATTERN = 2.2, 0.45  # between two means of exp(i k phase)
 _TAIL_WINDOWS = 3
 _SPEED_WITHIN = 0.02
 
@@ -52,7 +54,8 @@ class Sensors:
                     would_show = heights[rows] * np.exp(usual) > gate.observation.sensitivity
                     shown = is_first[rows][would_show].sum()
                     if shown >= max(_NEARLY_ALL * would_show.sum(), FEWEST_PULSES):
-                        is_assumed[rows[~would_show & ~link.coincides[rows]]] = True
+                        small = rows[~would_show & ~link.coincides[rows]]
+                        is_assumed[small] = self._go_together(small, rows[is_first[rows]])
         pulses = self.own.pulses
         if is_first.any() and pulses.cutting:  # The trigger parts a tail on one channel alone.
             places, firsts = (pulses.frame << 40) + pulses.sample, np.flatnonzero(is_first)
@@ -60,6 +63,15 @@ class Sensors:
             since = (places - places[last]) / pulses.cutting.window
             is_assumed |= (since > 0) & (since < _TAIL_WINDOWS) & (heights < heights[last] / 2)
         return is_first | is_assumed, is_assumed & ~is_first
+
+    def _go_together(self, small: Indices, shown: Indices) -> bool:
+        """Whether pulses that a gate cannot show have the pattern of those that it does."""
+        turns = [turns_of(self.own.pulses.phase_deg[rows]) for rows in (small, shown)]
+        if len(small) < FEWEST_PULSES or not all(np.isfinite(some).all() for some in turns):
+            return len(small) <= len(shown)
+        ones, others = ((some[:, None] ** [1, 2]).mean(axis=0) for some in turns)
+        chance = _PATTERN_ERRORS * math.sqrt(1 / len(small) + 1 / len(shown))
+        return bool(abs(ones - others).max() < min(chance, _UNLIKE_PATTERN))
 
     def parts_of(self, rows: Indices) -> list[Indices]:
         """Pulses of one shape that come by two paths are two sources."""

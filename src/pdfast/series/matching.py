@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import Floats
-from pdfast.decide.nature import NATURES, Nature
+from pdfast.decide.judgement import NATURES, Nature
 from pdfast.series.captures import Place
 from pdfast.series.sighting import LOOKALIKE, Sighting
 

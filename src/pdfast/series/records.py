@@ -13,7 +13,7 @@ from itertools import count
 
 import numpy as np
 
-from pdfast.decide.nature import Nature
+from pdfast.decide.judgement import Nature
 from pdfast.decide.verdict import HEADLINES
 from pdfast.pipeline.result import Diagnosis
 from pdfast.review.record import AppliedEdit, Reviewed

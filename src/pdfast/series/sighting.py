@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.pulses import TRUE_PHASES, Floats
-from pdfast.decide.nature import Nature
+from pdfast.decide.judgement import Nature
 from pdfast.decide.source import Source
 from pdfast.decide.thresholds import ENOUGH_EVENTS
 from pdfast.pipeline.result import Diagnosis
@@ -54,6 +54,8 @@ class Sighting:
             "no phase",
             "behind",
             "load",
+            "unexplained",
+            "ringing",
         )
 
     @property

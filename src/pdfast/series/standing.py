@@ -10,8 +10,9 @@ import numpy as np
 from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.health import Health
 from pdfast.data.pulses import Pulses
+from pdfast.decide.judgement import Nature
 from pdfast.decide.kinds import kind_for
-from pdfast.decide.nature import Nature, judgement_of
+from pdfast.decide.nature import judgement_of
 from pdfast.decide.thresholds import ENOUGH_EVENTS
 from pdfast.measure.evidence import evidence_of
 from pdfast.measure.points import Points

@@ -52,6 +52,7 @@ class _Seen(NamedTuple):
     source: Source
     sighting: Sighting
     size: float
+    is_alone: bool  # whether its channel is the only one of its file
 
 
 def survey(results: Sequence[FileResult]) -> Survey:
@@ -81,7 +82,8 @@ def survey(results: Sequence[FileResult]) -> Survey:
 
 def _seen_in(results: Sequence[FileResult]) -> Iterator[_Seen]:
     for number, result in enumerate(results):
-        for channel in result.diagnosis.channels if result.diagnosis else ():
+        channels = result.diagnosis.channels if result.diagnosis else ()
+        for channel in channels:
             for source in channel.sources if channel.verdict.pd_present else ():
                 sighting = sighting_of(source, channel, _POINTS)
                 if not sighting.is_suspect or source.doubt in ("faint", "memory"):
@@ -90,13 +92,25 @@ def _seen_in(results: Sequence[FileResult]) -> Iterator[_Seen]:
                 phases = sighting.phase_deg + channel.pulses.acquisition.phase_offset
                 size = source.magnitudes.q95 * (in_volts(source.magnitudes.unit) or 1)
                 location = Location(result.path, channel.channel)
-                yield _Seen(number, location, source, replace(sighting, phase_deg=phases), size)
+                yield _Seen(
+                    number,
+                    location,
+                    source,
+                    replace(sighting, phase_deg=phases),
+                    size,
+                    len(channels) == 1,
+                )
 
 
 def _belongs(seen: _Seen, family: Sequence[_Seen]) -> bool:
     """A source fades with distance, so a sighting that stands over those between is another's."""
     lead = family[0]
-    if not has_like_pattern(seen.sighting, lead.sighting):
+    # Files of one sensor each may have the syncs of different phases.
+    turns = (
+        (0, 120, 240) if seen.is_alone and lead.is_alone and seen.number != lead.number else (0,)
+    )
+    turned = (replace(seen.sighting, phase_deg=seen.sighting.phase_deg + turn) for turn in turns)
+    if not any(has_like_pattern(sighting, lead.sighting) for sighting in turned):
         return False
     # One defect may give several shapes, which each file groups in its own way.
     kind = seen.source.kind

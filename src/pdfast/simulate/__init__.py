@@ -10,7 +10,7 @@ from pdfast.simulate._loops import pairs
 from pdfast.simulate._machines import MACHINES
 from pdfast.simulate._record import TRIGGER, Simulation, record
 from pdfast.simulate._sites import SITES
-from pdfast.simulate._trains import direct_voltage, steady_corona
+from pdfast.simulate._trains import direct_voltage, impulses, steady_corona
 from pdfast.simulate._waveforms import DISCHARGES
 from pdfast.simulate._windows import discharges, noise
 
@@ -24,6 +24,7 @@ __all__ = [
     "calibrator",
     "direct_voltage",
     "discharges",
+    "impulses",
     "noise",
     "pairs",
     "ramp",

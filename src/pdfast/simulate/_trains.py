@@ -1,4 +1,4 @@
-"""Discharges whose chance lies in their timing: steady corona, and a void under direct voltage."""
+"""Discharges whose chance lies in their timing: corona, and voids under DC and impulses."""
 
 import numpy as np
 
@@ -42,6 +42,39 @@ def direct_voltage(
     volts = _PULSE_VOLTS / 2 * waits * rng.lognormal(0, 0.1, len(waits))
     made = _simulation(rng, "internal", _WAIT_S * np.cumsum(waits), volts, seconds, fs, mains)
     made.sync[:] = _LEVEL_VOLTS * (1 + _RIPPLE * made.sync)
+    return made
+
+
+def impulses(
+    seconds: float = 0.3,
+    *,
+    fs: float = 20e6,
+    hertz: float = 1000,
+    volts: tuple[float, float] = (1, 2),
+    inception_v: float = 1.5,
+    seed: int = 0,
+) -> Simulation:
+    """A square wave of `hertz` whose peak rises evenly through `volts`, with 1 mV of noise.
+
+    Each edge rings at 40 mV for each volt. Half of the edges at `inception_v` carry a discharge of
+    about 20 mV, none from an eighth under it, and all from an eighth over it.
+    """
+    rng, half = generator(seed, "impulses"), 0.5 / number(hertz, "hertz")
+    edges = np.arange(0.5, number(seconds, "seconds") / half - 1) * half
+    peaks, signs = np.interp(edges, [0, seconds], volts), (-1.0) ** np.arange(len(edges))
+    fires = rng.random(len(edges)) < 4 * (peaks / number(inception_v, "inception_v") - 1) + 0.5
+    sizes = _PULSE_VOLTS / 2 * signs * rng.lognormal(0, 0.35, len(edges))
+    times = edges + rng.uniform(2, 40, len(edges)) / fs
+    made = _simulation(rng, "internal", times[fires], sizes[fires], seconds, fs, hertz)
+    steps = np.arange(_PULSE_SAMPLES)
+    ring = np.sin(2 * np.pi * steps / 25) * np.exp(-steps / 30)
+    spans = (edges * fs).astype(np.int64)[:, None] + steps
+    np.add.at(made.signal, spans, np.outer(_PULSE_VOLTS * peaks * signs, ring).astype(np.float32))
+    time = np.arange(len(made.sync)) / fs
+    made.sync[:] = np.interp(time, [0, seconds], volts) * (
+        2 * (np.searchsorted(edges, time) % 2) - 1
+    )
+    made.phases_deg[:] = np.nan
     return made
 
 

@@ -147,9 +147,8 @@ def say_diagnosis(name: str, diagnosis: Diagnosis) -> None:
         ("Extinction", diagnosis.extinction_v),
     ):
         if math.isfinite(volts):
-            say(
-                f"  {title}: {quantity(volts, acquisition.voltage_unit)} {diagnosis.watch.voltage_figure}"
-            )
+            voltage = quantity(volts, acquisition.voltage_unit)
+            say(f"  {title}: {voltage} {diagnosis.watch.voltage_figure}")
     for edit in diagnosis.review.edits if diagnosis.review else ():
         before = f" pdfast alone had {edit.before}." * bool(edit.before)
         say(f"  Review: {edit.action} ({edit.pulses:,} pulses): {edit.reason}.{before}")

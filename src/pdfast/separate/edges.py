@@ -160,7 +160,7 @@ def _rests(
 
 
 def _repeats(rests: ringing.Windows, stands_out: Mask) -> Mask:
-    """Ringing changes with the load, and so repeats from edge to edge. Discharges do so by chance."""
+    """Ringing that changes with the load repeats from edge to edge; discharges only by chance."""
     energies = np.einsum("ij,ij->i", rests, rests) + 1e-30
     products = np.einsum("ij,ij->i", rests[:-1], rests[1:])
     is_like = products > _ALIKE * np.sqrt(energies[:-1] * energies[1:])

@@ -120,3 +120,34 @@ def bench_command(timed, tmp_path, monkeypatch, work, contender):
     words = ours if contender == "pdfast" else ("-c", contender)
     said = timed(work, contender, lambda: python(*words), target=target)
     assert ("Partial discharge found" in said) == (contender == "pdfast")
+
+
+@pytest.mark.parametrize("contender", ["pdfast", "itself with no cable_m"])
+def bench_locating(timed, contender):
+    fs, length = 50e6, 1200
+    made = pdfast.simulate.cable(length, [430], seconds=1, fs=fs, per_cycle=200)
+    calibrator = pdfast.simulate.cable(length, seconds=0.03, fs=fs, charge_pc=5000).signal
+    options = {"pc_per_unit": pdfast.charge_scale(calibrator, fs=fs, charge_pc=5000)}
+    options |= {"cable_m": length} if contender == "pdfast" else {}
+    diagnosis = timed(
+        "diagnose with cable_m, 10,000 discharges in 50 million samples",
+        contender,
+        lambda: pdfast.diagnose(made.signal, fs=fs, sync=made.sync, **options),
+        target=0.5,
+    )
+    assert (abs(diagnosis.sources[0].distance_m - 430) < 2) == (contender == "pdfast")
+
+
+@pytest.mark.parametrize("contender", ["pdfast", "mirror_features alone"])
+def bench_loops(timed, contender):
+    pairs = np.concatenate([pdfast.simulate.pairs(200, discharge=is_pd) for is_pd in (True, False)])
+    work, recording = (
+        "diagnose with loops, 400 frames of 2 by 2,564",
+        pdfast.Recording(pairs, 1.25e9),
+    )
+    if contender == "pdfast":
+        diagnosis = timed(work, contender, lambda: pdfast.diagnose(recording, loops=(0, 1)))
+        assert diagnosis.verdict.outcome == "found"
+    else:
+        features = timed(work, contender, lambda: pdfast.mirror_features(pairs), target=0.67)
+        assert len(features) == 400

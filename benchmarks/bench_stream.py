@@ -62,6 +62,6 @@ def bench_calibrated(timed, contender, fs):
         work,
         contender,
         lambda: pdfast.diagnose(ramp.signal, fs=fs, sync=ramp.sync, **options),
-        target=0.67,
+        target=0.77,
     )
     assert (diagnosis.unit == "pC") == (contender == "pdfast")

@@ -7,7 +7,17 @@ import os
 from pathlib import Path
 
 import faint
-from evidence import charge, first_paper, history, second_paper, sensitivity, thresholds, verdicts
+from evidence import (
+    charge,
+    first_paper,
+    history,
+    location,
+    second_paper,
+    sensitivity,
+    thresholds,
+    verdicts,
+    voltages,
+)
 
 PICTURES = Path(__file__).parents[2] / "docs" / "images"
 
@@ -23,6 +33,8 @@ for sections in (
     verdicts.sections(data and Path(data)),
     thresholds.sections(data and Path(data)),
     charge.sections(),
+    location.sections(),
+    voltages.sections(),
     history.sections(data and Path(data)),
     sensitivity.sections(measured),
     first_paper.sections(measured),

@@ -9,7 +9,7 @@ from pdfast.simulate._arguments import generator
 from pdfast.simulate._record import Simulation
 from pdfast.simulate._waveforms import Floats
 
-_MAINS, _DISCHARGES_A_CYCLE, _CALIBRATOR_HZ, _SIZE_SPREAD = 50, 10, 500, 0.3
+_MAINS, _CALIBRATOR_HZ, _SIZE_SPREAD = 50, 500, 0.3
 _NEAR_END, _OHMS, _SENSOR_HZ = 0.4, 15, (20e3, 8e6)  # its reflection; the sensor's gain and band
 # The loss of a metre is the sum of these times (j f / 1 MHz) to the powers 0.5 and 0.9, in nepers.
 _SKIN, _DIELECTRIC = 1.2e-4, 2e-4
@@ -35,6 +35,7 @@ def cable(
     seconds: float = 0.1,
     fs: float = 50e6,
     charge_pc: float = 300,
+    per_cycle: float = 10,
     wave_speed: float = 170e6,
     noise: float = 1e-4,
     seed: int = 0,
@@ -45,6 +46,7 @@ def cable(
         length_m, defects_m: the cable's length, and each void's distance from the near end.
         seconds, fs: the record's length and its sample rate.
         charge_pc: the calibrator's charge, or the voids' median charge where they are.
+        per_cycle: each void's discharges in a cycle of 50 Hz.
         wave_speed: in metres a second, before the losses slow a pulse a little.
         noise: the RMS of the white noise, in volts.
         seed: the same one gives the same samples.
@@ -63,7 +65,8 @@ def cable(
     for at in list(defects_m) or [0]:
         pulse = _response(number(at, "each of defects_m", -1e-9, length + 1e-9), length, speed, fs)
         if len(defects_m):
-            halves = rng.integers(max(int(2 * cycles), 1), size=round(_DISCHARGES_A_CYCLE * cycles))
+            count = round(number(per_cycle, "per_cycle") * cycles)
+            halves = rng.integers(max(int(2 * cycles), 1), size=count)
             times = (halves / 2 + rng.normal(45, 16, len(halves)) / 360) / _MAINS
             charges = charge * rng.lognormal(0, _SIZE_SPREAD, len(times)) * (-1) ** halves
         else:

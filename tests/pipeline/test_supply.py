@@ -243,3 +243,56 @@ def test_a_transform_can_be_drawn(plot):
     for result in (pdfast.cwt(x, 100), pdfast.xwt(x, -x, 100)):
         [mesh] = plot(result, ax=Figure().subplots()).collections
         assert result.frequencies[mesh.get_array()[:, 300].argmax()] == pytest.approx(5, rel=0.08)
+
+
+@pytest.mark.parametrize(("from_edge", "wander"), [(300, 1), (0, 25)])
+def test_pulses_that_spare_the_smaller_edges_or_wander_are_not_cleared(from_edge, wander):
+    made, rng = simulate.impulses(), np.random.default_rng(0)
+    made.signal[:] = rng.normal(size=len(made.signal))
+    for at in 5000 + 10_000 * np.arange(from_edge - from_edge // 10, 600):
+        at += rng.integers(wander)
+        made.signal[at : at + 40] += 60 * rng.lognormal(0, 0.1) * RING
+    assert under_impulses(made).verdict.outcome == "suspected"
+
+
+@pytest.mark.parametrize(
+    "times", [np.random.default_rng(0).uniform(0.32, 0.52, 60), np.arange(0.6, 0.99, 0.004)]
+)
+def test_pulses_only_on_the_ramp_or_evenly_with_the_voltage_are_suspected(times):
+    x, _ = direct()
+    for at in (times * FS).astype(int):
+        x[at : at + 40] += 40 * RING
+    level = np.interp(np.arange(len(x)) / FS, [0.3, 0.6], [0, 5])
+    assert diagnose(x, fs=FS, sync=level, voltage="dc").verdict.outcome == "suspected"
+
+
+def test_a_reversal_ends_a_hold():
+    x = factory.record(0.5, [], [])
+    options = {"voltage": "dc", "hold_s": 0.4} | factory.PROCEDURE
+    reversed_ = np.where(np.arange(len(x)) < 0.48 * len(x), 2.4, -2.4)
+    assert factory.against_the_limit(x, reversed_, **options).acceptance.outcome == "invalid"
+
+
+@pytest.mark.parametrize("cause", ["pulses in a row", "one and the same"])
+def test_a_loop_that_dies_or_is_a_copy_clears_nothing(cause):
+    recording = loops(0, 200)
+    first, second = recording.samples[0]
+    if cause == "pulses in a row":
+        second[800_000:] = np.random.default_rng(1).normal(size=200_000)
+    else:
+        second[:] = first
+    verdict = diagnose(recording, loops=("A", "B")).verdict
+    assert (verdict.outcome, cause in verdict.reason) == ("unknown", True)
+
+
+def test_short_mirrored_pulses_in_long_frames_are_found_and_what_could_hide_is_stated():
+    rng = np.random.default_rng(0)
+    frames = rng.normal(size=(100, 2, 2564))
+    frames[:, :, 600:640] += 50 * rng.lognormal(0, 0.2, (100, 1, 1)) * RING
+    riding = frames.copy()
+    frames[:30, 1] *= -1
+    labels = diagnose(frames, fs=1e8, loops=(0, 1)).events["label"]
+    assert np.flatnonzero(labels == "pd").tolist() == list(range(30))
+    riding[:30, :, 620:660] += 20 * np.array([RING, -RING])
+    [source] = diagnose(riding, fs=1e8, loops=(0, 1), voltage="dc").sources
+    assert source.evidence.behind.sensitivity > 20

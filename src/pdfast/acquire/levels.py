@@ -106,9 +106,10 @@ class Levels:
 
     @property
     def volts(self) -> Floats:
-        """Without the sign. A level that its own swing exceeds is none."""
+        """Without the sign, and 0 at a reversal. A level that its own swing exceeds is none."""
         sizes = abs(self.mean)
-        return sizes if np.any(sizes > self.range) else np.zeros(len(sizes))
+        reverses = np.diff(np.sign(self.mean), prepend=np.sign(self.mean[:1])) != 0
+        return np.where(np.any(sizes > self.range) & ~reverses, sizes, 0)
 
     def at(self, frame: NDArray[np.int64], offset_s: Floats) -> Floats:
         if len(self.mean) == 0:

@@ -58,7 +58,7 @@ class OnEdges:
         edge, after_s: the number of the last edge before each pulse, and the time since; or NaN.
         is_ringing, is_rider: whether it is an edge's own ringing; or what was left of one.
         examined, threshold: how many of those two were looked behind, and from which height.
-        scatter: the ratio by which the ringing of like edges in turn varies.
+        doubt: what is unlike ringing in it, if anything.
         until_s: if the ringing outlasts its window, how long after its crest was examined.
     """
 
@@ -68,7 +68,7 @@ class OnEdges:
     is_rider: NDArray[np.bool_]
     examined: int = 0
     threshold: float = 0
-    scatter: float = 1
+    doubt: str = ""
     until_s: float = math.nan
 
 

@@ -13,7 +13,7 @@ from pdfast._units import quantity
 from pdfast.acquire.coverage import LOBE_HARMONICS, Coverage
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.decide.judgement import Judgement
-from pdfast.decide.supply import WITH_MEMORY, by_edges, by_level, by_loops
+from pdfast.decide.supply import WITH_MEMORY, by_edges, by_level, by_loops, machine_by_level
 from pdfast.decide.thresholds import (
     BURST,
     ENOUGH_EVENTS,
@@ -58,6 +58,12 @@ def _by_voltage(
     known = {None: (), True: ("unlike the training noise",), False: ("like the training noise",)}
     if machine := machine_in(source):
         reasons = (machine, _sizes(source), *known[source.is_new])
+        if (
+            coverage.voltage_kind == "dc"
+            and supply
+            and (doubt := machine_by_level(supply, reasons))
+        ):
+            return doubt
         return (
             _with_riders(source.behind, reasons)
             if source.behind

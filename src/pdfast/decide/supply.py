@@ -48,6 +48,8 @@ def by_level(source: Evidence, supply: Supply) -> Judgement | None:
             return Judgement("pd", (fact, *[WITH_MEMORY] * has_memory))
     if min(low.log_p, off.log_p) < SURE_LOG_P:
         return Judgement("unclear", ("it is more frequent with the voltage on",), "level")
+    if supply.while_changing.log_p < SURE_LOG_P:
+        return Judgement("unclear", ("it is more frequent while the voltage changes",), "level")
     if has_memory:
         return Judgement("unclear", (WITH_MEMORY,), "level")
     # A small source shows no rate of its own, so it goes with the rest unless it seems to rise.
@@ -59,6 +61,13 @@ def by_level(source: Evidence, supply: Supply) -> Judgement | None:
         if is_steady
         else None
     )
+
+
+def machine_by_level(supply: Supply, reasons: tuple[str, ...]) -> Judgement | None:
+    """The supply's own rectifier comes with the voltage, but so does corona that is regular."""
+    if not _comes_with(supply.against_off):
+        return None
+    return Judgement("unclear", ("it comes with the voltage", *reasons), "level")
 
 
 def _comes_with(counts: Counts) -> bool:
@@ -86,9 +95,8 @@ def _of_ringing(role: EdgeRole) -> Judgement:
             "the edges' ringing is clipped or too rare to be taken out, and could hide a discharge"
         )
         return Judgement("unclear", (reason,), "ringing")
-    if role.scatter >= WIDE_SCATTER:
-        reason = f"every edge has a pulse, but its size varies {role.scatter:.1f}-fold"
-        return Judgement("unclear", (reason,), "edges")
+    if role.doubt:
+        return Judgement("unclear", (role.doubt,), "edges")
     return Judgement("interference", ("the edges' own ringing",))
 
 

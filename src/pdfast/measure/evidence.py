@@ -32,12 +32,12 @@ _WHOLE_CYCLE = 0.9  # A shorter record cannot show that period.
 
 
 class EdgeRole(NamedTuple):
-    """The scatter is the ringing's, and the threshold that from which a rider is seen."""
+    """A rider is seen from the threshold. The doubt says how the ringing is unlike ringing."""
 
     rides: bool
-    scatter: float
     threshold: float
     examined_share: float
+    doubt: str = ""
 
 
 @dataclass(frozen=True)

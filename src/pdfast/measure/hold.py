@@ -50,7 +50,7 @@ def hold_of(observed: Observation, hertz: float, wanted: float | None, needed_s:
     order = np.argsort(trace.time_s, kind="stable")
     times, volts, cycle = trace.time_s[order], trace.values[order], 1 / hertz
     highest = _highest(volts, hertz)
-    errors = volts / (wanted or highest) - 1
+    errors = volts / (wanted or highest or math.nan) - 1
     is_held, is_above = abs(errors) <= HELD_WITHIN, errors > HELD_WITHIN
 
     # A cycle reaches half way to its neighbours, across any pause between two frames.

@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.cause import Cause
+from pdfast.data.measures import Columns
 from pdfast.data.pulses import Floats
+from pdfast.measure.behind import Behind
+from pdfast.measure.ringing import OVER_THRESHOLD
 
 # A loop is dead if the typical pulse is under this share of its size in the other loop.
 DEAD_LOOP = 0.2
@@ -20,7 +23,13 @@ _EXAMINED = 2000
 # The mean phase-masked coherence of simulated discharges is 0.34 or more, and of outside pulses
 # seldom over 0.24. A faint pulse fills little of its window, so less serves with this correlation.
 _MASKED, _FAINTLY_MASKED, _OPPOSITE = 0.3, 0.2, -0.9
+# A short pulse in a long frame fills less still, but the loops cancel to this share throughout.
+_CANCELS = 0.3
+# A loop has failed if this many pulses in a row are under this share there, and unlike the other's.
+_ONE_SIDED_RUN, _WEAKER, _UNLIKE = 8, 0.5, 0.5
+_SAME_SIGNAL = 1e-4  # Two loops have their own noise, so they differ by more than this share.
 
+_PLUG_IN = "Check that it is plugged in."
 CHECK_WIRING = (
     "Outside noise looks mirrored too if one loop is inverted. Check the wiring: a spark or a "
     "calibrator outside the equipment must show with the same sign in both loops."
@@ -42,7 +51,8 @@ def mirrored(measurement: Measurement) -> NDArray[np.bool_]:
     if "mirror" not in (figures := measurement.figures):
         return np.zeros(len(measurement.pulses), bool)
     coherence, is_opposite = figures["mirror"], figures["likeness"] < _OPPOSITE
-    return (coherence >= _MASKED) | (is_opposite & (coherence >= _FAINTLY_MASKED))
+    cancels = figures["together"] < _CANCELS * figures["apart"]
+    return (coherence >= _MASKED) | (is_opposite & (cancels | (coherence >= _FAINTLY_MASKED)))
 
 
 def mirroring_of(measurement: Measurement, rows: NDArray[np.intp]) -> Mirroring | None:
@@ -62,12 +72,32 @@ def wiring_fault(measurement: Measurement) -> Cause | None:
     """What keeps two loops with no model from showing anything."""
     if "mirror" not in (figures := measurement.figures):
         return None
+    if cause := dead_loop(measurement) or _failed_loop(figures):
+        return cause
     alike = (figures["likeness"] > ALIKE) & (figures["mirror"] < _MASKED)
-    if alike.sum() >= max(FEWEST_ALIKE, _ALIKE_SHARE * len(alike)):
-        return dead_loop(measurement)
-    return dead_loop(measurement) or Cause(
-        "no pulses are alike in both loops, to prove their wiring", CHECK_WIRING
-    )
+    if alike.sum() < max(FEWEST_ALIKE, _ALIKE_SHARE * len(alike)):
+        return Cause("no pulses are alike in both loops, to prove their wiring", CHECK_WIRING)
+    if np.median(figures["apart"] - _SAME_SIGNAL * figures["together"]) <= 0:
+        return Cause("the two loops hold one and the same signal", "Check the two channels.")
+    return None
+
+
+def _failed_loop(figures: Columns) -> Cause | None:
+    for which, sign in (("second", 1), ("first", -1)):
+        lacks = (sign * figures["balance"] > -np.log(_WEAKER)) & (
+            abs(figures["likeness"]) < _UNLIKE
+        )
+        run = int(np.diff(np.flatnonzero(np.r_[True, ~lacks, True])).max()) - 1
+        if run >= _ONE_SIDED_RUN:
+            return Cause(f"the {which} loop shows none of {run:,} pulses in a row", _PLUG_IN)
+    return None
+
+
+def behind_outside(measurement: Measurement, rows: NDArray[np.intp]) -> Behind:
+    """A mirrored pulse can hide on these, if it is no larger than the loops' difference."""
+    seconds = float(measurement.busy_s[:, rows].sum())
+    hidden = OVER_THRESHOLD * float(measurement.figures["apart"][rows].max())
+    return Behind(seconds / (measurement.pulses.duration_s or np.nan), len(rows), hidden)
 
 
 def dead_loop(measurement: Measurement) -> Cause | None:
@@ -78,7 +108,7 @@ def dead_loop(measurement: Measurement) -> Cause | None:
     if ranges.min() > DEAD_LOOP * ranges.max():
         return None
     which = ("first", "second")[int(ranges.argmin())]
-    return Cause(f"the {which} loop shows none of the pulses", "Check that it is plugged in.")
+    return Cause(f"the {which} loop shows none of the pulses", _PLUG_IN)
 
 
 def wiring_is_proven(measurement: Measurement, scores: Floats) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pdfast.acquire.measurement import Indices, Measurement
 from pdfast.data.pulses import Floats
@@ -48,7 +49,8 @@ class Supply:
     Attributes:
         rate_hz: of its pulses; NaN if they have no times.
         against_low, against_off: its events at the top voltage, beside a lower one and none.
-        everything: the second for all the channel's pulses that no other cause explains.
+        while_changing: its events between none and the top, beside those at both.
+        everything: `against_off` for all the channel's pulses that no other cause explains.
         slices: the share of the time at the top voltage, in tenths, that has any of its pulses.
         edges_log_p: the logarithm of the chance that so many follow an edge so soon.
     """
@@ -56,6 +58,7 @@ class Supply:
     rate_hz: float
     against_low: Counts = NO_COUNTS
     against_off: Counts = NO_COUNTS
+    while_changing: Counts = NO_COUNTS
     everything: Counts = NO_COUNTS
     slices: float = 0
     edges_log_p: float = 0
@@ -76,14 +79,16 @@ def supply_of(measurement: Measurement, rows: Indices) -> Supply:
     is_sound = ~(jumps[:-1] | jumps[1:] | measurement.observation.dropouts.touches(when, when))
     is_on = is_sound & (shares >= _ON)
 
-    def against(most: float) -> Counts:
-        is_other = is_sound & (shares <= most)
-        both = max(int(is_on.sum() + is_other.sum()), 1)
-        return Counts(int(is_on[own].sum()), int(is_other[own].sum()), int(is_on.sum()) / both)
+    def counts(is_one: NDArray[np.bool_], is_other: NDArray[np.bool_]) -> Counts:
+        both = max(int(is_one.sum() + is_other.sum()), 1)
+        return Counts(int(is_one[own].sum()), int(is_other[own].sum()), int(is_one.sum()) / both)
 
+    is_low, is_off = is_sound & (shares <= _LOW), is_sound & (shares <= _OFF)
+    low, off = counts(is_on, is_low), counts(is_on, is_off)
+    changing = counts(is_sound & ~(is_on | is_off), is_on | is_off)
     slices = (np.cumsum(is_on) - 1)[own[is_on[own]]] * _SLICES // max(is_on.sum(), 1)
     spread = len(np.unique(slices)) / max(min(_SLICES, int(is_on.sum())), 1)
-    return Supply(rate, against(_LOW), against(_OFF), slices=spread, edges_log_p=edges_log_p)
+    return Supply(rate, low, off, changing, slices=spread, edges_log_p=edges_log_p)
 
 
 def _after_edges(measurement: Measurement, rows: Indices) -> float:

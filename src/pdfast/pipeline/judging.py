@@ -17,7 +17,7 @@ from pdfast.measure.behind import Behind, behind
 from pdfast.measure.distance import place_on_cable
 from pdfast.measure.evidence import EdgeRole, Evidence, evidence_of
 from pdfast.measure.inception import Voltages, voltages_of
-from pdfast.measure.loops import mirroring_of
+from pdfast.measure.loops import behind_outside, mirroring_of
 from pdfast.measure.magnitudes import Magnitudes, magnitudes_of
 from pdfast.measure.model_evidence import ModelEvidence, model_evidence, with_scores
 from pdfast.measure.points import Points
@@ -128,7 +128,7 @@ def _at_edges(evidence: Evidence, rows: Indices, measurement: Measurement) -> Ev
     if on is None or not (on.is_ringing | on.is_rider)[rows].all():
         return evidence
     share = on.examined / int(np.sum(on.is_ringing | on.is_rider))
-    role = EdgeRole(bool(on.is_rider[rows].any()), on.scatter, on.threshold, share)
+    role = EdgeRole(bool(on.is_rider[rows].any()), on.threshold, share, on.doubt)
     blinded = float(measurement.busy_s[:, rows].sum()) / (measurement.pulses.duration_s or np.nan)
     seen = Behind(
         blinded, round(share * len(rows)), measurement.observation.sensitivity, until_s=on.until_s
@@ -139,10 +139,12 @@ def _at_edges(evidence: Evidence, rows: Indices, measurement: Measurement) -> Ev
 def _completed(
     evidence: Evidence, measurement: Measurement, rows: Indices, log_choices: float
 ) -> Evidence:
-    """Adds what lies behind a machine. A pattern that was the best of many is less firm."""
+    """Adds what a source could hide. A pattern that was the best of many is less firm."""
     if dependence := evidence.dependence:
         margin = max(dependence.log_p_margin - log_choices, 0)
         evidence = replace(evidence, dependence=replace(dependence, log_p_margin=margin))
+    if evidence.loops and not (evidence.loops.is_mirrored or evidence.edge_role):
+        return replace(evidence, behind=behind_outside(measurement, rows))
     return replace(evidence, behind=behind(measurement, rows)) if machine_in(evidence) else evidence
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._units import quantity
 from pdfast.acquire.calibration import per_height
 from pdfast.acquire.charges import Charges
 from pdfast.acquire.levels import Edges
@@ -18,7 +19,8 @@ from pdfast.measure.scatter import WIDE_SCATTER
 
 # A sensor may show an edge this long before the sync does, and its crest this much later.
 _EARLY_S, _LATE_S = 1e-6, 2e-6
-_ON_NEARLY_ALL = 0.9  # of the larger edges, that ring
+_ON_NEARLY_ALL, _PLAIN = 0.9, 2  # of the edges, that ring; and times the sensitivity
+_WANDER_SAMPLES, _WANDER_S = 5, 1e-7  # An edge's own start is known to within the longer.
 # The first fit is of this share of the edges. It has settled once it grows by less than the second.
 _CLEANEST, _SETTLED, _ROUNDS, _BLOCK = 0.25, 0.02, 5, 1024
 # Edges in turn leave the same if that has this correlation, and its size is within this factor.
@@ -44,20 +46,22 @@ def without_ringing(measurement: Measurement) -> Measurement:
     after_s = np.maximum(since - _EARLY_S, 0)
     on = OnEdges(edge, after_s, *np.zeros((2, len(pulses)), bool))
     heights, amplitudes, waveforms = pulses.height.copy(), pulses.amplitude.copy(), kept.waveforms
-    examined, thresholds, scatters, until_s = 0, [0.0], [1.0], math.nan
+    examined, thresholds, doubt, until_s = 0, [0.0], "", math.nan
     for rows in _at_edges(measurement, edges, on):
         some = rows[~pulses.clipped[rows]]
         some = some if kept.rows is None else some[np.isin(some, kept.rows)]
         places = some if kept.rows is None else np.searchsorted(kept.rows, some)
         if len(some) < ringing.FEWEST_WINDOWS or waveforms.ndim != 2:
-            on.is_ringing[rows] = _is_on_nearly_all(rows, edges, edge)
+            on.is_ringing[rows] = _is_on_nearly_all(measurement, rows, edges, edge)
             continue
         fit = _fitted(levelled(waveforms[places]), abs(heights[some]))
         ratios = np.log(np.maximum(fit.sizes / abs(edges.step[edge[some]]), 1e-300))
         scatter = math.exp(np.quantile(abs(np.diff(ratios)), 0.75))
         # An edge always rings, and by its size. Pulses that do neither are no ringing at all.
-        if scatter >= WIDE_SCATTER and not _is_on_nearly_all(rows, edges, edge):
+        is_always = _is_on_nearly_all(measurement, rows, edges, edge)
+        if scatter >= WIDE_SCATTER and not is_always:
             continue
+        doubt = doubt or _doubt(is_always, scatter, _wander_s(measurement, on, some), pulses.fs)
         crests = abs(fit.left).argmax(axis=1)
         peaks = fit.left[np.arange(len(some)), crests]
         rides = abs(peaks) > fit.thresholds
@@ -71,13 +75,10 @@ def without_ringing(measurement: Measurement) -> Measurement:
             waveforms[places[rides]] = alone + pulses.baseline[riders, None]
         examined += len(some)
         thresholds.append(fit.highest)
-        scatters.append(scatter)
         reach = (pulses.cutting.window - (pulses.cutting.peak_place or 0)) / pulses.fs
         until_s = reach if reach < np.median(measurement.busy_s[1, some]) else until_s
 
-    on = replace(
-        on, examined=examined, threshold=max(thresholds), scatter=max(scatters), until_s=until_s
-    )
+    on = replace(on, examined=examined, threshold=max(thresholds), doubt=doubt, until_s=until_s)
     observed, charges = measurement.observation, measurement.charges
     least = ringing.OVER_THRESHOLD * on.threshold
     if isinstance(charges, Charges):  # The meter has read the ringing too.
@@ -110,10 +111,30 @@ def _at_edges(measurement: Measurement, edges: Edges, on: OnEdges) -> list[Indic
     return [own for sign in (1, -1) if len(own := rows[sign * edges.step[on.edge[rows]] > 0])]
 
 
-def _is_on_nearly_all(rows: Indices, edges: Edges, edge: Indices) -> bool:
+def _is_on_nearly_all(measurement: Measurement, rows: Indices, edges: Edges, edge: Indices) -> bool:
+    """Of the larger edges, and of all whose ringing would be well over the sensitivity."""
     steps = edges.step * np.sign(edges.step[edge[rows[0]]])
-    larger = np.flatnonzero(steps >= np.median(steps[steps > 0]))
+    gain = np.quantile(abs(measurement.pulses.height[rows]) / steps[edge[rows]], 0.25)
+    plain = _PLAIN * measurement.observation.sensitivity / gain
+    larger = np.flatnonzero(steps >= np.fmin(np.median(steps[steps > 0]), plain))
     return bool(np.isin(larger, edge[rows]).mean() >= _ON_NEARLY_ALL)
+
+
+def _wander_s(measurement: Measurement, on: OnEdges, rows: Indices) -> float:
+    """From edge to edge, of the crests or the starts: a crest may hop from lobe to lobe."""
+    crests = on.after_s[rows]
+    starts = crests - np.nan_to_num(measurement.busy_s[0, rows])
+    return float(np.median(abs(np.diff([crests, starts])), axis=1).min())
+
+
+def _doubt(is_always: bool, scatter: float, wander_s: float, fs: float) -> str:
+    if not is_always:
+        return "its pulses come at some edges, and not at others that should ring too"
+    if scatter >= WIDE_SCATTER:
+        return f"every edge has a pulse, but its size varies {scatter:.1f}-fold"
+    if wander_s > max(_WANDER_SAMPLES / fs, _WANDER_S):
+        return f"every edge has a pulse, but its delay varies by {quantity(wander_s, 's')}"
+    return ""
 
 
 def _fitted(windows: ringing.Windows, heights: Floats) -> _Fit:

@@ -149,5 +149,7 @@ def bench_loops(timed, contender):
         diagnosis = timed(work, contender, lambda: pdfast.diagnose(recording, loops=(0, 1)))
         assert diagnosis.verdict.outcome == "found"
     else:
-        features = timed(work, contender, lambda: pdfast.mirror_features(pairs), target=0.67)
+        features = timed(
+            work, contender, lambda: pdfast.mirror_features(pairs, 1.25e9), target=0.67
+        )
         assert len(features) == 400

@@ -75,13 +75,12 @@ def test_a_name_that_is_written_again_is_another_capture(run):
 def test_a_file_is_complete_once_it_stands_still(tmp_path, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("pdfast.series.arrivals.time.monotonic", lambda: clock[0])
-    with pdfast.History(tmp_path / "history") as history:
-        arrivals, seen = Arrivals(tmp_path, history.database, 5, []), []
-        for clock[0] in range(20):
-            seen += [clock[0] for _ in arrivals.complete()]
-            if clock[0] in (0, 4, 8):
-                with open(tmp_path / "a.csv", "a") as file:
-                    file.write("1,2\n")
+    arrivals, seen = Arrivals(tmp_path, {}, 5, []), []
+    for clock[0] in range(20):
+        seen += [clock[0] for _ in arrivals.complete()]
+        if clock[0] in (0, 4, 8):
+            with open(tmp_path / "a.csv", "a") as file:
+                file.write("1,2\n")
     assert seen == [14]
 
 

@@ -125,7 +125,12 @@ def test_a_fault_of_the_sensor_raises_one_alarm_each_time_it_begins(history, spo
 def test_other_channels_and_rates_are_never_joined(history):
     both = days.samples(0, [VOID], ())
     made = [days.diagnosis(both), days.diagnosis(both, "CH2"), days.diagnosis(both, fs=2.4e6)]
-    assert days.alarms(history, made) == [(0, "new", 1), (1, "new", 2), (2, "new", 3)]
+    assert days.alarms(history, made) == [
+        (0, "new", 1),
+        (1, "new", 2),
+        (2, "sensor", None),
+        (2, "new", 3),
+    ]
     files = [FileResult(str(n), diagnosis) for n, diagnosis in enumerate(made)]
     ax = pdfast.plots.trend(files, ax=Figure().subplots())
     assert [list(line.get_xdata()) for line in ax.lines[::2]] == [[1], [2], [3]]

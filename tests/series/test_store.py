@@ -112,7 +112,7 @@ def test_a_kill_loses_nothing_that_was_added(tmp_path, story):
     [
         ("CREATE TABLE mine (x)", "another program"),
         ("PRAGMA journal_mode = WAL; CREATE TABLE mine (x)", "another program"),
-        (f"PRAGMA application_id = {int.from_bytes(b'pdfa')}; PRAGMA user_version = 2", "newer"),
+        (f"PRAGMA application_id = {int.from_bytes(b'pdfa')}; PRAGMA user_version = 3", "newer"),
         (None, "not a pdfast history"),
     ],
 )

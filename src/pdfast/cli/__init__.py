@@ -20,6 +20,7 @@ _MODULES = {
     "detect": "judging",
     "diagnose": "judging",
     "fit": "training",
+    "history": "histories",
     "info": "info",
     "recalibrate": "training",
     "survey": "judging",

@@ -31,6 +31,7 @@ def build_parser() -> ArgumentParser:
         _diagnose,
         _survey,
         _watch,
+        _history,
         _calibrate,
         _info,
         _fit,
@@ -83,6 +84,22 @@ def _watch(commands: Any) -> None:
     _add_repeated(parser, "--sync", "C", "the channel of the mains voltage, which gives the phases")
     _add_cutting(parser, "auto")
     _add_judging(parser)
+
+
+def _history(commands: Any) -> None:
+    purpose = "list the alarms that stand in a history, acknowledge one, or rule on a source"
+    example = 'bay4.history --acknowledge 2 --reason "The lead was replaced."'
+    parser = _command(commands, "history", purpose, example)
+    parser.add_argument("file", metavar="FILE", help="the history")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--acknowledge", metavar="ID", type=int, help="an alarm, by its number")
+    purpose = "say that a source is pd, unclear or interference"
+    action.add_argument("--rule", metavar=("ID", "NATURE"), nargs=2, help=purpose)
+    parser.add_argument("--reason", metavar="TEXT", default="", help="which either one needs")
+    parser.add_argument("--engineer", metavar="NAME", default="", help="who says so")
+    parser.add_argument("--report", metavar="HTML", help="write the page on the history")
+    parser.add_argument("--asset", metavar="TEXT", default="", help="the equipment, for that page")
+    _add_overwrite(parser)
 
 
 def _calibrate(commands: Any) -> None:

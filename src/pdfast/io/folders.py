@@ -68,6 +68,15 @@ def is_recording(file: Path, neighbours: set[str]) -> bool:
     return not (is_note or start.startswith(_OWN_OUTPUT))
 
 
+def companions_of(file: Path) -> list[Path]:
+    """The files beside a recording that its reader looks at."""
+    settings = re.sub(r"(?i)\.wfm(?=\.\w+$)", "", file.name)
+    suffixes = {".pd": (".PH", ".ph"), ".dat": (".cfg", ".CFG", ".cff", ".CFF")}
+    beside = [file.with_suffix(suffix) for suffix in suffixes.get(file.suffix.casefold(), ())]
+    beside += [file.with_name(settings)] * (settings != file.name)
+    return [path for path in beside if path.is_file()][:1]
+
+
 def natural_order(name: str) -> tuple[list[str | int], str]:
     parts = re.split(r"([0-9]+)", name.casefold())
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], name

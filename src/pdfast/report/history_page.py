@@ -1,6 +1,7 @@
 """The page of a history: its alarms, and a trend and a pattern for each source."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,23 @@ from pdfast._units import date_text
 from pdfast.data.pulses import Pulses
 from pdfast.decide.judgement import NATURES
 from pdfast.decide.kinds import gravity_of_kind
-from pdfast.decide.verdict import HEADLINES
+from pdfast.decide.verdict import HEADLINES, Outcome
 from pdfast.plots.trends import draw_lines, line_colours
 from pdfast.report import wording
 from pdfast.report.figures import Picture, pattern_plot, picture
 from pdfast.report.rendering import rendered
-from pdfast.series import records
-from pdfast.series.captures import in_time_order
+from pdfast.series import pace, records
+from pdfast.series.alarms import Alarm
+from pdfast.series.captures import Capture, in_time_order, seconds_of
 from pdfast.series.history import History
+from pdfast.series.records import KnownSource
+from pdfast.series.sensor import FAULTS
 from pdfast.series.series import Series
 from pdfast.series.sighting import Sighting
 from pdfast.series.trend import Line
 
 _MOST_PICTURED, _POOLED_CAPTURES = 12, 5
-_FAULTS = {"dead": "is flat", "clipped": "clips", "quiet": "has lost its background"}
+_RULED: dict[str, Outcome] = {"pd": "found", "unclear": "suspected"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,23 +44,61 @@ def render_history(history: History, *, asset: str = "") -> str:
     colours = line_colours(series.lines)
     lines = sorted((line for line in series.lines if line.source), key=_gravity)
     shown = {line.source.id for line in lines if line.source}
-    latest = in_time_order(series.captures)[-1] if series.captures else None
-    outcome = latest.outcome if latest else "unknown"
+    now_s, alarms, known = pace.present().timestamp(), history.alarms, history.sources
+    captures = in_time_order(series.captures)
+    dated = [capture for capture in captures if capture.place.time_s <= now_s + pace.ZONE_S]
+    # If the last to come lies in the future, the clock is wrong, and it is still the latest.
+    newest = series.captures[-1] if captures else None
+    latest = dated[-1] if newest in dated else newest
+    due_s = max((due.first_s for due in pace.dues(history.database, now_s)), default=0)
+    is_stale = due_s < now_s or latest not in dated
+    standing = [alarm for alarm in alarms if not alarm.acknowledged]
+    outcome, headline = _headline(latest, known, standing, is_stale=is_stale)
     return rendered(
         "history.html",
         asset=asset,
         outcome=outcome,
-        headline=f"{HEADLINES[outcome]} in the latest capture" if latest else "No capture yet",
+        headline=headline,
         latest=latest and latest.time,
-        faults=[(name, _FAULTS[fault]) for name, fault in latest.faults] if latest else [],
+        due=datetime.fromtimestamp(int(due_s), UTC) if due_s else None,
+        is_stale=is_stale,
+        in_future=len(captures) - len(dated),
+        standing=standing[::-1],
+        rulings=records.rulings(history.database),
+        ruled={source.id: source for source in known if source.ruling},
+        faults=[(name, FAULTS[fault]) for name, fault in latest.faults] if latest else [],
         count=len(series.captures),
-        alarms=history.alarms[::-1],
+        alarms=[alarm for alarm in alarms[::-1] if alarm.acknowledged],
         reviews=records.reviews(history.database),
         sources=[
             _part(series, line, colours[line], i < _MOST_PICTURED) for i, line in enumerate(lines)
         ],
-        others=[source for source in history.sources if source.id not in shown],
+        others=[source for source in known if source.id not in shown],
     )
+
+
+def _headline(
+    latest: Capture | None, sources: list[KnownSource], standing: list[Alarm], *, is_stale: bool
+) -> tuple[Outcome, str]:
+    """Green has to be earned by a fresh and sound capture, with no alarm standing."""
+    if latest is None:
+        return "unknown", "No capture yet"
+    outcome = latest.outcome
+    for source in sources:
+        if source.ruling and seconds_of(source.last_seen) >= latest.place.time_s:
+            ruled = _RULED.get(source.nature, outcome)
+            outcome = min(outcome, ruled, key=list(HEADLINES).index)
+    if outcome != "clear":
+        return outcome, f"{HEADLINES[outcome]} in the latest capture"
+    if standing:
+        is_source = any(alarm.kind != "sensor" for alarm in standing)
+        stands = f"{len(standing):,} alarms stand" if len(standing) > 1 else "An alarm stands"
+        return "suspected" if is_source else "unknown", stands
+    if is_stale:
+        return "unknown", "No recent capture"
+    if latest.faults:
+        return "unknown", "The sensor is in doubt"
+    return outcome, f"{HEADLINES[outcome]} in the latest capture"
 
 
 def _gravity(line: Line) -> tuple[bool, int, float]:

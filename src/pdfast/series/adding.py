@@ -6,29 +6,44 @@ from dataclasses import astuple
 from datetime import datetime
 
 from pdfast.pipeline.result import Diagnosis
-from pdfast.series import alarms, growth, records, sensor, standing
+from pdfast.series import alarms, growth, pace, records, sensor, standing
 from pdfast.series.alarms import Alarm
-from pdfast.series.captures import Place, seconds_of
+from pdfast.series.captures import FIRST, LAST, Place, seconds_of
 from pdfast.series.database import Database
 from pdfast.series.sighting import Sighting, sightings_of
-from pdfast.series.tracking import follow
+from pdfast.series.tracking import follow, valid_text
+
+# A source is back if it was absent from this many captures in a row, and for a day.
+_ABSENT_CAPTURES = 10
+_OTHER_SETTINGS = sensor.Fault(
+    "settings",
+    "the sample rate or the unit is another",
+    "Its sources cannot be compared with the earlier ones. Go back to the same settings.",
+)
 
 
 def add_capture(
-    database: Database, diagnosis: Diagnosis, stated: datetime | None, guessed: datetime, name: str
+    database: Database,
+    diagnosis: Diagnosis,
+    stated: datetime | None,
+    guessed: datetime,
+    name: str,
+    *,
+    is_sent: bool,
 ) -> tuple[int | None, list[Alarm]]:
     """Its id, or None if it was there already; and its alarms. Call it in a transaction."""
-    when, key = stated or guessed, _key(diagnosis, stated, guessed)
+    when, key = stated or guessed, key_of(diagnosis, stated, guessed)
     if (capture := records.add_capture(database, key, when, name, diagnosis.review)) is None:
         return None, []
     place, raised = Place(seconds_of(when), capture), list[Alarm]()
     for channel, sightings in zip(diagnosis.channels, sightings_of(diagnosis), strict=True):
         adding = _Adding(database, channel, place, when)
         raised += [*adding.reading(), *adding.sources(sightings)]
-    return capture, raised
+    raised += pace.left_behind(database, [valid_text(c.channel) for c in diagnosis.channels], when)
+    return capture, [records.add_alarm(database, alarm, is_sent=is_sent) for alarm in raised]
 
 
-def _key(diagnosis: Diagnosis, stated: datetime | None, guessed: datetime) -> bytes:
+def key_of(diagnosis: Diagnosis, stated: datetime | None, guessed: datetime) -> bytes:
     """Noise never repeats, so its figures identify a capture. A flat signal needs its time too."""
     digest = hashlib.sha256()
     for channel in diagnosis.channels:
@@ -47,17 +62,18 @@ class _Adding:
 
     def __init__(self, database: Database, channel: Diagnosis, place: Place, when: datetime):
         self._database, self._channel, self._place, self._when = database, channel, place, when
-        self._id = records.channel_id(database, channel)
+        self._id, self._has_other_settings = records.channel_id(database, channel)
 
     def reading(self) -> Iterator[Alarm]:
         database, channel, place = self._database, self._channel, self._place
-        backgrounds = records.backgrounds(database, self._id, place, sensor.SOUND_CAPTURES)
-        fault = sensor.fault_of(channel, backgrounds)
+        sound = records.sound_readings(database, self._id, place, sensor.SOUND_CAPTURES)
+        fault, jump = sensor.fault_of(channel, sound), pace.jump_to(database, self._id, self._when)
         records.add_reading(database, self._id, place, channel, fault and fault.name)
         near = records.neighbours(database, self._id, place, sensor.SAME_FAULT_CAPTURES)
-        if fault and fault.name not in near.values():
-            summary = alarms.of_fault(fault, channel.channel, self._when)
-            yield Alarm("sensor", None, summary, channel.channel, self._when, self._when)
+        begun = fault if fault and fault.name not in near.values() else None
+        for one in (begun, jump, _OTHER_SETTINGS if self._has_other_settings else None):
+            if one:
+                yield alarms.of_fault(one, channel.channel, self._when, self._when)
 
     def sources(self, sightings: Sequence[Sighting]) -> Iterator[Alarm]:
         database, name, place = self._database, self._channel.channel, self._place
@@ -70,20 +86,49 @@ class _Adding:
                 since = records.known_sources(database, track.id)[0].first_seen
                 summary = alarms.of_new(track, sighting, name, since)
                 yield Alarm("new", track.id, summary, name, since, self._when)
-            if track.is_announced and track.nature != "interference":
-                yield from self._growth(track.id)
+            elif track.is_announced and sighting.is_suspect:
+                yield from self._return(track.id)
+            if track.is_announced:
+                yield from self._growth(track.id, is_followed=track.nature != "interference")
 
-    def _growth(self, id_: int) -> Iterator[Alarm]:
-        """Growth is judged at the latest sightings, even if an older capture has just come."""
+    def _return(self, id_: int) -> Iterator[Alarm]:
+        database, place, name = self._database, self._place, self._channel.channel
+        near = records.neighbours(database, self._id, place, _ABSENT_CAPTURES)
+        if sum(at < place for at in near) < _ABSENT_CAPTURES:
+            return
+        seen = records.latest_sightings(database, id_, 3 * _ABSENT_CAPTURES, max(place, *near))
+        # A few stray pulses that match it do not end an absence.
+        others = [at for at in seen if at != place]
+        others = [at for at in others if seen[at].is_suspect] or others[:1]
+        if others and others[-1] < min(near) and place.time_s - others[-1].time_s >= pace.DAY_S:
+            summary = alarms.of_return(id_, name, records.time_of(database, others[-1].capture))
+            yield Alarm("new", id_, summary, name, self._when, self._when)
+
+    def _growth(self, id_: int, *, is_followed: bool) -> Iterator[Alarm]:
+        """It is judged at this capture, so that no wrong date can stop it, and at the latest."""
         database, name = self._database, self._channel.channel
-        [[grown_s]] = database.rows("SELECT grown_s FROM sources WHERE id = ?", id_)
-        latest = records.latest_sightings(database, id_, growth.LATEST)
-        first = min(latest)
-        earliest = records.earliest_sightings(database, id_, grown_s, first, growth.EARLIEST)
-        if grown_s is not None and len(earliest) < growth.LATEST:
-            return  # The sightings that raised the last alarm are still among the latest.
-        if growths := growth.growths_of(list(earliest.values()), list(latest.values())):
-            database.rows("UPDATE sources SET grown_s = ? WHERE id = ?", first.time_s, id_)
-            since = records.time_of(database, first.capture)
-            summary = alarms.of_growth(id_, growths, latest[max(latest)].unit, name, since)
-            yield Alarm("growing", id_, summary, name, since, self._when)
+        ruled = {source: nature for source, nature, _ in records.rulings(database)}
+        if not is_followed and ruled.get(id_, "interference") == "interference":
+            return
+        [[grown_s, capture]] = database.rows(
+            "SELECT grown_s, grown_capture FROM sources WHERE id = ?", id_
+        )
+        grown = FIRST if grown_s is None else Place(grown_s, capture)
+        for end in sorted({self._place, *records.latest_sightings(database, id_, 1, LAST)})[::-1]:
+            # Before the time of the last alarm, as when a clock has fallen back, the order in
+            # which the captures came tells which are since that alarm.
+            since, after = (grown, 0) if end >= grown else (FIRST, capture)
+            latest = records.latest_sightings(database, id_, growth.LATEST, end, since)
+            span = since, end
+            earliest = records.earliest_sightings(
+                database, id_, self._id, span, after, growth.EARLIEST
+            )
+            if growths := growth.growths_of(earliest, latest):
+                first = max(one.since for one in growths)
+                database.rows(
+                    "UPDATE sources SET grown_s = ?, grown_capture = ? WHERE id = ?", *first, id_
+                )
+                began = records.time_of(database, first.capture)
+                summary = alarms.of_growth(id_, growths, latest[end].unit, name, began)
+                yield Alarm("growing", id_, summary, name, began, self._when)
+                return

@@ -1,9 +1,9 @@
 """An alarm, and its words: what changed, since when, and what to do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pdfast._units import date_text, quantity
 from pdfast.decide import advice
@@ -19,6 +19,14 @@ _AFTER_GROWTH = (
 )
 
 
+class Note(NamedTuple):
+    """Why an engineer acknowledged an alarm or ruled on a source, who did, and when."""
+
+    reason: str
+    engineer: str
+    when: datetime
+
+
 @dataclass(frozen=True)
 class Alarm:
     """Something that has changed.
@@ -30,6 +38,8 @@ class Alarm:
         channel: the name of the channel.
         since: the time of the first capture that shows it.
         when: the time of the capture that raised it.
+        id: its number in the history, from 1.
+        acknowledged: the engineer's note, or None while it stands.
     """
 
     kind: Literal["new", "growing", "sensor"]
@@ -38,6 +48,14 @@ class Alarm:
     channel: str
     since: datetime
     when: datetime
+    id: int = 0
+    acknowledged: Note | None = None
+    cause: str = field(default="", repr=False)  # the name of a sensor's fault
+
+
+def of_return(id_: int, channel: str, last: datetime) -> str:
+    absence = f"It had not been seen since {date_text(last)}"
+    return f"{_source(id_, channel)} is back. {absence}. If it was repaired, inspect the repair."
 
 
 def of_new(track: Track, seen: Sighting, channel: str, since: datetime) -> str:
@@ -55,7 +73,7 @@ def of_new(track: Track, seen: Sighting, channel: str, since: datetime) -> str:
 
 def of_growth(id_: int, growths: Sequence[Growth], unit: str, channel: str, since: datetime) -> str:
     def change(growth: Growth) -> str:
-        before, now = (quantity(v, unit * (growth.figure != "rate_hz")) for v in growth[1:])
+        before, now = (quantity(v, unit * (growth.figure != "rate_hz")) for v in growth[1:3])
         a_second = " pulses a second" * (growth.figure == "rate_hz")
         return f"its {_GROWN[growth.figure]} from {before} to {now}{a_second}"
 
@@ -64,9 +82,10 @@ def of_growth(id_: int, growths: Sequence[Growth], unit: str, channel: str, sinc
     return f"{_source(id_, channel)} has grown: {changes}. {shown}. {_AFTER_GROWTH}"
 
 
-def of_fault(fault: Fault, channel: str, since: datetime) -> str:
+def of_fault(fault: Fault, channel: str, since: datetime, when: datetime) -> Alarm:
     where = f" on channel {channel}" if channel else ""
-    return f"Since {date_text(since)}, {fault.change}{where}. {fault.advice}"
+    summary = f"Since {date_text(since)}, {fault.change}{where}. {fault.advice}"
+    return Alarm("sensor", None, summary, channel, since, when, cause=fault.name)
 
 
 def _source(id_: int, channel: str) -> str:

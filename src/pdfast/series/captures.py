@@ -19,6 +19,9 @@ class Place(NamedTuple):
     capture: int
 
 
+FIRST, LAST = Place(-math.inf, 0), Place(math.inf, 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Capture:
     """A file, or a capture that a history has stored."""

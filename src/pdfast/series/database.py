@@ -1,20 +1,21 @@
 """The history's SQLite file: its format, opening it, and changing it whole or not at all."""
 
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from pdfast._atomic import FilePath
 
-FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"pdfa")
 _WAIT_S = 60  # for another process that is writing
 
-_TABLES = """
+# The statements that make each format from the one before.
+_FORMAT_1 = """
 CREATE TABLE captures (id INTEGER PRIMARY KEY, key BLOB UNIQUE, time TEXT, name TEXT, review TEXT);
 CREATE TABLE files (
     name BLOB PRIMARY KEY, size INTEGER, changed_ns INTEGER, digest BLOB, capture INTEGER);
@@ -36,18 +37,46 @@ CREATE TABLE alarms (
     since TEXT, time TEXT, is_sent INTEGER);
 CREATE INDEX unsent_alarms ON alarms (id) WHERE NOT is_sent
 """
+_FORMAT_2 = """
+ALTER TABLE captures ADD added_s REAL;
+UPDATE captures SET added_s = strftime('%s');
+ALTER TABLE files ADD written INTEGER;
+ALTER TABLE channels ADD usual_after INTEGER DEFAULT 0;
+ALTER TABLE readings ADD scale REAL;
+ALTER TABLE readings ADD has_sync INTEGER;
+ALTER TABLE readings ADD pulses INTEGER;
+DROP INDEX sound_readings;
+CREATE INDEX sound_readings ON readings (channel, time_s) WHERE fault IS NULL;
+ALTER TABLE sources ADD grown_capture INTEGER DEFAULT 0;
+ALTER TABLE alarms ADD cause TEXT DEFAULT '';
+ALTER TABLE alarms ADD is_unfiled INTEGER DEFAULT 0;
+CREATE INDEX unfiled_alarms ON alarms (id) WHERE is_unfiled;
+CREATE INDEX alarms_by_cause ON alarms (cause, channel);
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, alarm INTEGER UNIQUE, source INTEGER, nature TEXT,
+    reason TEXT, engineer TEXT, time TEXT)
+"""
+_FORMATS = (_FORMAT_1, _FORMAT_2)
+FORMAT = len(_FORMATS)
+
+
+def address_of(path: PurePath) -> str:
+    """SQLite takes no host in an address, so a Windows share's name becomes a part of the path."""
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri())
 
 
 class Database:
     """A connection that any thread may use."""
 
     def __init__(self, path: FilePath) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise ValueError(f"a history takes the path of a file, not {path!r}")
         self.name, self._lock = os.fspath(path), threading.RLock()
         if not Path(path).resolve().parent.is_dir():
             raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
         if os.path.exists(path) and not os.path.isfile(path):
             raise ValueError(f"{path} is not a file, so it cannot hold a history")
-        address = Path(path).resolve().as_uri()
+        address = address_of(Path(path).resolve())
         with self._plain_errors():
             if os.path.exists(path) and os.path.getsize(path):
                 self._check_untouched(address)
@@ -73,6 +102,10 @@ class Database:
         query = f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})"
         with self._lock, self._plain_errors():
             return self._connection.execute(query, values).lastrowid or 0
+
+    def version(self) -> tuple[int, int]:
+        """It changes whenever this connection or another one has changed the file."""
+        return self._connection.total_changes, self.rows("PRAGMA data_version")[0][0]
 
     @contextmanager
     def transaction(self, *, writes: bool = True) -> Iterator[None]:
@@ -109,22 +142,39 @@ class Database:
 
     def _create_or_check(self) -> None:
         self.rows("PRAGMA synchronous = EXTRA")  # A power cut then loses no commit either.
-        if self.rows("PRAGMA page_count") == [(0,)]:
-            with self.transaction():
-                if not self.rows("SELECT 1 FROM sqlite_master"):  # Another process may be first.
-                    self.rows(f"PRAGMA application_id = {_APPLICATION_ID}")
-                    self.rows(f"PRAGMA user_version = {FORMAT}")
-                    for statement in _TABLES.split(";"):
-                        self.rows(statement)
-        with self._plain_errors():
-            self._check(self._connection)
+        if self.rows("SELECT 1 FROM sqlite_master"):
+            with self._plain_errors():
+                self._check(self._connection)
+        if self.rows("PRAGMA user_version") == [(FORMAT,)]:
+            return
+        try:
+            self._upgrade()
+        except PermissionError:  # A file that is read-only is brought up to date in memory.
+            with closing(self._connection) as stored:
+                self._connection = sqlite3.connect(
+                    ":memory:", isolation_level=None, check_same_thread=False
+                )
+                stored.backup(self._connection)
+            self._upgrade()
+            self.rows("PRAGMA query_only = 1")
+
+    def _upgrade(self) -> None:
+        with self.transaction():
+            [[version]] = self.rows("PRAGMA user_version")  # Another process may have been first.
+            for statements in _FORMATS[version:]:
+                for statement in statements.split(";"):
+                    self.rows(statement)
+            self.rows(f"PRAGMA application_id = {_APPLICATION_ID}")
+            self.rows(f"PRAGMA user_version = {max(version, FORMAT)}")
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:
-            raise OSError(f"cannot use the history {self.name}: {error}") from error
+            kinds = {sqlite3.SQLITE_BUSY: TimeoutError, sqlite3.SQLITE_READONLY: PermissionError}
+            kind = kinds.get(error.sqlite_errorcode & 0xFF, OSError)
+            raise kind(f"cannot use the history {self.name}: {error}") from error
         except sqlite3.ProgrammingError as error:
             if "closed" not in str(error):
                 raise

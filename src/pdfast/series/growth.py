@@ -1,66 +1,93 @@
-"""Whether a source has grown by far more than it varies."""
+"""Whether a source has grown by far more than it varies: a sequential test on logarithms."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from pdfast.data.pulses import Floats
+from pdfast.series.captures import Place
 from pdfast.series.sighting import Sighting
 
-LATEST = 2  # sightings, which all have to show the growth
+LATEST = 32  # sightings that may show the growth
 EARLIEST = 40  # sightings, since the last alarm, that it is measured from
 
-# Growth by under the first factor changes no decision, however steady the source has been. From the
-# second it matters enough to take fewer standard errors.
-_LEAST_FACTOR, _LARGE_FACTOR = 1.5, 2.4
-_ERRORS, _FEWER_ERRORS = 4.5, 3.5
+# Each look takes the largest so many of the latest so many. The last three see a source that is
+# larger in only some captures.
+_LOOKS = ((2, 2), (3, 3), (5, 5), (9, 9), (16, 16), (2, 4), (2, 10), (3, LATEST))
+# A look raises an alarm if its chance is under this, over the number of sightings up to EARLIEST.
+_CHANCE = 1.5e-3
+_LEAST_FACTOR = 1.5  # Less growth changes no decision, however steady the source has been.
 # Until a source has shown its own scatter, that of its logarithm is taken to be this, with the
 # weight of this many sightings.
 _USUAL_SCATTER, _USUAL_WEIGHT = 0.17, 3
+_FREEDOM = 2 / 3  # degrees of freedom in each successive difference
+
+
+class Rise(NamedTuple):
+    chance: float
+    before: float
+    now: float
+    first: int  # the index of the first value that shows it
 
 
 class Growth(NamedTuple):
     figure: str  # "q95", "q75" or "rate_hz"
     before: float
     now: float
+    since: Place
 
 
-def growths_of(earliest: Sequence[Sighting], latest: Sequence[Sighting]) -> list[Growth]:
+def growths_of(
+    earliest: Mapping[Place, Sighting], latest: Mapping[Place, Sighting]
+) -> list[Growth]:
     """Both are in order of time. The reference does not slide, so slow growth shows too."""
-    found: list[Growth] = []
-    whole = [sighting for sighting in earliest if "q95" not in sighting.lower_bounds]
+    last = latest[max(latest)]
+    whole = {at: s for at, s in earliest.items() if "q95" not in s.lower_bounds}
     # An unclear source may have been a mixture with others, whose sizes are no reference.
-    whole = [sighting for sighting in whole if sighting.nature == latest[-1].nature] or whole
+    whole = {at: s for at, s in whole.items() if s.nature == last.nature} or whole
+    both, found = sorted({**whole, **latest}.items()), list[Growth]()
     # With a few dozen pulses the 95th percentile is unsteady, so the upper quartile is tried too.
     for figure in ("q95", "q75", "rate_hz"):
         if figure == "q75" and found:
             continue
-        unit = None if figure == "rate_hz" else latest[-1].unit
-        before, now = (_logarithms(some, figure, unit) for some in (whole, latest))
-        if len(before) == 0 or len(now) < LATEST:
-            continue
-        # The earlier half, so that growth that has begun does not raise it.
-        first = before[: max(len(before) // 2, min(len(before) - 1, 4), 1)]
-        rise = now - first.mean()
-        variance = _variance(before)
-        if figure == "rate_hz":  # Poisson: var(log n) = 1 / n.
-            variance = max(variance, float(np.mean([1 / max(s.count, 1) for s in earliest])))
-        error = math.sqrt(variance * (1 / LATEST + 1 / len(first)))
-        needed = np.clip(math.log(_LARGE_FACTOR), _FEWER_ERRORS * error, _ERRORS * error)
-        if rise.mean() > needed and rise.min() > math.log(_LEAST_FACTOR):
-            found.append(Growth(figure, math.exp(first.mean()), math.exp(now.mean())))
+        is_rate = figure == "rate_hz"
+        values = {at: getattr(s, figure) for at, s in both if is_rate or s.unit == last.unit}
+        places = [at for at, value in values.items() if value > 0]
+        # Poisson: var(log n) = 1 / n.
+        least = is_rate * sum(1 / max(s.count, 1) for s in whole.values()) / max(len(whole), 1)
+        logs = np.log([values[at] for at in places])
+        if rise := rise_in(logs, np.array([at in whole for at in places], bool), least):
+            found.append(Growth(figure, rise.before, rise.now, places[rise.first]))
     return found
 
 
-def _logarithms(sightings: Sequence[Sighting], figure: str, unit: str | None) -> np.ndarray:
-    values = np.array([getattr(s, figure) for s in sightings if unit in (None, s.unit)])
-    return np.log(values[values > 0])
+def rise_in(logs: Floats, is_reference: NDArray[np.bool_], least_variance: float) -> Rise | None:
+    """The least likely look that ends at the last value, by Student's t, if it is an alarm."""
+    from scipy.special import stdtr
+
+    rises = []
+    for count, among in _LOOKS:
+        among = min(among, len(logs) - 1)
+        if among < count or len(before := logs[:-among][is_reference[:-among]]) == 0:
+            continue
+        chosen = len(logs) - among + np.sort(np.argsort(logs[-among:])[-count:])
+        now, level = logs[chosen], before.mean()
+        if chosen[-1] < len(logs) - 1 or np.sort(now)[count // 3] < level + math.log(_LEAST_FACTOR):
+            continue
+        steps = np.r_[np.diff(before), np.diff(now) if count == among else []]
+        variance = max(_variance(steps), least_variance)
+        errors = (now.mean() - level) / math.sqrt(variance * (1 / count + 1 / len(before)))
+        chance = stdtr(_USUAL_WEIGHT + _FREEDOM * len(steps), -errors)
+        chance *= math.comb(among - 1, count - 1)
+        rises.append(Rise(chance, math.exp(level), math.exp(now.mean()), int(chosen[0])))
+    best = min(rises, default=None)
+    return best if best and best.chance < _CHANCE / min(len(logs), EARLIEST) else None
 
 
-def _variance(values: np.ndarray) -> float:
-    """The variance from successive differences, which a trend or one step hardly raises."""
-    halves = np.diff(values) ** 2 / 2
-    usual = np.full(_USUAL_WEIGHT, _USUAL_SCATTER**2)
-    everything = np.concatenate([halves, usual])
-    return float(np.minimum(everything, 20 * np.median(everything)).mean())
+def _variance(steps: Floats) -> float:
+    """From successive differences, which a trend or one step hardly raises."""
+    halves = np.concatenate([steps**2 / 2, np.full(_USUAL_WEIGHT, _USUAL_SCATTER**2)])
+    return float(np.minimum(halves, 20 * np.quantile(halves, 0.75)).mean())

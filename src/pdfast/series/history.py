@@ -5,8 +5,8 @@ from typing import Self
 
 from pdfast._atomic import FilePath
 from pdfast.pipeline.result import Diagnosis
-from pdfast.series import records
-from pdfast.series.adding import add_capture
+from pdfast.series import notes, pace, records
+from pdfast.series.adding import add_capture, key_of
 from pdfast.series.alarms import Alarm
 from pdfast.series.database import Database
 from pdfast.series.records import KnownSource
@@ -48,11 +48,42 @@ class History:
                 f"a history takes a Diagnosis, as diagnose gives, not {type(diagnosis).__name__}"
             )
         stated = diagnosis.pulses.acquisition.date if when is None else _checked_time(when)
+        database, now = self.database, datetime.now(UTC)
+        with database.transaction():
+            if diagnosis.review and records.has_other_review(
+                database, key_of(diagnosis, stated, now), diagnosis.review
+            ):
+                raise ValueError(
+                    "the history has this capture already, and a review cannot change a stored "
+                    "one: overrule its source with History.rule"
+                )
+            return add_capture(database, diagnosis, stated, now, "", is_sent=True)[1]
+
+    def overdue(self) -> list[Alarm]:
+        """Raise and give an alarm for each channel whose captures have stopped coming by now."""
+        return pace.raise_overdue(self.database, is_sent=True)
+
+    def acknowledge(self, alarm: Alarm | int, reason: str, *, engineer: str = "") -> None:
+        """Say that an alarm has been dealt with, so that it no longer stands.
+
+        Args:
+            alarm: the alarm, or its id.
+            reason, engineer: what was found or done, and by whom. Both are kept and shown.
+        """
+        id_ = alarm.id if isinstance(alarm, Alarm) else alarm
         with self.database.transaction():
-            _, alarms = add_capture(self.database, diagnosis, stated, datetime.now(UTC), "")
-            for alarm in alarms:
-                records.add_alarm(self.database, alarm, is_sent=True)
-        return alarms
+            notes.acknowledge(self.database, id_, reason, engineer)
+
+    def rule(self, source_id: int, nature: str, reason: str, *, engineer: str = "") -> None:
+        """Say what a source is. It still raises an alarm if it grows.
+
+        Args:
+            source_id: its id in this history.
+            nature: "pd", "unclear" or "interference".
+            reason, engineer: why, and who says so. Both are kept and shown.
+        """
+        with self.database.transaction():
+            notes.rule(self.database, source_id, nature, reason, engineer)
 
     @property
     def sources(self) -> list[KnownSource]:
@@ -62,7 +93,7 @@ class History:
     @property
     def alarms(self) -> list[Alarm]:
         """Every alarm, in the order in which they were raised."""
-        return list(records.alarms(self.database).values())
+        return records.alarms(self.database)
 
     def close(self) -> None:
         """Let go of the file. All that was added is in it already."""

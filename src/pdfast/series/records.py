@@ -5,9 +5,10 @@ The queries that add a capture take a time that does not grow with the history.
 
 import json
 import math
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from itertools import count
 
@@ -17,10 +18,11 @@ from pdfast.decide.judgement import Nature
 from pdfast.decide.verdict import HEADLINES
 from pdfast.pipeline.result import Diagnosis
 from pdfast.review.record import AppliedEdit, Reviewed
-from pdfast.series.alarms import Alarm
-from pdfast.series.captures import Capture, Place
+from pdfast.series.alarms import Alarm, Note
+from pdfast.series.captures import FIRST, LAST, Capture, Place
 from pdfast.series.database import Database
 from pdfast.series.matching import COMPARED, Track
+from pdfast.series.sensor import OTHER_GAIN, Reading
 from pdfast.series.sighting import PATTERN, Sighting
 from pdfast.series.signature import Signature
 from pdfast.series.tracking import CANDIDATES, Channel, valid_text
@@ -42,6 +44,7 @@ class KnownSource:
         nature, kind: as for a capture's source, from its latest captures together.
         first_seen, last_seen: the times of the first and the last capture that show it.
         channel: the name of its channel.
+        ruling: the note of an engineer who has ruled on its nature, or None.
     """
 
     id: int
@@ -50,6 +53,7 @@ class KnownSource:
     first_seen: datetime
     last_seen: datetime
     channel: str
+    ruling: Note | None = None
 
 
 def add_capture(
@@ -59,8 +63,17 @@ def add_capture(
     if database.rows("SELECT 1 FROM captures WHERE key = ?", key):
         return None
     return database.insert(
-        "captures", None, key, when.isoformat(), valid_text(name), _review_text(review)
+        "captures", None, key, when.isoformat(), valid_text(name), _review_text(review), time.time()
     )
+
+
+def has_other_review(database: Database, key: bytes, review: Reviewed | None) -> bool:
+    """Whether this capture is stored, and without these edits."""
+    stored, text = (
+        database.rows("SELECT review FROM captures WHERE key = ?", key),
+        _review_text(review),
+    )
+    return bool(stored and text and stored != [(text,)])
 
 
 def remove_capture(database: Database, capture: int) -> None:
@@ -68,33 +81,53 @@ def remove_capture(database: Database, capture: int) -> None:
         database.rows(f"DELETE FROM {table} WHERE {column} = ?", capture)
 
 
-def channel_id(database: Database, diagnosis: Diagnosis) -> int:
-    """A channel that is new is added."""
-    ids = {Channel(*row): id_ for id_, *row in database.rows("SELECT * FROM channels ORDER BY id")}
-    channel = Channel.of(diagnosis).among(ids)
-    return ids.get(channel) or database.insert("channels", None, *channel)
+def channel_id(database: Database, diagnosis: Diagnosis) -> tuple[int, bool]:
+    """A channel that is new is added. It says too if its name had another rate or unit before."""
+    rows = database.rows("SELECT id, name, fs, unit FROM channels ORDER BY id")
+    ids = {Channel(*row): id_ for id_, *row in rows}
+    if (channel := Channel.of(diagnosis).among(ids)) in ids:
+        return ids[channel], False
+    return database.insert("channels", None, *channel, 0), any(c.name == channel.name for c in ids)
 
 
 def add_reading(
     database: Database, channel: int, place: Place, diagnosis: Diagnosis, fault: str | None
 ) -> None:
-    reading = (
-        diagnosis.verdict.outcome,
-        valid_text(diagnosis.unit),
-        fault,
-        diagnosis.health.noise_rms,
-    )
-    database.insert("readings", channel, *place, *reading)
+    outcome, unit = diagnosis.verdict.outcome, valid_text(diagnosis.unit)
+    database.insert("readings", channel, *place, outcome, unit, fault, *Reading.of(diagnosis))
 
 
-def backgrounds(database: Database, channel: int, place: Place, most: int) -> list[float]:
-    """The noise's RMS in the latest captures up to this place that had no fault."""
-    rows = database.rows(
-        "SELECT noise_rms FROM readings INDEXED BY sound_readings WHERE channel = ? AND "
-        "time_s <= ? AND fault IS NULL AND noise_rms IS NOT NULL ORDER BY time_s DESC LIMIT ?",
-        *(channel, place.time_s, most),
+def sound_readings(database: Database, channel: int, place: Place, most: int) -> list[Reading]:
+    """The nearest to this place that had no fault, since a change was last accepted."""
+    query = (
+        "SELECT noise_rms, scale, has_sync, pulses FROM readings INDEXED BY sound_readings "
+        "WHERE channel = ? AND fault IS NULL AND time_s {} ? AND capture > ? "
+        "ORDER BY time_s {} LIMIT ?"
     )
-    return [rms for [rms] in rows]
+    [[after]] = database.rows("SELECT usual_after FROM channels WHERE id = ?", channel)
+    values = channel, place.time_s, after, most
+    rows = database.rows(query.format("<=", "DESC"), *values)
+    return [Reading(*row) for row in rows or database.rows(query.format(">", "ASC"), *values)]
+
+
+def times_from(
+    database: Database, channel: int, time_s: float, most: int, *, later: bool
+) -> list[float]:
+    """A channel's distinct times on one side of this one, the nearest first."""
+    side, order = (">", "ASC") if later else ("<=", "DESC")
+    query = f"SELECT DISTINCT time_s FROM readings WHERE channel = ? AND time_s {side} ?"
+    rows = database.rows(f"{query} ORDER BY time_s {order} LIMIT ?", channel, time_s, most)
+    return [seconds for [seconds] in rows]
+
+
+def capture_at(database: Database, channel: int, time_s: float) -> tuple[datetime, float]:
+    """The date of a channel's last capture with this time, and when it was added."""
+    [[date, added_s]] = database.rows(
+        "SELECT time, added_s FROM readings JOIN captures ON id = capture "
+        "WHERE channel = ? AND time_s = ? ORDER BY capture DESC LIMIT 1",
+        *(channel, time_s),
+    )
+    return datetime.fromisoformat(date), added_s
 
 
 def neighbours(
@@ -118,7 +151,7 @@ def new_ids(database: Database) -> Iterator[int]:
 def add_sighting(database: Database, channel: int, track: Track, place: Place) -> None:
     """Store the track's sighting at this place, and what the track is now judged to be."""
     database.rows(
-        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (id) DO UPDATE SET "
+        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, NULL, 0) ON CONFLICT (id) DO UPDATE SET "
         "nature = excluded.nature, kind = excluded.kind, is_announced = excluded.is_announced, "
         "last_s = max(last_s, excluded.last_s)",
         *(track.id, channel, track.nature, track.kind and valid_text(track.kind)),
@@ -130,16 +163,31 @@ def add_sighting(database: Database, channel: int, track: Track, place: Place) -
     database.insert("sightings", track.id, *place, json.dumps(figures), pattern.tobytes())
 
 
-def latest_sightings(database: Database, source: int, most: int) -> Sightings:
-    return _sightings(database, source, _LATEST, most)
+def latest_sightings(
+    database: Database, source: int, most: int, until: Place = LAST, since: Place = FIRST
+) -> Sightings:
+    between = "AND (time_s, capture) BETWEEN (?, ?) AND (?, ?)"
+    return _sightings(database, source, f"{between} {_LATEST}", *since, *until, most)
 
 
 def earliest_sightings(
-    database: Database, source: int, since_s: float | None, before: Place, most: int
+    database: Database, source: int, channel: int, span: tuple[Place, Place], after: int, most: int
 ) -> Sightings:
-    rest = "AND time_s >= ? AND (time_s, capture) < (?, ?) ORDER BY time_s, capture LIMIT ?"
-    since_s = -math.inf if since_s is None else since_s
-    return _sightings(database, source, rest, since_s, *before, most)
+    """Those that the span's last can be compared with: not clipped, and at no higher gain."""
+    [[rms, scale]] = database.rows(
+        "SELECT noise_rms, scale FROM readings WHERE (channel, time_s, capture) = (?, ?, ?)",
+        *(channel, *span[1]),
+    )
+    rest = (
+        "AND (time_s, capture) BETWEEN (?, ?) AND (?, ?) AND capture >= ? AND NOT EXISTS ("
+        "SELECT 1 FROM readings AS r WHERE channel = ? AND r.time_s = sightings.time_s "
+        "AND r.capture = sightings.capture "
+        "AND (fault = 'clipped' OR noise_rms * coalesce(scale, ?) > ?)) "
+        "ORDER BY time_s, capture LIMIT ?"
+    )
+    highest = OTHER_GAIN * (rms or math.inf) * (scale or math.inf)
+    values = *span[0], *span[1], after, channel, scale, highest, most
+    return _sightings(database, source, rest, *values)
 
 
 def _sightings(database: Database, source: int, rest: str = "", *values: object) -> Sightings:
@@ -185,8 +233,8 @@ def captures(database: Database) -> list[Capture]:
             faults[id_].append((name, fault))
     gravest = {id_: min(some, key=list(HEADLINES).index) for id_, some in outcomes.items()}
     return [
-        Capture(id_, name, datetime.fromisoformat(time), gravest[id_], faults=faults[id_])
-        for id_, name, time in database.rows("SELECT id, name, time FROM captures ORDER BY id")
+        Capture(id_, name, datetime.fromisoformat(date), gravest[id_], faults=faults[id_])
+        for id_, name, date in database.rows("SELECT id, name, time FROM captures ORDER BY id")
     ]
 
 
@@ -213,8 +261,8 @@ def lines(database: Database, captures: Sequence[Capture]) -> list[Line]:
 
 
 def time_of(database: Database, capture: int) -> datetime:
-    [[time]] = database.rows("SELECT time FROM captures WHERE id = ?", capture)
-    return datetime.fromisoformat(time)
+    [[date]] = database.rows("SELECT time FROM captures WHERE id = ?", capture)
+    return datetime.fromisoformat(date)
 
 
 def known_sources(database: Database, only: int | None = None) -> list[KnownSource]:
@@ -228,12 +276,24 @@ def known_sources(database: Database, only: int | None = None) -> list[KnownSour
         "WHERE sources.id BETWEEN ? AND ? ORDER BY sources.id",
         *((only, only) if only else (0, 2**62)),
     )
-    parse = datetime.fromisoformat
-    return [
-        KnownSource(id_, nature, kind, parse(first), parse(last), channel)
-        for id_, nature, kind, first, last, channel in rows
-        if first
-    ]
+    parse, known = datetime.fromisoformat, []
+    ruled = {source: (nature, note) for source, nature, note in rulings(database)}
+    for id_, own, kind, first, last, channel in rows:
+        if first:
+            nature, note = ruled.get(id_, (own, None))
+            kind = kind if nature == own else None
+            known.append(KnownSource(id_, nature, kind, parse(first), parse(last), channel, note))
+    return known
+
+
+def rulings(database: Database) -> list[tuple[int, Nature, Note]]:
+    """In the order in which they were made. The last on a source holds."""
+    query = "SELECT source, nature, reason, engineer, time FROM notes WHERE source ORDER BY id"
+    return [(source, nature, _note(*note)) for source, nature, *note in database.rows(query)]
+
+
+def _note(reason: str, engineer: str, when: str) -> Note:
+    return Note(reason, engineer, datetime.fromisoformat(when))
 
 
 def _review_text(review: Reviewed | None) -> str | None:
@@ -258,17 +318,34 @@ def reviews(database: Database) -> list[tuple[str, AppliedEdit]]:
     return [(who, AppliedEdit(what, why, "", n, "")) for (who, what, why), n in touched.items()]
 
 
-def add_alarm(database: Database, alarm: Alarm, *, is_sent: bool) -> None:
-    values = [v.isoformat() if isinstance(v, datetime) else v for v in astuple(alarm)]
-    database.insert(
-        "alarms", None, *(valid_text(v) if isinstance(v, str) else v for v in values), is_sent
+def add_alarm(database: Database, alarm: Alarm, *, is_sent: bool) -> Alarm:
+    """Gives it with its id."""
+    texts = valid_text(alarm.summary), valid_text(alarm.channel)
+    times = alarm.since.isoformat(), alarm.when.isoformat()
+    values = alarm.kind, alarm.source_id, *texts, *times, is_sent, alarm.cause, False
+    return replace(alarm, id=database.insert("alarms", None, *values))
+
+
+def alarms(database: Database, condition: str = "1", *values: object) -> list[Alarm]:
+    """In the order in which they were raised."""
+    rows = database.rows(
+        "SELECT kind, alarms.source, summary, channel, since, alarms.time, alarms.id, cause, "
+        "reason, engineer, notes.time FROM alarms LEFT JOIN notes ON alarm = alarms.id "
+        f"WHERE {condition} ORDER BY alarms.id",
+        *values,
     )
-
-
-def alarms(database: Database, condition: str = "1") -> dict[int, Alarm]:
-    """By their numbers, in the order in which they were raised."""
-    rows = database.rows(f"SELECT * FROM alarms WHERE {condition} ORDER BY id")
-    return {
-        id_: Alarm(kind, source, summary, channel, *map(datetime.fromisoformat, (since, when)))
-        for id_, kind, source, summary, channel, since, when, _ in rows
-    }
+    parse = datetime.fromisoformat
+    return [
+        Alarm(
+            kind,
+            source,
+            summary,
+            channel,
+            parse(since),
+            parse(when),
+            id_,
+            _note(*note) if note[0] else None,
+            cause,
+        )
+        for kind, source, summary, channel, since, when, id_, cause, *note in rows
+    ]

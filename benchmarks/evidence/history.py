@@ -5,6 +5,7 @@ from itertools import permutations
 
 import days
 import field
+import numpy as np
 from days import Defect
 from joblib import Parallel, delayed
 from markdown_table import table
@@ -30,7 +31,24 @@ def sections(folder):
         hits, others = zip(*Parallel(-1)(jobs), strict=True)
         rows.append((title, len(cases), "" if plan_for is steady else sum(hits), sum(others)))
     header = ("Days", "Trials", "The alarm within two captures", "Other alarms")
-    yield "Alarms (measured pulses, made-up days)", table(header, rows)
+    yield "Alarms (measured pulses, made-up days)", f"{table(header, rows)}\n{false_alarms(folder)}"
+
+
+def false_alarms(folder, histories=100, scatter=0.4):
+    """Each history is the same hundred days in another order."""
+    source, rng = [defect(folder, "dataset-3")], np.random.default_rng(0)
+    made = [days.day(n, source, scatter=scatter) for n in range(STEADY)]
+    orders = ([made[n] for n in rng.permutation(STEADY)] for _ in range(histories))
+    count = sum(Parallel(-1)(delayed(has_grown)(order) for order in orders))
+    return (
+        f"Where size and rate each scatter by {scatter} in the logarithm, {count} of {histories} "
+        f"histories of {STEADY} days have a false alarm of growth.\n"
+    )
+
+
+def has_grown(made):
+    with tempfile.TemporaryDirectory() as scratch, History(f"{scratch}/history") as history:
+        return any(kind == "growing" for _, kind, _ in days.alarms(history, made))
 
 
 def defect(folder, name, count=180, size=60):

@@ -18,7 +18,8 @@ EARLIEST = 40  # sightings, since the last alarm, that it is measured from
 # larger in only some captures.
 _LOOKS = ((2, 2), (3, 3), (5, 5), (9, 9), (16, 16), (2, 4), (2, 10), (3, LATEST))
 # A look raises an alarm if its chance is under this, over the number of sightings up to EARLIEST.
-_CHANCE = 1.5e-3
+# The first look is the quickest, so the others' chances are counted several times.
+_CHANCE, _OTHER_LOOKS = 1.2e-3, 4
 _LEAST_FACTOR = 1.5  # Less growth changes no decision, however steady the source has been.
 # Until a source has shown its own scatter, that of its logarithm is taken to be this, with the
 # weight of this many sightings.
@@ -81,7 +82,7 @@ def rise_in(logs: Floats, is_reference: NDArray[np.bool_], least_variance: float
         variance = max(_variance(steps), least_variance)
         errors = (now.mean() - level) / math.sqrt(variance * (1 / count + 1 / len(before)))
         chance = stdtr(_USUAL_WEIGHT + _FREEDOM * len(steps), -errors)
-        chance *= math.comb(among - 1, count - 1)
+        chance *= math.comb(among - 1, count - 1) * (_OTHER_LOOKS if among > 2 else 1)
         rises.append(Rise(chance, math.exp(level), math.exp(now.mean()), int(chosen[0])))
     best = min(rises, default=None)
     return best if best and best.chance < _CHANCE / min(len(logs), EARLIEST) else None

@@ -72,11 +72,18 @@ def dues(database: Database, now_s: float) -> list[Due]:
 
 
 def raise_overdue(database: Database, *, is_sent: bool) -> list[Alarm]:
-    if not any(_overdue(database, now := present())):
+    if not any(_overdue(database, now := present())) or are_unreadable(database):
         return []
     with database.transaction():
         raised = list(_overdue(database, now))
         return [records.add_alarm(database, alarm, is_sent=is_sent) for alarm in raised]
+
+
+def are_unreadable(database: Database) -> bool:
+    """Whether an alarm stands for files that cannot be judged, and no capture has come since."""
+    last = database.rows("SELECT added_s FROM captures ORDER BY id DESC LIMIT 1")
+    earlier = records.alarms(database, "cause = 'unreadable' AND reason IS NULL")
+    return any(seconds_of(one.when) + 1 > (last[0][0] if last else 0) for one in earlier)
 
 
 def _overdue(database: Database, now: datetime) -> Iterator[Alarm]:

@@ -14,7 +14,6 @@ from pdfast.pipeline.result import Diagnosis
 from pdfast.series import alarms, pace, records
 from pdfast.series.adding import add_capture
 from pdfast.series.arrivals import Stamp
-from pdfast.series.captures import seconds_of
 from pdfast.series.database import Database
 from pdfast.series.sensor import Fault
 from pdfast.series.tracking import valid_text
@@ -103,12 +102,8 @@ def add_unreadable(database: Database, name: str, stamp: Stamp, error: str) -> N
     """It raises one alarm for a run of such files, and none for a file from before that alarm."""
     changed, now = datetime.fromtimestamp(stamp.changed_ns // 10**9, UTC), pace.present()
     with database.transaction():
-        [[added_s]] = database.rows("SELECT coalesce(max(added_s), 0) FROM captures")
-        if not any(
-            changed <= alarm.when
-            or (added_s < seconds_of(alarm.when) + 1 and not alarm.acknowledged)
-            for alarm in records.alarms(database, "cause = 'unreadable'")
-        ):
+        earlier = records.alarms(database, "cause = 'unreadable'")
+        if not (pace.are_unreadable(database) or any(changed <= one.when for one in earlier)):
             change = valid_text(f"{name} cannot be judged ({error})")
             fault = Fault("unreadable", change, "Check the logger and its settings.")
             records.add_alarm(database, alarms.of_fault(fault, "", changed, now), is_sent=False)

@@ -1,5 +1,6 @@
 """Reads the small TOML files that users write: set-ups and reviews."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,9 @@ from typing import Any
 from pdfast._atomic import FilePath
 
 _MOST_BYTES = 2**20
+# A text may have several lines, but none of them starts right after a drive's letter.
+_LOST_BACKSLASH = re.compile(r"[\b\t\f\r]|\b[A-Za-z]:\n\S")
+_QUOTE = r"Put a Windows path in single quotes, as 'D:\tests\bay4'"
 
 
 @contextmanager
@@ -17,10 +21,23 @@ def toml_file(path: FilePath, what: str) -> Iterator[dict[str, Any]]:
     try:
         if Path(path).stat().st_size > _MOST_BYTES:
             raise ValueError(f"it is over 1 MB, which is too large for {what}")
-        yield tomllib.loads(Path(path).read_text("utf-8-sig"))
+        given = tomllib.loads(text := Path(path).read_text("utf-8-sig"))
+        for key, value in _texts("", given):
+            if _LOST_BACKSLASH.search(value.replace("\t", "\t" if "\\t" in text else " ")):
+                raise ValueError(f"a backslash in its {key} was taken for a control code. {_QUOTE}")
+        yield given
     except UnicodeDecodeError:
         raise ValueError(f"{path}: {what} is text in UTF-8: save it as that") from None
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{path}: it is not valid TOML: {error}") from error
+        advice = f". {_QUOTE}" if re.search("Unescaped|hex value", str(error)) else ""
+        raise ValueError(f"{path}: it is not valid TOML: {error}{advice}") from error
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+
+
+def _texts(key: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict | list):
+        for pair in value.items() if isinstance(value, dict) else ((key, one) for one in value):
+            yield from _texts(*pair)

@@ -59,6 +59,11 @@ def _cutting_like(trained: Cutting, recording: Recording, indices: tuple[int, ..
 
 def _placed(cutting: Cutting, recording: Recording, indices: tuple[int, ...]) -> Cutting:
     length = recording.samples.shape[2]
+    if length < cutting.window and len(recording.samples) == 1:
+        raise ValueError(
+            f"the trace has only {length} samples, and one pulse's window takes {cutting.window}: "
+            "save a longer record, of a whole mains cycle or more"
+        )
     if length < cutting.window:
         raise _wrong_length(length, cutting.window)
     return replace(

@@ -2,7 +2,7 @@
 
 import mmap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -94,6 +94,15 @@ def from_traces(
         tuple("V" if in_volts(trace.unit) else trace.unit for trace in traces),
         date,
     )
+
+
+def with_over_range(recording: Recording) -> Recording:
+    """Give infinite samples the largest magnitude of the rest, since the range is unknown."""
+    is_over = np.isinf(recording.samples)
+    ends = np.where(is_over, 0, abs(recording.samples)).max(axis=(0, 2))[:, None]
+    if np.isnan(ends).any() or not is_over.any():
+        return recording
+    return replace(recording, samples=recording.samples.clip(-ends, ends), over_range=is_over)
 
 
 def _zigzags(codes: NDArray[Any]) -> bool:

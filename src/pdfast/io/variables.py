@@ -14,6 +14,7 @@ from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
 from pdfast.io.tables import Table, from_table
 from pdfast.io.timebase import is_even, rate_from
+from pdfast.io.traces import with_over_range
 from pdfast.io.units import converted
 
 Variables = dict[str, NDArray[Any] | str]  # A struct's field is named "struct.field".
@@ -35,13 +36,18 @@ def from_variables(variables: Variables, layout: str | None) -> Recording | Puls
             if len(time) != array.size:
                 raise ValueError(f"{label.name!r} has {len(time)} times for {array.size} samples")
         columns = axes + [(_label(n, _unit(n, a, units)), a.ravel()) for n, a in signals.items()]
-        return from_columns(columns, settings, by_shape=key(name) == "x")
+        recording = from_columns(columns, settings, by_shape=key(name) == "x")
+        return with_over_range(recording) if _is_picoscope(variables) else recording
     if len(signals) > 1:
         raise ValueError(f"save one matrix of samples in a file, not {_listing(signals)}")
     settings.units = [_label(name, _unit(name, array, units)).unit]
     if array.ndim == 2:
         return _from_matrix(name, array, axes, settings, layout)
     return _from_frames(name, array, axes, settings)
+
+
+def _is_picoscope(variables: Variables) -> bool:
+    return "Tinterval" in variables and "Tstart" in variables
 
 
 def _sort_variables(variables: Variables) -> tuple[Settings, Arrays, dict[str, str]]:
@@ -59,8 +65,8 @@ def _sort_variables(variables: Variables) -> tuple[Settings, Arrays, dict[str, s
         if settings.units:
             unit = settings.units.pop()
             units[struct] = unit if units.get(struct, unit) == unit else ""
-    if "Tinterval" in variables and "Tstart" in variables:
-        units.setdefault("", "V")  # PicoScope
+    if _is_picoscope(variables):
+        units.setdefault("", "V")
     # A struct that holds only settings applies to the whole file.
     with_samples = {name.rpartition(".")[0] for name in arrays}
     if len(shared := {units[struct] for struct in units.keys() - with_samples}) == 1:

@@ -87,7 +87,11 @@ def _from_hdf5(prefix: str, group: Any, depth: int) -> Iterator[Variable]:
         if not hasattr(node, "dtype"):
             if depth < _MAX_DEPTH and "MATLAB_sparse" not in node.attrs:
                 yield from _from_hdf5(f"{prefix}{name}.", node, depth + 1)
-        elif node.attrs.get("MATLAB_empty") or "MATLAB_object_decode" in node.attrs:
+        elif (
+            kind == "logical"
+            or node.attrs.get("MATLAB_empty")
+            or "MATLAB_object_decode" in node.attrs
+        ):
             continue
         elif kind == "char":
             yield (

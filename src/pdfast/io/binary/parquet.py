@@ -1,5 +1,6 @@
 """Parquet tables, with one signal a column or one pulse a row."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
 from pdfast.io.tables import Table, from_table
 
-_MOST_CELLS = 2**30
+_MOST_CELLS, _INDEX = 2**30, "__index_level"
 
 
 def read(path: Path, layout: str | None) -> Recording | PulseList:
@@ -41,18 +42,39 @@ def read_table(path: Path) -> Table:
                 "save the columns that you need to a file of their own"
             )
         table = file.read(use_threads=False)
-    named = zip(map(parse_label, table.column_names), table.columns, strict=True)
-    # pandas adds a column for its own index.
-    columns = [_numbers(*pair) for pair in named if not pair[0].name.startswith("__index_level")]
+    named = [
+        (parse_label(name), column)
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    # pandas saves its index last. Whole numbers there count the rows, and others are their times.
+    index = [
+        (Label(), column)
+        for label, column in named
+        if label.name.startswith(_INDEX) and not pyarrow.types.is_integer(column.type)
+    ]
+    others = [pair for pair in named if not pair[0].name.startswith(_INDEX)]
+    columns = [_numbers(*pair) for pair in (*index, *others)]
     if not (kept := [column for column in columns if column]) or table.num_rows == 0:
-        raise ValueError("it holds no column of numbers (lists and structs are not read)")
+        raise ValueError("it holds no column of numbers")
     labels, values = zip(*kept, strict=True)
     return Table(np.stack(values).T, list(labels), Settings())
 
 
 def _numbers(label: Label, column: Any) -> tuple[Label, NDArray[Any]] | None:
     """A column's label and numbers, or None for text. Refuses text that names several captures."""
-    kind, types = column.type, pyarrow.types
+    types = pyarrow.types
+    if types.is_nested(column.type):
+        raise ValueError(
+            f"its column {label.name!r} holds lists or structs: save each signal as a column of "
+            "plain numbers, or leave that column out"
+        )
+    if types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    is_text = types.is_string(column.type) or types.is_large_string(column.type)
+    if types.is_decimal(column.type) or (is_text and len(column.unique()) > 1):
+        with suppress(pyarrow.ArrowInvalid):  # Text that is all numbers is a column of numbers.
+            column = column if label.names_capture else column.cast(pyarrow.float64())
+    kind = column.type
     is_time = types.is_timestamp(kind) or types.is_duration(kind)
     if not (types.is_integer(kind) or types.is_floating(kind) or is_time):
         if label.names_capture and len(column.unique()) > 1:

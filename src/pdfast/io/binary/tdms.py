@@ -54,6 +54,8 @@ def read(path: Path, layout: str | None) -> Recording:
 
 def _is_trace(channel: Any) -> bool:
     kind = getattr(channel.data_type, "__name__", "")
+    if kind.startswith("Complex") and len(channel) > 1:
+        raise ValueError(f"{channel.name!r} is complex (an I/Q record), not a voltage trace")
     is_number = (
         getattr(channel.data_type, "nptype", None) and channel.data_type.nptype.kind in "iuf"
     )

@@ -35,7 +35,15 @@ def load(path: Path) -> Any:
     _check_segments(path)
     # Given an open file, npTDMS trusts no stale index file.
     with _BoundedFile(path) as stream, _silenced() as warnings:
-        file = TdmsFile.read(stream, raw_timestamps=True)
+        try:
+            file = TdmsFile.read(stream, raw_timestamps=True)
+        except (ValueError, NotImplementedError) as error:
+            if "ExtendedFloat" not in str(error):
+                raise
+            raise ValueError(
+                "it holds extended-precision numbers (EXT), which cannot be read: "
+                "save them as DBL or SGL"
+            ) from error
     # file_status tells of the last segment only, and a warning of any other.
     statuses = (file.file_status.channel_statuses or {}).values()
     if any(status.read_length < status.expected_length for status in statuses) or any(

@@ -1,5 +1,7 @@
 """WAV files, whose samples have no unit."""
 
+import io
+import re
 import struct
 import warnings
 from pathlib import Path
@@ -10,25 +12,50 @@ from pdfast.data.recording import Recording
 from pdfast.io.dispatch import WARNING_FILTERS
 from pdfast.io.traces import codes_at, mapped
 
+# What a writer declares while it does not know the length yet.
+_UNKNOWN_SIZES = (0x7FFFFFFF, 0xFFFFFFFF)
+
 
 def read(path: Path, layout: str | None) -> Recording:
-    _check_length(path)
+    source = _closed(path)
     with WARNING_FILTERS, warnings.catch_warnings():
         warnings.simplefilter("ignore", scipy.io.wavfile.WavFileWarning)  # A maker's own chunks.
         warnings.filterwarnings("error", "Reached EOF", scipy.io.wavfile.WavFileWarning)
-        fs, samples = scipy.io.wavfile.read(path)
+        fs, samples = scipy.io.wavfile.read(source)
     return Recording(samples if samples.ndim == 1 else samples.T[None], fs)
 
 
-def _check_length(path: Path) -> None:
-    """Refuse a truncated file. SciPy reads what there is, however many samples are declared."""
+def _closed(path: Path) -> Path | io.BytesIO:
+    """With the true length, if its writer never closed it. Refuses a truncated file."""
     content = mapped(path)
     if content[:4] not in (b"RIFF", b"RIFX"):
-        return
-    position, form = 12, "<4sI" if content[:4] == b"RIFF" else ">4sI"
-    while True:
-        name, size = struct.unpack_from(form, content, position)
-        codes_at(content, position + 8, "u1", size)
-        if name == b"data":
-            return
-        position += 8 + size + size % 2
+        return path
+    order, position, frame = "<" if content[:4] == b"RIFF" else ">", 12, 1
+    while (chunk := struct.unpack_from(order + "4sI", content, position))[0] != b"data":
+        codes_at(content, position + 8, "u1", chunk[1])
+        if chunk[0] == b"fmt ":
+            [frame] = struct.unpack_from(order + "H", content, position + 20)
+        position += 8 + chunk[1] + chunk[1] % 2
+    start, size = position + 8, chunk[1]
+    held = len(content) - start
+    if size not in _UNKNOWN_SIZES or size <= held:
+        codes_at(content, start, "u1", size)
+        end = start + size + size % 2
+        if _holds_no_samples(content[end : end + 2**16], len(content) - end, order):
+            [whole] = struct.unpack_from(order + "I", content, 4)
+            if start + size <= whole + 8 <= len(content) + 1:
+                return path
+            held = size
+    mended = bytearray(content[: start + held // frame * frame])
+    struct.pack_into(order + "I", mended, 4, len(mended) - 8)
+    struct.pack_into(order + "I", mended, position + 4, len(mended) - start)
+    return io.BytesIO(mended)
+
+
+def _holds_no_samples(start: bytes, length: int, order: str) -> bool:
+    """Whether what follows the declared samples is padding, a tag or another chunk."""
+    if length == len(start) and not start.strip(b"\0"):
+        return True
+    is_named = re.match(rb"(?s)[ -~]{4}.{4}", start)
+    is_chunk = is_named and struct.unpack_from(order + "I", start, 4)[0] <= length - 8
+    return bool(is_chunk or length <= 0 or start.startswith((b"TAG", b"ID3", b"LIST")))

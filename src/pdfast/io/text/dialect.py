@@ -9,17 +9,25 @@ _NUMBER = re.compile(
     r"[-+]?(?:(?:[0-9]++(?:[.,][0-9]*+)?|[.,][0-9]++)(?:e[-+]?[0-9]++)?|nan|inf(?:inity)?)",
     re.IGNORECASE,
 )
+# With both marks in it, the last one marks the decimals and the other groups the thousands.
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})++\.|(?:\.[0-9]{3})++,)[0-9]++")
 _SEPARATORS = "\t;|, "
 _SPACED_CELL = re.compile(r'"[^"]*+"|[^\s(\[]++(?: [(\[][^\s)\]]*+[)\]](?=\s|$))?(?:\S++)?|\S++')
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return bool(_NUMBER.fullmatch(cell) or _GROUPED.fullmatch(cell))
+
+
+def decimal_mark(cell: str) -> str:
+    """Of a cell that is a number: a point, a comma or none."""
+    return max(".,", key=cell.rfind) if "." in cell or "," in cell else ""
 
 
 def number_in(cell: str) -> float:
     """The value of a cell that is a number, with a decimal point or a decimal comma."""
-    return float(cell.replace(",", "."))
+    is_comma = decimal_mark(cell) == ","
+    return float(cell.replace(".", "").replace(",", ".") if is_comma else cell.replace(",", ""))
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -49,14 +57,14 @@ def find_dialect(lines: list[str], above: str) -> Dialect:
     if separator == "," and not any("." in line or '"' in line for line in lines):
         separator = _comma_as_separator([line.strip() for line in lines], above)
     cells = [cell for line in lines for cell in split(line, separator) if is_number(cell)]
-    commas = [cell for cell in cells if "," in cell]
+    commas = [cell for cell in cells if decimal_mark(cell) == ","]
     grouped = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
     if commas and grouped and separator != ";" and len(commas) < len(cells):
         raise ValueError(
             f"{commas[0]!r} may hold a decimal comma or a thousands separator: "
             "export it with decimal points and no digit grouping"
         )
-    return Dialect(separator, len(commas) > sum("." in cell for cell in cells))
+    return Dialect(separator, len(commas) > sum(decimal_mark(cell) == "." for cell in cells))
 
 
 def _separator_of(line: str) -> str:

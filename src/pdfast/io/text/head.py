@@ -20,7 +20,10 @@ _NUMBER_FIRST = re.compile(r'[\s,;|"]*+[-+]?\.?\d[-+\d.eE]*+"?(?: *+[,;|\t]| ++[
 _NUMBER_LATER = re.compile(r'[,;|\t] *+"?[-+]?\.?\d')
 _CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x19]")
 _QUANTITY = re.compile(r"\W{0,2}\d[-+\d.,:/eET ]*+\S{0,8}")  # "5 mV", "(0.5)" or "10:00:01"
-_DAMAGED_NUMBER = re.compile(r"[-+.,]*\d.*|#[A-Z/0]+[!?]?|n/?a|null|none|-+", re.IGNORECASE)
+_DAMAGED_NUMBER = re.compile(
+    r"[-+.,]*\d.*|#[A-Z/0]+[!?]?|n/?a|null|none|-+|over(load|flow|range)?|ovl?d|ol|err(or)?",
+    re.IGNORECASE,
+)
 OVER_RANGE = "Infinity"  # as PicoScope writes it, where it does not write the sign
 NOTES = re.compile(r"(comment|note|remark)s?")
 

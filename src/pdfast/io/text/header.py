@@ -58,7 +58,7 @@ def _labels(rows: list[Row], head: Head) -> list[Label] | None:
     lower = _cells_over(rows[-1], head)
     if lower is None:
         _refuse_lost_header(rows[-1], columns)
-        if len(rows) > 1 and any(map(is_number, rows[-1])) and _names_quantities(rows[-2], head):
+        if len(rows) > 1 and any(map(is_number, rows[-1])) and _is_header(rows[:-1], head):
             raise _damaged(rows[-1])
         return None
     labels = [parse_label(cell) for cell in lower]
@@ -93,10 +93,13 @@ def _cells_over(row: Row, head: Head) -> Row | None:
     return None
 
 
-def _names_quantities(row: Row, head: Head) -> bool:
-    """Whether the row is surely the header, so that the numbers must start right under it."""
-    names = _cells_over(row, head) or []
-    labels = [] if any(map(_STATES_VALUE.search, names)) else map(parse_label, names)
+def _is_header(rows: list[Row], head: Head) -> bool:
+    """Whether the last of these is the header, so that the numbers must start right under it."""
+    names = _cells_over(rows[-1], head) or []
+    labels = [] if any(map(_STATES_VALUE.search, names)) else list(map(parse_label, names))
+    # A block of settings has several rows as wide as the table, and a header is alone.
+    if len(labels) > 1 and sum(len(row) >= len(labels) for row in head.above) == 2:
+        return True
     return any(label.is_named_time or label.is_phase or label.unit for label in labels)
 
 

@@ -12,7 +12,7 @@ from pdfast import _core
 from pdfast._progress import report
 from pdfast.data.recording import MAX_CHANNELS
 from pdfast.io.labels import parse_label
-from pdfast.io.text.dialect import is_number, number_in, split
+from pdfast.io.text.dialect import decimal_mark, is_number, number_in, split
 from pdfast.io.text.head import OVER_RANGE, Head, Row, plain, read_line
 
 _BLOCK = 2**17  # characters parsed at a time
@@ -91,7 +91,7 @@ def _numbers_in(row: Row, line: str, head: Head, texts: dict[int, str | None]) -
             )
         if cell and not is_number(cell) and (column in numeric or expected == ""):
             raise ValueError(f"{where}: {cell[:40]!r} is not a number")
-        if is_number(cell) and ("." if head.dialect.decimal_comma else ",") in cell:
+        if is_number(cell) and decimal_mark(cell) == ("." if head.dialect.decimal_comma else ","):
             raise ValueError(f"{where}: {cell[:40]!r} mixes decimal points and commas")
     filled = [i for i, cell in enumerate(row) if is_number(cell)]
     if filled == head.columns:

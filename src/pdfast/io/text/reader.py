@@ -14,6 +14,7 @@ from pdfast.io.tables import Table, from_table
 from pdfast.io.text.head import open_text, read_head
 from pdfast.io.text.makers import layout_of
 from pdfast.io.text.numbers import read_numbers
+from pdfast.io.traces import with_over_range
 from pdfast.io.units import in_volts
 
 
@@ -37,16 +38,9 @@ def table_in(file: TextIO, size: int) -> Table:
 
 def content_of(table: Table, layout: str | None) -> Recording | PulseList:
     content = _with_units(table, layout)
-    return _clipped(content) if table.has_over_range and isinstance(content, Recording) else content
-
-
-def _clipped(recording: Recording) -> Recording:
-    """Give over-range samples the largest magnitude of the rest, since the range is unknown."""
-    is_over = np.isinf(recording.samples)
-    ends = np.where(is_over, 0, abs(recording.samples)).max(axis=(0, 2))[:, None]
-    if np.isnan(ends).any():
-        return recording
-    return replace(recording, samples=recording.samples.clip(-ends, ends), over_range=is_over)
+    if table.has_over_range and isinstance(content, Recording):
+        return with_over_range(content)
+    return content
 
 
 def _with_units(table: Table, layout: str | None) -> Recording | PulseList:

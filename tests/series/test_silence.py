@@ -73,6 +73,12 @@ def test_a_source_that_is_larger_now_and_then_has_grown(history):
     assert raised(history, [30] * 12 + [300, 30, 30, 30] * 3) == [(0, "new"), (16, "growing")]
 
 
+def test_a_source_that_trebles_in_every_fifth_capture_has_grown():
+    logs = np.random.default_rng(0).normal(0, 0.15, 40)
+    logs[14::5] += 1.1
+    assert first_alarm(logs) in (19, 24)
+
+
 def test_a_source_that_comes_back_is_announced_again(history):
     assert raised(history, [30] * 3 + [0] * 12 + [30] * 3) == [(0, "new"), (15, "new")]
     assert ("is back" in history.alarms[1].summary, history.alarms[1].source_id) == (True, 1)
@@ -157,15 +163,30 @@ def test_a_capture_in_the_future_makes_no_page_green(history, tmp_path):
     assert GREEN not in page(history, tmp_path)
 
 
-def test_an_acknowledged_change_of_gain_becomes_the_usual_one(history, tmp_path):
+def test_a_change_of_gain_becomes_the_usual_one_only_if_it_is_accepted(history, tmp_path):
     def add(number, gain):
         both = days.samples(number, [], ()) * [[gain], [1]]
         return history.add(days.diagnosis(both), datetime.now(UTC) - timedelta(9 - number))
 
     [alarm] = [alarm for n in range(8) for alarm in add(n, 1 if n < 4 else 0.3)]
-    history.acknowledge(alarm, "A new amplifier.")
-    assert GREEN not in page(history, tmp_path)
-    assert (add(8, 0.3), GREEN in page(history, tmp_path)) == ([], True)
+    history.acknowledge(alarm, "Seen.")
+    assert (add(8, 0.3), GREEN in page(history, tmp_path)) == ([], False)
+    history.accept("A new amplifier.")
+    assert all(words in page(history, tmp_path) for words in (GREEN, "A new amplifier."))
+    assert [alarm.cause for alarm in add(9, 0.1)] == ["quiet"]
+
+
+def test_a_fault_that_returns_after_its_acknowledgement_raises_another_alarm(history):
+    flat = days.diagnosis(days.samples(0, [], ()) * [[0], [1]])
+    history.acknowledge(history.add(flat, days.date(0))[0], "Mended.")
+    raised(history, [0], [1])
+    assert [alarm.cause for alarm in history.add(flat, days.date(2))] == ["dead"]
+
+
+def test_a_gain_that_creeps_is_noticed(history):
+    both = days.samples(0, [], ())[:, :100_000]
+    made = [days.diagnosis(both * [[0.98**number], [1]]) for number in range(45)]
+    assert [kind for _, kind, _ in days.alarms(history, made)] == ["sensor"]
 
 
 def test_a_ruling_is_kept_and_shown_and_hides_no_growth(history, tmp_path):
@@ -185,6 +206,7 @@ def test_a_ruling_is_kept_and_shown_and_hides_no_growth(history, tmp_path):
         (lambda history: history.acknowledge("1", "x"), "whole number"),
         (lambda history: history.acknowledge(1, " "), "give a reason"),
         (lambda history: [history.acknowledge(1, "x") for _ in "12"], "already"),
+        (lambda history: history.accept("x"), "no change"),
         (lambda history: history.rule(0, "pd", "x"), "no source 0"),
         (lambda history: history.rule(1, "noise", "x"), "one of pd"),
     ],

@@ -13,13 +13,17 @@ from pdfast.series.history import History
 def history(arguments: Namespace) -> None:
     if not os.path.exists(arguments.file):
         raise ValueError(f"{arguments.file}: there is no such history")
-    if arguments.reason and not (arguments.acknowledge is not None or arguments.rule):
-        raise ValueError("--reason goes with --acknowledge or --rule")
+    if arguments.reason and not (
+        arguments.acknowledge is not None or arguments.rule or arguments.accept
+    ):
+        raise ValueError("--reason goes with --acknowledge, --accept or --rule")
     require_writable({"report": arguments.report}, [arguments.file], arguments.overwrite)
     with History(arguments.file) as opened:
         signed = {"reason": arguments.reason, "engineer": arguments.engineer}
         if arguments.acknowledge is not None:
             opened.acknowledge(arguments.acknowledge, **signed)
+        if arguments.accept:
+            opened.accept(**signed)
         if arguments.rule:
             source, nature = arguments.rule
             opened.rule(int(source) if source.isdecimal() else source, nature.casefold(), **signed)

@@ -93,9 +93,11 @@ def _history(commands: Any) -> None:
     parser.add_argument("file", metavar="FILE", help="the history")
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--acknowledge", metavar="ID", type=int, help="an alarm, by its number")
+    purpose = "take the last capture's background, calibration, sync and pulses as usual"
+    action.add_argument("--accept", action="store_true", help=purpose)
     purpose = "say that a source is pd, unclear or interference"
     action.add_argument("--rule", metavar=("ID", "NATURE"), nargs=2, help=purpose)
-    parser.add_argument("--reason", metavar="TEXT", default="", help="which either one needs")
+    parser.add_argument("--reason", metavar="TEXT", default="", help="which each of those needs")
     parser.add_argument("--engineer", metavar="NAME", default="", help="who says so")
     parser.add_argument("--report", metavar="HTML", help="write the page on the history")
     parser.add_argument("--asset", metavar="TEXT", default="", help="the equipment, for that page")

@@ -51,7 +51,7 @@ def render_history(history: History, *, asset: str = "") -> str:
     newest = series.captures[-1] if captures else None
     latest = dated[-1] if newest in dated else newest
     due_s = max((due.first_s for due in pace.dues(history.database, now_s)), default=0)
-    is_stale = due_s < now_s or latest not in dated
+    is_stale = due_s < now_s or latest not in dated or bool(pace.unreadable_since(history.database))
     standing = [alarm for alarm in alarms if not alarm.acknowledged]
     outcome, headline = _headline(latest, known, standing, is_stale=is_stale)
     return rendered(
@@ -65,6 +65,7 @@ def render_history(history: History, *, asset: str = "") -> str:
         in_future=len(captures) - len(dated),
         standing=standing[::-1],
         rulings=records.rulings(history.database),
+        acceptances=records.acceptances(history.database),
         ruled={source.id: source for source in known if source.ruling},
         faults=[(name, FAULTS[fault]) for name, fault in latest.faults] if latest else [],
         count=len(series.captures),

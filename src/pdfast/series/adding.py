@@ -66,14 +66,24 @@ class _Adding:
 
     def reading(self) -> Iterator[Alarm]:
         database, channel, place = self._database, self._channel, self._place
-        sound = records.sound_readings(database, self._id, place, sensor.SOUND_CAPTURES)
-        fault, jump = sensor.fault_of(channel, sound), pace.jump_to(database, self._id, self._when)
+        recent, first = records.sound_readings(database, self._id, sensor.SOUND_CAPTURES)
+        # A change that creeps shows only against the first captures.
+        fault = sensor.fault_of(channel, recent) or sensor.fault_of(channel, first)
+        jump = pace.jump_to(database, self._id, self._when)
         records.add_reading(database, self._id, place, channel, fault and fault.name)
-        near = records.neighbours(database, self._id, place, sensor.SAME_FAULT_CAPTURES)
-        begun = fault if fault and fault.name not in near.values() else None
+        begun = fault if fault and not self._goes_on(fault.name) else None
         for one in (begun, jump, _OTHER_SETTINGS if self._has_other_settings else None):
             if one:
                 yield alarms.of_fault(one, channel.channel, self._when, self._when)
+
+    def _goes_on(self, fault: str) -> bool:
+        """A fault that comes and goes is the same one for as long as its alarm stands."""
+        database, name = self._database, valid_text(self._channel.channel)
+        stands = records.alarms(
+            database, "cause = ? AND channel = ? AND reason IS NULL", fault, name
+        )
+        most = sensor.SAME_FAULT_CAPTURES if stands else 1
+        return fault in records.neighbours(database, self._id, self._place, most).values()
 
     def sources(self, sightings: Sequence[Sighting]) -> Iterator[Alarm]:
         database, name, place = self._database, self._channel.channel, self._place

@@ -46,7 +46,7 @@ ALTER TABLE readings ADD scale REAL;
 ALTER TABLE readings ADD has_sync INTEGER;
 ALTER TABLE readings ADD pulses INTEGER;
 DROP INDEX sound_readings;
-CREATE INDEX sound_readings ON readings (channel, time_s) WHERE fault IS NULL;
+CREATE INDEX sound_readings ON readings (channel, capture) WHERE fault IS NULL;
 ALTER TABLE sources ADD grown_capture INTEGER DEFAULT 0;
 ALTER TABLE alarms ADD cause TEXT DEFAULT '';
 ALTER TABLE alarms ADD is_unfiled INTEGER DEFAULT 0;

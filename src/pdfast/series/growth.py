@@ -17,9 +17,10 @@ EARLIEST = 40  # sightings, since the last alarm, that it is measured from
 # Each look takes the largest so many of the latest so many. The last three see a source that is
 # larger in only some captures.
 _LOOKS = ((2, 2), (3, 3), (5, 5), (9, 9), (16, 16), (2, 4), (2, 10), (3, LATEST))
-# A look raises an alarm if its chance is under this, over the number of sightings up to EARLIEST.
-# The first look is the quickest, so the others' chances are counted several times.
-_CHANCE, _OTHER_LOOKS = 1.2e-3, 4
+# A look raises an alarm if its chance is under the first, over the square of the number of
+# sightings, up to the second. So most is spent early, when least is known.
+_CHANCE, _MOST_COUNTED = 0.025, 32
+_OTHER_LOOKS = 4  # The first look is the quickest, so the others' chances count this many times.
 _LEAST_FACTOR = 1.5  # Less growth changes no decision, however steady the source has been.
 # Until a source has shown its own scatter, that of its logarithm is taken to be this, with the
 # weight of this many sightings.
@@ -72,11 +73,13 @@ def rise_in(logs: Floats, is_reference: NDArray[np.bool_], least_variance: float
     rises = []
     for count, among in _LOOKS:
         among = min(among, len(logs) - 1)
-        if among < count or len(before := logs[:-among][is_reference[:-among]]) == 0:
+        if among < count:
             continue
         chosen = len(logs) - among + np.sort(np.argsort(logs[-among:])[-count:])
-        now, level = logs[chosen], before.mean()
-        if chosen[-1] < len(logs) - 1 or np.sort(now)[count // 3] < level + math.log(_LEAST_FACTOR):
+        now, before = logs[chosen], np.delete(logs, chosen)[np.delete(is_reference, chosen)]
+        if chosen[-1] < len(logs) - 1 or len(before) == 0:
+            continue
+        if np.sort(now)[count // 3] < (level := before.mean()) + math.log(_LEAST_FACTOR):
             continue
         steps = np.r_[np.diff(before), np.diff(now) if count == among else []]
         variance = max(_variance(steps), least_variance)
@@ -85,7 +88,7 @@ def rise_in(logs: Floats, is_reference: NDArray[np.bool_], least_variance: float
         chance *= math.comb(among - 1, count - 1) * (_OTHER_LOOKS if among > 2 else 1)
         rises.append(Rise(chance, math.exp(level), math.exp(now.mean()), int(chosen[0])))
     best = min(rises, default=None)
-    return best if best and best.chance < _CHANCE / min(len(logs), EARLIEST) else None
+    return best if best and best.chance < _CHANCE / min(len(logs), _MOST_COUNTED) ** 2 else None
 
 
 def _variance(steps: Floats) -> float:

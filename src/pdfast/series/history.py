@@ -74,6 +74,15 @@ class History:
         with self.database.transaction():
             notes.acknowledge(self.database, id_, reason, engineer)
 
+    def accept(self, reason: str, *, engineer: str = "") -> None:
+        """Take the last capture's background, calibration, sync and pulses as the usual ones.
+
+        Args:
+            reason, engineer: why they have changed, and who says so. Both are kept and shown.
+        """
+        with self.database.transaction():
+            notes.accept(self.database, reason, engineer)
+
     def rule(self, source_id: int, nature: str, reason: str, *, engineer: str = "") -> None:
         """Say what a source is. It still raises an alarm if it grows.
 

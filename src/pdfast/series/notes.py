@@ -1,8 +1,9 @@
-"""What an engineer adds to a history: acknowledgements of alarms, and rulings on sources."""
+"""What an engineer adds to a history: notes on alarms, on sources and on changes."""
 
 from pdfast.decide.judgement import NATURES
 from pdfast.series import pace, records
 from pdfast.series.database import Database
+from pdfast.series.sensor import CHANGES, SOUND_CAPTURES
 from pdfast.series.tracking import valid_text
 
 _MOST_CHARACTERS = 2000
@@ -16,12 +17,29 @@ def acknowledge(database: Database, id_: int, reason: str, engineer: str) -> Non
     if alarm.acknowledged:
         raise ValueError(f"alarm {id_} has been acknowledged already: {alarm.acknowledged.reason}")
     database.insert("notes", None, int(id_), None, None, *_signed(reason, engineer))
-    if alarm.cause in ("quiet", "loud", "calibration", "sync", "vanished"):
-        # The change is accepted, so the captures from now on set what is usual.
-        database.rows(
-            "UPDATE channels SET usual_after = (SELECT max(id) FROM captures) WHERE name = ?",
-            alarm.channel,
+
+
+def accept(database: Database, reason: str, engineer: str) -> None:
+    """Makes each channel's last captures the usual ones, if they show a change."""
+    signed, has_changed = _signed(reason, engineer), False
+    query = "SELECT capture, fault FROM readings WHERE channel = ? ORDER BY capture DESC LIMIT ?"
+    for [channel] in database.rows("SELECT id FROM channels"):
+        last = database.rows(query, channel, SOUND_CAPTURES)
+        if last and (fault := last[0][1]) in CHANGES:
+            other = max((capture for capture, its in last if its != fault), default=0)
+            first = min(capture for capture, _ in last if capture > other)
+            database.rows("UPDATE channels SET usual_after = ? WHERE id = ?", first - 1, channel)
+            database.rows(
+                "UPDATE readings SET fault = NULL WHERE channel = ? AND capture >= ?",
+                channel,
+                first,
+            )
+            has_changed = True
+    if not has_changed:
+        raise ValueError(
+            "the last capture shows no change of background, calibration, sync or pulses to accept"
         )
+    database.insert("notes", None, None, None, None, *signed)
 
 
 def rule(database: Database, source: int, nature: str, reason: str, engineer: str) -> None:

@@ -79,11 +79,15 @@ def raise_overdue(database: Database, *, is_sent: bool) -> list[Alarm]:
         return [records.add_alarm(database, alarm, is_sent=is_sent) for alarm in raised]
 
 
-def are_unreadable(database: Database) -> bool:
-    """Whether an alarm stands for files that cannot be judged, and no capture has come since."""
+def unreadable_since(database: Database) -> list[Alarm]:
+    """The alarms for files that cannot be judged, since the last capture came."""
     last = database.rows("SELECT added_s FROM captures ORDER BY id DESC LIMIT 1")
-    earlier = records.alarms(database, "cause = 'unreadable' AND reason IS NULL")
-    return any(seconds_of(one.when) + 1 > (last[0][0] if last else 0) for one in earlier)
+    earlier = records.alarms(database, "cause = 'unreadable'")
+    return [one for one in earlier if seconds_of(one.when) >= (last[0][0] if last else 0)]
+
+
+def are_unreadable(database: Database) -> bool:
+    return any(not alarm.acknowledged for alarm in unreadable_since(database))
 
 
 def _overdue(database: Database, now: datetime) -> Iterator[Alarm]:

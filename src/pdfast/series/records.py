@@ -97,17 +97,15 @@ def add_reading(
     database.insert("readings", channel, *place, outcome, unit, fault, *Reading.of(diagnosis))
 
 
-def sound_readings(database: Database, channel: int, place: Place, most: int) -> list[Reading]:
-    """The nearest to this place that had no fault, since a change was last accepted."""
+def sound_readings(database: Database, channel: int, most: int) -> list[list[Reading]]:
+    """The last and the first to come with no fault, since a change was last accepted."""
     query = (
         "SELECT noise_rms, scale, has_sync, pulses FROM readings INDEXED BY sound_readings "
-        "WHERE channel = ? AND fault IS NULL AND time_s {} ? AND capture > ? "
-        "ORDER BY time_s {} LIMIT ?"
+        "WHERE channel = ? AND fault IS NULL AND capture > ? ORDER BY capture {} LIMIT ?"
     )
     [[after]] = database.rows("SELECT usual_after FROM channels WHERE id = ?", channel)
-    values = channel, place.time_s, after, most
-    rows = database.rows(query.format("<=", "DESC"), *values)
-    return [Reading(*row) for row in rows or database.rows(query.format(">", "ASC"), *values)]
+    ends = (database.rows(query.format(order), channel, after, most) for order in ("DESC", "ASC"))
+    return [[Reading(*row) for row in rows] for rows in ends]
 
 
 def times_from(
@@ -290,6 +288,11 @@ def rulings(database: Database) -> list[tuple[int, Nature, Note]]:
     """In the order in which they were made. The last on a source holds."""
     query = "SELECT source, nature, reason, engineer, time FROM notes WHERE source ORDER BY id"
     return [(source, nature, _note(*note)) for source, nature, *note in database.rows(query)]
+
+
+def acceptances(database: Database) -> list[Note]:
+    query = "SELECT reason, engineer, time FROM notes WHERE alarm IS NULL AND source IS NULL"
+    return [_note(*note) for note in database.rows(query)]
 
 
 def _note(reason: str, engineer: str, when: str) -> Note:

@@ -34,6 +34,7 @@ FAULTS = {
     "vanished": "has lost all its pulses",
     "unjudged": "cannot be judged",
 }
+CHANGES = ("quiet", "loud", "calibration", "sync", "vanished")  # that may have been meant
 _CALIBRATE = "Check it with a calibrator."
 
 

@@ -100,7 +100,7 @@ def _digest(path: Path, size: int) -> bytes:
 
 def add_unreadable(database: Database, name: str, stamp: Stamp, error: str) -> None:
     """It raises one alarm for a run of such files, and none for a file from before that alarm."""
-    changed, now = datetime.fromtimestamp(stamp.changed_ns // 10**9, UTC), pace.present()
+    changed, now = datetime.fromtimestamp(stamp.changed_ns / 1e9, UTC), datetime.now(UTC)
     with database.transaction():
         earlier = records.alarms(database, "cause = 'unreadable'")
         if not (pace.are_unreadable(database) or any(changed <= one.when for one in earlier)):

@@ -1,5 +1,7 @@
 """Clipping at any word length and in any unit, soft saturation, and a sync that clips."""
 
+import days
+import field
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -108,3 +110,10 @@ def test_an_amplifier_that_limits_every_pulse_gives_no_pass(volts, is_hard):
     x = made.signal.clip(-volts, volts) + hiss if is_hard else volts * np.tanh(made.signal / volts)
     test = diagnose(x, fs=5e6, sync=made.sync, pc_per_unit=1000, limit_pc=45).acceptance
     assert test.outcome == "invalid"
+
+
+@pytest.mark.parametrize(("name", "seed"), [("dataset-1", 18), ("corona", 2030), ("motor", 3007)])
+def test_measured_shapes_whose_sizes_thin_out_are_not_saturated(data_folder, name, seed):
+    defect = days.Defect(field.shapes(data_folder, name), 180, 60, None if name == "corona" else 50)
+    diagnosis = days.day(seed, [defect], days.measured_interference(data_folder))
+    assert not diagnosis.pulses.clipped.any()

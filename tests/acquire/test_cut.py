@@ -74,7 +74,7 @@ def test_a_file_of_phases_goes_with_its_table(tmp_path):
         (np.zeros((2, 10_000)), {}, "layout"),
         (np.r_[np.zeros(900), np.nan], {"trigger": "auto"}, "sample 900"),
         (np.zeros(900), {"trigger": "low"}, "'auto'"),
-        (np.zeros(100), {}, "a window takes 200"),
+        (np.zeros(100), {}, "window takes 200"),
         (np.zeros(900), {"mains": 50}, "sample rate"),
         (np.zeros((1, 3, 900)), {"channel": (0, 1, 2)}, "one channel, or two"),
         (np.zeros((1, 2, 900)), {"channel": 1, "sync": 1, "fs": 1e4}, "both the signal"),

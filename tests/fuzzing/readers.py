@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["pdfast.io"], enable_loader_override=Fa
 
 def try_reading(data):
     """The first byte chooses the suffix."""
-    if not data:
+    if not data or b"\x89HDF" in data:  # The HDF5 library reads those, and can run out of memory.
         return
     path = Path(folder, f"a.{suffixes[data[0] % len(suffixes)]}")
     path.write_bytes(data[1:])

@@ -18,6 +18,7 @@ _FINE_STEP = 0.01  # of the largest amplitude
 _TIE_CHANCE = 1e-4
 # A soft ceiling holds the pulses within this share of the largest ones, and at least this many.
 _CEILING, _FEWEST_SATURATED = 0.15, 8
+_OVERSHOOT = 1.1
 # Their areas vary this many times as much as their peaks. They are this much wider than smaller
 # pulses, or spend more time near the crest than on the flanks by this factor: a sine has 1.1.
 _OVER_PEAKS, _WIDER, _FLAT_CREST = 2.5, 1.3, 1.7
@@ -133,6 +134,9 @@ def _saturated(peaks: Floats, figures: Columns) -> Mask:
     on_top, below = depth == 0, (depth == 1) | (depth == 2)
     counts = np.bincount(depth[depth < 3].astype(int), minlength=3)
     if counts[0] < max(_FEWEST_SATURATED, 0.7 * counts[1]) or not figures["area"][on_top].all():
+        return none
+    # Sizes that only thin out have a few far over the rest, which a ceiling would not let through.
+    if peaks.max() > _OVERSHOOT * ceiling and counts[0] < counts[1:].sum():
         return none
     area, peak = figures["area"][on_top], peaks[on_top]
     low, high = np.quantile([area, peak], [0.25, 0.75], axis=1)

@@ -122,5 +122,5 @@ def coherence_map(
     )
     ax.plot(time, result.cone[columns], color="black", linewidth=1, linestyle="--")
     _label_map(ax, frequencies)
-    ax.figure.colorbar(mesh, ax=ax, label="Coherence (0 to 1), where mirrored")
+    ax.figure.colorbar(mesh, ax=ax, label="Mirrored coherence")
     return ax

@@ -19,13 +19,13 @@ EARLIEST = 40  # sightings, since the last alarm, that it is measured from
 _LOOKS = ((2, 2), (3, 3), (5, 5), (9, 9), (16, 16), (2, 4), (2, 10), (3, LATEST))
 # A look raises an alarm if its chance is under the first, over the square of the number of
 # sightings, up to the second. So most is spent early, when least is known.
-_CHANCE, _MOST_COUNTED = 0.025, 32
+_CHANCE, _MOST_COUNTED = 0.02, 32
 _OTHER_LOOKS = 4  # The first look is the quickest, so the others' chances count this many times.
 _LEAST_FACTOR = 1.5  # Less growth changes no decision, however steady the source has been.
 # Until a source has shown its own scatter, that of its logarithm is taken to be this, with the
 # weight of this many sightings.
 _USUAL_SCATTER, _USUAL_WEIGHT = 0.17, 3
-_FREEDOM = 2 / 3  # degrees of freedom in each successive difference
+_SHORT_RUN, _FREEDOM = 8, 2 / 3  # sightings; and degrees of freedom in a successive difference
 
 
 class Rise(NamedTuple):
@@ -81,17 +81,24 @@ def rise_in(logs: Floats, is_reference: NDArray[np.bool_], least_variance: float
             continue
         if np.sort(now)[count // 3] < (level := before.mean()) + math.log(_LEAST_FACTOR):
             continue
-        steps = np.r_[np.diff(before), np.diff(now) if count == among else []]
-        variance = max(_variance(steps), least_variance)
+        variance, freedom = _variance(before, now if count == among else now[:1])
+        variance = max(variance, least_variance)
         errors = (now.mean() - level) / math.sqrt(variance * (1 / count + 1 / len(before)))
-        chance = stdtr(_USUAL_WEIGHT + _FREEDOM * len(steps), -errors)
+        chance = stdtr(freedom, -errors)
         chance *= math.comb(among - 1, count - 1) * (_OTHER_LOOKS if among > 2 else 1)
         rises.append(Rise(chance, math.exp(level), math.exp(now.mean()), int(chosen[0])))
     best = min(rises, default=None)
     return best if best and best.chance < _CHANCE / min(len(logs), _MOST_COUNTED) ** 2 else None
 
 
-def _variance(steps: Floats) -> float:
-    """From successive differences, which a trend or one step hardly raises."""
-    halves = np.concatenate([steps**2 / 2, np.full(_USUAL_WEIGHT, _USUAL_SCATTER**2)])
-    return float(np.minimum(halves, 20 * np.quantile(halves, 0.75)).mean())
+def _variance(before: Floats, now: Floats) -> tuple[float, float]:
+    """With its degrees of freedom. A long run's is from successive differences, for its trend."""
+    squares, freedom = _USUAL_WEIGHT * _USUAL_SCATTER**2, float(_USUAL_WEIGHT)
+    for run in (before, now):
+        if len(run) <= _SHORT_RUN:
+            squares, freedom = squares + len(run) * run.var(), freedom + len(run) - 1
+        else:  # One odd sighting does not count in full.
+            halves, own = np.diff(run) ** 2 / 2, _FREEDOM * (len(run) - 1)
+            squares += own * np.minimum(halves, 20 * np.quantile(halves, 0.75)).mean()
+            freedom += own
+    return float(squares / freedom), freedom

@@ -185,3 +185,14 @@ def test_a_lost_sync_and_captures_that_have_stopped_raise_alarms_at_once(run):
     assert "no capture has come" in run(f"{WATCH} --sync 1 --once").out
     np.save("bay/3.npy", days.samples(3, (), ()).T * [1, 0])
     assert run(f"{WATCH} --sync 1 --once", 1).out.count("Alarm: ") == 1
+
+
+def test_a_watcher_whose_reader_has_gone_stops_and_keeps_its_alarm(run, monkeypatch):
+    def broken(_):
+        raise BrokenPipeError
+
+    save("a.npy")
+    with monkeypatch.context() as patch:
+        patch.setattr("pdfast.cli.watching.say", broken)
+        run(WATCH, 1)
+    assert "Alarm: " in run(f"{WATCH} --once").out

@@ -67,6 +67,8 @@ class _Watcher:
                     os.stat(self._arguments.history)  # A history that is away is not begun anew.
                 with History(self._arguments.history) as history:
                     return self._watch(history)
+            except BrokenPipeError:  # Nobody reads its alarms, so it must not seem to be watching.
+                raise
             except OSError as error:
                 is_busy = isinstance(error, TimeoutError)
                 may_wait = is_busy and time.monotonic() < started + PATIENCE_S

@@ -19,8 +19,10 @@ EARLIEST = 40  # sightings, since the last alarm, that it is measured from
 _LOOKS = ((2, 2), (3, 3), (5, 5), (9, 9), (16, 16), (2, 4), (2, 10), (3, LATEST))
 # A look raises an alarm if its chance is under the first, over the square of the number of
 # sightings, up to the second. So most is spent early, when least is known.
-_CHANCE, _MOST_COUNTED = 0.02, 32
-_OTHER_LOOKS = 4  # The first look is the quickest, so the others' chances count this many times.
+_CHANCE, _MOST_COUNTED = 0.016, 30
+# That is for the first look at growth by the second factor, which cannot wait; and for long runs,
+# which overlap and so seldom come by chance. For anything else the chance counts this many times.
+_CAN_WAIT, _LARGE_FACTOR = 8, 2.4
 _LEAST_FACTOR = 1.5  # Less growth changes no decision, however steady the source has been.
 # Until a source has shown its own scatter, that of its logarithm is taken to be this, with the
 # weight of this many sightings.
@@ -81,11 +83,16 @@ def rise_in(logs: Floats, is_reference: NDArray[np.bool_], least_variance: float
             continue
         if np.sort(now)[count // 3] < (level := before.mean()) + math.log(_LEAST_FACTOR):
             continue
+        if among > 2:  # One large day is no growth, so it counts as the next largest.
+            now = np.minimum(now, np.sort(now)[-2])
         variance, freedom = _variance(before, now if count == among else now[:1])
         variance = max(variance, least_variance)
         errors = (now.mean() - level) / math.sqrt(variance * (1 / count + 1 / len(before)))
         chance = stdtr(freedom, -errors)
-        chance *= math.comb(among - 1, count - 1) * (_OTHER_LOOKS if among > 2 else 1)
+        is_urgent = among == 2 and now.mean() - level > math.log(_LARGE_FACTOR)
+        chance *= math.comb(among - 1, count - 1) * (
+            1 if is_urgent or count > _SHORT_RUN else _CAN_WAIT
+        )
         rises.append(Rise(chance, math.exp(level), math.exp(now.mean()), int(chosen[0])))
     best = min(rises, default=None)
     return best if best and best.chance < _CHANCE / min(len(logs), _MOST_COUNTED) ** 2 else None

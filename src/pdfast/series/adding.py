@@ -98,8 +98,15 @@ class _Adding:
                 yield Alarm("new", track.id, summary, name, since, self._when)
             elif track.is_announced and sighting.is_suspect:
                 yield from self._return(track.id)
-            if track.is_announced:
-                yield from self._growth(track.id, is_followed=track.nature != "interference")
+            if track.is_announced and (
+                track.nature != "interference" or self._is_ruled_in(track.id)
+            ):
+                yield from self._growth(track.id)
+
+    def _is_ruled_in(self, id_: int) -> bool:
+        """Whether an engineer has ruled that it is a discharge, or may be one."""
+        ruled = {source: nature for source, nature, _ in records.rulings(self._database)}
+        return ruled.get(id_, "interference") != "interference"
 
     def _return(self, id_: int) -> Iterator[Alarm]:
         database, place, name = self._database, self._place, self._channel.channel
@@ -114,12 +121,9 @@ class _Adding:
             summary = alarms.of_return(id_, name, records.time_of(database, others[-1].capture))
             yield Alarm("new", id_, summary, name, self._when, self._when)
 
-    def _growth(self, id_: int, *, is_followed: bool) -> Iterator[Alarm]:
+    def _growth(self, id_: int) -> Iterator[Alarm]:
         """It is judged at this capture, so that no wrong date can stop it, and at the latest."""
         database, name = self._database, self._channel.channel
-        ruled = {source: nature for source, nature, _ in records.rulings(database)}
-        if not is_followed and ruled.get(id_, "interference") == "interference":
-            return
         [[grown_s, capture]] = database.rows(
             "SELECT grown_s, grown_capture FROM sources WHERE id = ?", id_
         )

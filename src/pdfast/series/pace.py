@@ -37,9 +37,9 @@ class Due(NamedTuple):
 
 
 def _usual_interval(times: Sequence[float]) -> float:
-    """The longest but one, so that nights count and a single outage does not."""
+    """The longest but one, so that nights count and a single outage does not; 0 if unknown."""
     gaps = np.sort(abs(np.diff(times)))
-    return float(gaps[-2 if len(gaps) > 2 else -1]) if len(gaps) else 0
+    return float(gaps[-2 if len(gaps) > 2 else -1]) if len(gaps) > 1 else 0
 
 
 def jump_to(database: Database, channel: int, when: datetime) -> Fault | None:
@@ -47,10 +47,10 @@ def jump_to(database: Database, channel: int, when: datetime) -> Fault | None:
     at = seconds_of(when)
     sides = [records.times_from(database, channel, at, _TIMES, later=x) for x in (False, True)]
     times = sorted({*sides[0], *sides[1]})
-    if len(times) < 3:
+    if not (usual := _usual_interval(times)):
         return None
     gap = min((at - time for time in times), key=abs)
-    if abs(gap) <= max(_JUMP * _usual_interval(times), DAY_S):
+    if abs(gap) <= max(_JUMP * usual, DAY_S):
         return None
     what = "jumped, or captures are missing" if gap > 0 else "fallen back"
     change = f"the clock has {what}: the nearest capture is {abs(gap) / DAY_S:,.0f} days away"
@@ -62,7 +62,7 @@ def dues(database: Database, now_s: float) -> list[Due]:
     latest = dict[str, Due]()
     for id_, name in database.rows("SELECT id, name FROM channels"):
         if times := records.times_from(database, id_, now_s + ZONE_S, _TIMES, later=False):
-            usual = _usual_interval(times) if len(times) > 2 else 0
+            usual = _usual_interval(times)
             wait = max(_OVERDUE * usual, HOUR_S) if usual else _WITH_NO_INTERVAL_S
             last, added_s = records.capture_at(database, id_, times[0])
             due = Due(name, last, times[0] + wait, added_s + wait)

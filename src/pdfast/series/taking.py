@@ -61,7 +61,7 @@ def add_file(
     with database.transaction():
         if database.rows("SELECT size, changed_ns FROM files WHERE name = ?", key) == [stamp]:
             return False  # Another watcher was first.
-        parts = list(_first_parts(database, folder, key, stamp, copy))
+        parts = list(_first_parts(database, folder, key, stamp, copy, written))
         for part in parts:  # It stays until the sources have been matched with it.
             database.rows("UPDATE captures SET key = NULL WHERE id = ?", part)
         stated = diagnosis.pulses.acquisition.date
@@ -74,12 +74,11 @@ def add_file(
 
 
 def _first_parts(
-    database: Database, folder: Path, key: bytes, stamp: Stamp, copy: Path
+    database: Database, folder: Path, key: bytes, stamp: Stamp, copy: Path, now: int
 ) -> Iterator[int]:
     """The captures from this file while it was unfinished, under this name or one that is gone."""
     columns = "SELECT name, size, coalesce(written, size), digest, capture FROM files"
     recent = f"SELECT * FROM ({columns} ORDER BY rowid DESC LIMIT {_RECENT_FILES})"
-    now = written_bytes(copy)
     for name, size, written, digest, capture in database.rows(
         f"{columns} WHERE name = ? UNION {recent}", key
     ):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast.io.folders import companions_of
 from pdfast.io.pulse_list import PulseList
 
 _RECORD = np.dtype([("size", "<f4"), ("time", "<f8")])
@@ -25,8 +26,7 @@ def read(path: Path, layout: str | None) -> PulseList:
         raise ValueError("damaged or not an OMICRON export: its times do not rise")
     is_charge = np.median(np.abs(size)) < _LEAST_VOLTAGE
     columns = {"time_s": time, "amplitude": size * 1e12 if is_charge else size}
-    beside = (path.with_suffix(suffix) for suffix in (".PH", ".ph"))
-    if companion := next(filter(Path.is_file, beside), None):
+    for companion in companions_of(path):
         turns = _records(companion, np.dtype("<f8"))
         if len(turns) != len(records):
             raise ValueError(f"{companion.name} has {len(turns)} phases for {len(records)} pulses")

@@ -14,11 +14,11 @@ from numpy import fft
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arrays import Floats
 from pdfast._units import quantity
 from pdfast.acquire.calibration import Calibration, Scale
 from pdfast.acquire.reflections import Lobe, Peak, first_lobe, peaks_in
 from pdfast.data.measures import fast_size
-from pdfast.data.pulses import Floats
 from pdfast.setup import LIGHT_SPEED, Setup
 
 Spectrum = NDArray[np.complex128]

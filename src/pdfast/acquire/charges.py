@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats, Indices
 from pdfast.acquire.calibration import Calibration, Scale
 from pdfast.acquire.coverage import Trace
-from pdfast.acquire.meter import Band, Indices, Readings, band_text, meter_for
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.acquire.meter import Band, Readings, band_text, meter_for
+from pdfast.data.pulses import Pulses
 
 UNCALIBRATED = "the capture is not calibrated"
 

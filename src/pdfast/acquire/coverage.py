@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arrays import Floats
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.health import Faults, Health
 from pdfast.acquire.levels import LEVEL_HZ, Edges
 from pdfast.acquire.timeline import Timeline
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.setup import VoltageKind
 
 PHASE_BINS = 72

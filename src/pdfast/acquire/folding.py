@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import Floats, Pulses
+from pdfast._arrays import Floats
+from pdfast.data.pulses import Pulses
 
 USUAL_MAINS_HZ = (50.0, 60.0)
 

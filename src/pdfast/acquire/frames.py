@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast.acquire.coverage import Ticks
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.timeline import Timeline
 from pdfast.data.cutting import common_peak_place
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
 
 _LONGEST_TRIGGERED_S = 0.005  # A longer frame is taken to watch a part of the cycle.

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from pdfast import _core
 from pdfast._arguments import real_array, same_rate
+from pdfast._arrays import Floats
 from pdfast._atomic import FilePath
 from pdfast._progress import step
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.data.recording import (
     LONGEST_READY_CUT,
     Recording,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arrays import Floats
 from pdfast.data.measures import Columns
-from pdfast.data.pulses import Floats
 
 LEVEL_HZ = 1 / _core.LEVEL_SECONDS
 _OF_THE_LARGEST = 0.08  # A smaller step is no edge, but the ringing or the tail of one.

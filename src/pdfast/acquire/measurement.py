@@ -8,18 +8,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats, Indices
 from pdfast.acquire.charges import UNCALIBRATED, Charges
 from pdfast.acquire.coverage import Coverage, Observation, Ticks, Trace, coverage_of
 from pdfast.acquire.folding import MainsEstimate
 from pdfast.acquire.traces import Traces
 from pdfast.data.events import Table
 from pdfast.data.measures import Columns
-from pdfast.data.pulses import TRUE_PHASES, Acquisition, Floats, Pulses
+from pdfast.data.pulses import TRUE_PHASES, Acquisition, Pulses
 from pdfast.io.units import in_volts
 from pdfast.models.scores import SAMPLE, Scored
 from pdfast.setup import VoltageKind
-
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)

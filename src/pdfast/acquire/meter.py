@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arguments import number
+from pdfast._arrays import Floats, Indices
 from pdfast._units import quantity
 from pdfast.data.measures import Columns, measure
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 
 Band = tuple[float, float]
-Indices = NDArray[np.intp]
 
 DEFAULT_BAND = (100e3, 500e3)
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Indices
 from pdfast.acquire import shapes
-from pdfast.acquire.measurement import Examples, Indices
+from pdfast.acquire.measurement import Examples
 from pdfast.acquire.mirror import mirror_figures
 from pdfast.data.clipping import clipped_pulses, is_near_end
 from pdfast.data.measures import Columns, figures_of, joined_columns, measure, shuffled_keys

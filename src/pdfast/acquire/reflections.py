@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 
 _FIRST_SHARE = 0.4  # of the crest, that an earlier pulse has to reach to count as the first
 _DEVIATIONS, _LEAST = (

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arguments import thread_count
+from pdfast._arrays import Floats
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Floats
 from pdfast.spectrum import psd
 
 Shapes = NDArray[np.float32]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arrays import Floats
 from pdfast.acquire.calibration import band_of
 from pdfast.acquire.inputs import channel_samples
 from pdfast.acquire.meter import Band, Readings, meter_for
@@ -18,7 +19,7 @@ from pdfast.acquire.windows import ScoredWindows
 from pdfast.data import events
 from pdfast.data.cutting import Cutting
 from pdfast.data.measures import Columns, joined_columns
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.setup import Setup
 
 _BEFORE_AN_EDGE = 64  # samples, at least

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from pdfast import _core
 from pdfast._arguments import number, real_array, thread_count
+from pdfast._arrays import Floats
 from pdfast.acquire.coverage import Trace
 from pdfast.acquire.inputs import holds_pulses, kernel_samples, require_finite
 from pdfast.acquire.levels import Edges, Levels
 from pdfast.data.measures import Columns
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording
 from pdfast.io import read
 from pdfast.setup import VoltageKind

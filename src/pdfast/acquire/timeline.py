@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 
 _TOUCHING_S = 1e-9  # Frames that follow each other meet only to rounding.
 

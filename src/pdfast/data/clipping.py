@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats, Mask
 from pdfast.data.measures import Columns, rank_correlation
-
-Mask = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 _WORD_BITS = np.array([8, *range(10, 25)])  # Sizes meet the ends of a shorter word by chance.
 _EXAMINED, _FEWEST_LEVELS, _ON_A_STEP = 2**12, 8, 0.2  # samples; values; and a share of a step

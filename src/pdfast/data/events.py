@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pdfast.data.pulses import Floats, Pulses
+from pdfast._arrays import Floats
+from pdfast.data.pulses import Pulses
 
 Table = NDArray[Any]
 

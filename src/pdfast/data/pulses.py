@@ -10,12 +10,11 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, NDArray
 
 from pdfast._arguments import real_array
+from pdfast._arrays import Floats
 from pdfast.data.clipping import clipped_pulses
 from pdfast.data.cutting import Cutting, common_cutting
 from pdfast.data.measures import Columns, figures_of, measure
 from pdfast.data.recording import checked_rate
-
-Floats = NDArray[np.float64]
 
 COLUMNS = (
     *("time_s", "phase_deg", "voltage_v"),

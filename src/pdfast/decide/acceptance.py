@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from pdfast._arrays import Floats
 from pdfast._units import quantity
 from pdfast.acquire.timeline import Timeline
-from pdfast.data.pulses import Floats
 from pdfast.measure.hold import Stage
 
 Outcome = Literal["pass", "fail", "invalid"]

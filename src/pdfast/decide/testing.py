@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pdfast._arrays import Floats, Mask
 from pdfast._units import quantity
 from pdfast.acquire.calibration import Calibration, per_height
 from pdfast.acquire.charges import Charges
@@ -16,7 +17,7 @@ from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.meter import Peaks
 from pdfast.acquire.timeline import Timeline
 from pdfast.data.cause import Cause
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.decide import advice
 from pdfast.decide.acceptance import Acceptance
 from pdfast.decide.source import Source
@@ -27,7 +28,7 @@ from pdfast.decide.thresholds import (
     UNWATCHED_DEGREES,
 )
 from pdfast.measure.hold import HELD_WITHIN, Hold, hold_of
-from pdfast.measure.reading import Mask, Metered, reading_of
+from pdfast.measure.reading import Metered, reading_of
 from pdfast.setup import Setup
 
 _TRACE_POINTS = 500

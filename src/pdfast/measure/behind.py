@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pdfast.acquire.measurement import Indices, Measurement
+from pdfast._arrays import Indices
+from pdfast.acquire.measurement import Measurement
 from pdfast.data.measures import levelled
 from pdfast.measure.ringing import (
     COMPONENTS,

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arrays import Floats
 from pdfast.acquire.coverage import HARMONICS, LOBE_HARMONICS
-from pdfast.data.pulses import Floats
 from pdfast.measure.points import Points, once
 
 Turns = NDArray[np.complex128]

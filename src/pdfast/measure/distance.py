@@ -10,14 +10,14 @@ from numpy import fft
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arrays import Floats, Indices
 from pdfast.acquire.cable import Cable, Line, without_smooth
 from pdfast.acquire.calibration import band_of
 from pdfast.acquire.charges import Charges
-from pdfast.acquire.measurement import Indices, Measurement
+from pdfast.acquire.measurement import Measurement
 from pdfast.acquire.meter import Band
 from pdfast.acquire.reflections import first_lobe, lobe_at, peaks_in
 from pdfast.data.measures import fast_size
-from pdfast.data.pulses import Floats
 from pdfast.measure.place import MeanPulse, Place
 
 _FEWEST, _MOST, _PARTS = 4, 2048, 8  # traces in a mean; and the parts whose scatter shows its noise

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pdfast._arrays import Floats
 from pdfast.acquire.coverage import PHASE_BINS, Coverage, blinded_by_phase, harmonic_sums
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.health import health_of_pulses
 from pdfast.data.measures import Columns
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.measure.behind import Behind
 from pdfast.measure.dependence import Dependence, Turns, dependence_of, follows, other_period_of
 from pdfast.measure.lobes import Lobes, lobes_of

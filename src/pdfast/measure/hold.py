@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast.acquire.coverage import Observation
 from pdfast.acquire.timeline import Timeline
-from pdfast.data.pulses import Floats
 
 HELD_WITHIN = 0.03  # of the test voltage
 SUSTAINED_S = 0.08  # A shorter swing is no level of its own, and so no pre-stress.

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast.acquire.coverage import Observation, Trace
 from pdfast.acquire.timeline import Timeline
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 
 SAME_VOLTAGE = 1.05  # A supply wanders by less than this ratio, with no ramp or step of a test.
 # A source is active while its rate is over a floor. That is the lesser of this many a cycle and

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.cause import Cause
 from pdfast.data.measures import Columns
-from pdfast.data.pulses import Floats
 from pdfast.measure.behind import Behind
 from pdfast.measure.ringing import OVER_THRESHOLD
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 
 QM_RATE_HZ = 10
 _FEW_OVERLAPPED = 0.05

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pdfast._arrays import Indices
 from pdfast.acquire.health import MOST_FLAT
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.cause import RECORD_PHASE, Cause
 from pdfast.measure import loops
 from pdfast.measure.evidence import Evidence
 from pdfast.measure.noise_change import blind_spot, changed_noise
-from pdfast.models.scores import Indices, Scored
+from pdfast.models.scores import Scored
 from pdfast.models.tally import SIGNIFICANCE, Tally
 
 # A model that flags more than this share, or this many times the share that it should, has not

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 
 
 class MeanPulse(NamedTuple):

@@ -8,9 +8,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.folding import USUAL_MAINS_HZ
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 
 _EVENT_DEGREES = 4  # Pulses of one cycle that are this close, as in a burst, are one event.
 _COARSEST_SLOT = 12  # degrees, in an instrument that gives phases in slots

@@ -4,16 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pdfast._arrays import Floats, Indices, Mask
 from pdfast.acquire.charges import Charges
 from pdfast.acquire.coverage import Trace
-from pdfast.acquire.meter import Indices, Peaks, Readings
+from pdfast.acquire.meter import Peaks, Readings
 from pdfast.acquire.timeline import Timeline
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.measure.weighting import weighted
-
-Mask = NDArray[np.bool_]
 
 # A stretch holds more than its pulses if it peaks over these times their charge and the noise.
 _EXPLAINED, _BACKGROUNDS = 1.5, 2

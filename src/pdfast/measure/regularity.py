@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats, Mask
 from pdfast.measure.points import Points, once
-
-Mask = NDArray[np.bool_]
 
 # Pulses repeat as a machine's do if this share of them is regular. Chance gives up to a tenth.
 REGULAR_SHARE = 0.35

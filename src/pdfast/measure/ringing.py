@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 
 Windows = NDArray[np.float32]
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast.data.measures import rank_correlation
-from pdfast.data.pulses import Floats
 from pdfast.measure.points import Points, once
 
 # From the first, scatter proves chance: measured interference reaches 1.3, and insulation starts at

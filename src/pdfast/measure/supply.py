@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.acquire.measurement import Indices, Measurement
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats, Indices
+from pdfast.acquire.measurement import Measurement
 from pdfast.measure.inception import SAME_VOLTAGE, Voltages
 
 # In shares of the highest voltage: it is off, low, and on.

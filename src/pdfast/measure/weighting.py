@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 
 # With the first leak and mean, in seconds, equal pulses at 1, 2, 5, 10, 50 and 100 a second read
 # 40, 60, 80, 90, 98 and 99%. The second reads less of those, but nearly all of a short burst.

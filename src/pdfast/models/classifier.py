@@ -10,12 +10,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from pdfast._arguments import number, thread_count, whole_number
+from pdfast._arrays import Floats, Indices
 from pdfast._progress import Progress
 from pdfast.models import svc
 from pdfast.models.inputs import require_scored
 from pdfast.models.one_class import typical_divergence
-from pdfast.models.solver import MAX_TRAINING_PULSES, Indices
-from pdfast.models.svc import Floats, Machine
+from pdfast.models.solver import MAX_TRAINING_PULSES
+from pdfast.models.svc import Machine
 from pdfast.spectrum import SIGMA_RANGE
 
 _MAX_CLASSES = 32

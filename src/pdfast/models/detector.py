@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, OutlierMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from pdfast._arguments import number, real_array, thread_count, whole_number
+from pdfast._arrays import Indices
 from pdfast.data.cutting import Cutting
 from pdfast.models import calibration
 from pdfast.models.calibration import Calibration
@@ -18,7 +19,7 @@ from pdfast.models.noise_reference import NoiseReference, NoiseSamples, NoiseSco
 from pdfast.models.one_class import FOLDS, NU_GRID, SIGMA_GRID, OneClassModel, Trainer, log_scores
 from pdfast.models.plan import OneClassPlan
 from pdfast.models.protocol import Insight
-from pdfast.models.solver import MAX_TRAINING_PULSES, Indices, on_solver_threads
+from pdfast.models.solver import MAX_TRAINING_PULSES, on_solver_threads
 from pdfast.models.strays import IsolationTest, strays_among
 from pdfast.models.surrogates import surrogates
 from pdfast.models.views import View, multiple_views, whole_spectrum

@@ -10,13 +10,12 @@ from scipy.spatial.distance import cdist
 from sklearn.utils import Tags
 
 from pdfast._arguments import number
+from pdfast._arrays import Floats, Indices
 from pdfast._progress import Progress
 from pdfast._scales import ScaleGrid
 from pdfast.models.inputs import checked_pairs, flat_rows, require_live, training_cutting
 from pdfast.models.protocol import Insight, MirrorMap
 from pdfast.models.pulse_classifier import PulseClassifier
-from pdfast.models.solver import Indices
-from pdfast.models.svc import Floats
 from pdfast.wavelet import coherence, mirror_features
 
 _RELEVANT = 0.75  # of the best row's relevance

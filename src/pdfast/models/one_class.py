@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arrays import Indices
 from pdfast.models.plan import OneClassPlan
-from pdfast.models.solver import Indices, Problem
+from pdfast.models.solver import Problem
 from pdfast.models.surrogates import surrogates
 from pdfast.models.views import View
 

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 
+from pdfast._arrays import Floats
 from pdfast._progress import Progress
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.models.classifier import PairwiseClassifier
 from pdfast.spectrum import kl_divergence, kl_kernel
 

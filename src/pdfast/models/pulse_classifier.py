@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats, Indices
 from pdfast.data.cutting import Cutting
 from pdfast.models import svc
 from pdfast.models.class_roles import class_roles
 from pdfast.models.classifier import PairwiseClassifier
 from pdfast.models.description import cutting_lines
 from pdfast.models.noise_reference import NoiseReference, NoiseSamples, NoiseScores
-from pdfast.models.solver import Indices
-from pdfast.models.svc import Floats, Machine
+from pdfast.models.svc import Machine
 
 
 class PulseClassifier(PairwiseClassifier):

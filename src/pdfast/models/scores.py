@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pdfast._arrays import Floats, Indices
 from pdfast._progress import report
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.models.noise_reference import NoiseSamples
 from pdfast.models.protocol import PulseModel
 from pdfast.models.tally import Tally
-
-Indices = NDArray[np.intp]
 
 SAMPLE = 4096  # windows, that stand for the capture's noise
 _BATCH_SAMPLES = 2**21  # that are scored between two reports of progress

@@ -17,6 +17,7 @@ from libsvm import svm
 from numpy.typing import NDArray
 
 from pdfast import _core
+from pdfast._arrays import Indices
 
 if not hasattr(svm, "svm_forms"):
     raise ImportError(
@@ -31,7 +32,6 @@ _HOSTS_LIMITS: list[int] = []  # once for each fit that is under way
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Indices = NDArray[np.intp]
 
 
 def on_solver_threads(

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pdfast import _core
 from pdfast._arguments import thread_count
+from pdfast._arrays import Floats
 from pdfast._progress import Progress
 from pdfast.data.cutting import Cutting
 from pdfast.models.inputs import checked_pulses, require_live, training_cutting
@@ -14,7 +15,7 @@ from pdfast.models.noise_reference import NoiseReference
 from pdfast.models.plan import KernelSumPlan
 from pdfast.models.protocol import Insight
 from pdfast.models.pulse_classifier import PulseClassifier
-from pdfast.models.svc import Floats, Machine
+from pdfast.models.svc import Machine
 from pdfast.models.views import whole_spectrum
 
 

@@ -6,14 +6,12 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
 
+from pdfast._arrays import Floats, Indices
 from pdfast._progress import Progress
 from pdfast.models.one_class import typical_divergence
-from pdfast.models.solver import Indices, Problem, on_solver_threads
-
-Floats = NDArray[np.float64]
+from pdfast.models.solver import Problem, on_solver_threads
 
 _FOLDS = 5
 _SIGMA_GRID = (8, 2, 0.5, 0.125)  # times the median distance

@@ -10,18 +10,19 @@ import numpy as np
 
 from pdfast import _core
 from pdfast._arguments import number
+from pdfast._arrays import Floats, Indices
 from pdfast._releasing import releasing_on_error
 from pdfast.acquire.cable import traces_of
 from pdfast.acquire.calibration import Calibration, are_counts
 from pdfast.acquire.channels import listed, sensors_and_sync
 from pdfast.acquire.charges import fault_of_band, fault_of_tilt, overlapping, tilt_of
 from pdfast.acquire.inputs import Input, kernel_samples, opened
-from pdfast.acquire.meter import Band, Indices, Readings, band_text, checked_band
+from pdfast.acquire.meter import Band, Readings, band_text, checked_band
 from pdfast.acquire.recordings import pulses_of
 from pdfast.acquire.reflections import first_lobe, peaks_in
 from pdfast.data.cutting import Trigger
 from pdfast.data.measures import figures_of, measure
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording, is_named
 from pdfast.separate.calibrator import calibrator_rows
 from pdfast.separate.echoes import LONGEST_DELAY_S

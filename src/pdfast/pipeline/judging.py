@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdfast._arrays import Indices
 from pdfast.acquire.charges import Charges
 from pdfast.acquire.coverage import PHASE_BINS, harmonic_sums
-from pdfast.acquire.measurement import Indices, Measurement
+from pdfast.acquire.measurement import Measurement
 from pdfast.decide.judgement import NATURES, Judgement
 from pdfast.decide.kinds import kind_for
 from pdfast.decide.nature import judgement_of, machine_in, outside

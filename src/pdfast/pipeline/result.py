@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast._releasing import unmapped
 from pdfast.acquire.cable import Cable
 from pdfast.acquire.calibration import Scale
@@ -16,7 +17,7 @@ from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.health import Health
 from pdfast.data.cutting import Cutting
 from pdfast.data.events import joined_by_channel
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.decide.acceptance import Acceptance, gravest_test
 from pdfast.decide.judgement import NATURES
 from pdfast.decide.kinds import gravity_of_kind

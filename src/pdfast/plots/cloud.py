@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import TRUE_PHASES, Floats, Pulses
+from pdfast._arrays import Floats
+from pdfast.data.pulses import TRUE_PHASES, Pulses
 from pdfast.pipeline.result import Diagnosis
 from pdfast.plots.style import Group, label_colours, source_colours
 

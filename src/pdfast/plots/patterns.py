@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.ticker import LogLocator
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 from pdfast.plots import style
 from pdfast.plots.cloud import Cloud, cloud_of
 

@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
+from pdfast._arrays import Floats
 from pdfast.acquire.shapes import lengths_and_bandwidths
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.pipeline.result import Diagnosis
 from pdfast.plots import style
 from pdfast.spectrum import psd

@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 from pdfast.pipeline.result import Diagnosis, Impulses
 from pdfast.plots import style
 

@@ -12,7 +12,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 from pdfast.pipeline.files import FileResult
 from pdfast.plots import style
 from pdfast.series.captures import Capture

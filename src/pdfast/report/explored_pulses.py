@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Floats
 from pdfast.pipeline.result import Diagnosis
 from pdfast.review.ranges import Quantities
 from pdfast.spectrum import psd

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from pdfast import plots
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 
 # Each plot is a picture of its own, so that a phone can stack them and keep their text legible.
 TALL, LOW = (4.9, 3.3), (4.9, 2.3)  # inches

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.acquire.measurement import Indices
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats, Indices
 from pdfast.decide.judgement import NATURES, Judgement, Nature
 from pdfast.decide.source import Source
 from pdfast.measure.evidence import Evidence

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast._units import quantity
 from pdfast.acquire.shapes import lengths_and_bandwidths
 from pdfast.data.measures import Columns
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 
 Ranges = Mapping[str, tuple[float, float]]
 

@@ -9,13 +9,11 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arguments import thread_count
-from pdfast.acquire.measurement import Indices, Measurement
+from pdfast._arrays import Floats, Indices, Mask
+from pdfast.acquire.measurement import Measurement
 from pdfast.data.measures import fast_size
-from pdfast.data.pulses import Floats
 from pdfast.measure.regularity import nearest
 from pdfast.separate.clusters import FEWEST_PULSES
-
-Mask = NDArray[np.bool_]
 
 # Two peaks coincide within this share of a window: each channel may peak on another crest.
 _COINCIDING, _SHORT_WINDOW = 0.125, 200

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from pdfast._arrays import Floats, Indices
 from pdfast._units import quantity
-from pdfast.acquire.meter import Indices
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.separate.echoes import LONGEST_DELAY_S
 
 _FEWEST = 3

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arguments import thread_count
+from pdfast._arrays import Floats, Indices
 from pdfast.acquire.shapes import Shapes
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 from pdfast.measure.points import turns_of
-
-Indices = NDArray[np.intp]
 
 FEWEST_PULSES = 8  # in a group of its own
 

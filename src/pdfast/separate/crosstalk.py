@@ -7,10 +7,11 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Indices, Mask
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.pulses import Pulses
-from pdfast.separate.arrivals import Link, Mask, links_between
-from pdfast.separate.clusters import FEWEST_PULSES, Indices
+from pdfast.separate.arrivals import Link, links_between
+from pdfast.separate.clusters import FEWEST_PULSES
 from pdfast.separate.sensors import LEAST_SHARE, Sensors
 
 _TO_A_GATE_S = 5e-7  # A gate may lie a hundred metres away.

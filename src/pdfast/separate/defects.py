@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast import _core
-from pdfast.acquire.measurement import Indices, Measurement
+from pdfast._arrays import Floats, Indices
+from pdfast.acquire.measurement import Measurement
 from pdfast.acquire.reflections import Peak, contrast, first_lobe, peaks_in
-from pdfast.data.pulses import Floats
 from pdfast.measure.distance import mean_traces, place_on_cable
 from pdfast.measure.place import Place
 from pdfast.separate.clusters import FEWEST_PULSES

@@ -4,13 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats, Indices, Mask
 from pdfast.measure.points import Points
-
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 LONGEST_DELAY_S = 1.25e-3  # there and back in 100 km of cable
 _FOLLOWERS = 4  # Other pulses may come before the echo.

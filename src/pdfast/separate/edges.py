@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pdfast._arrays import Floats, Indices, Mask
 from pdfast._units import quantity
 from pdfast.acquire.calibration import per_height
 from pdfast.acquire.charges import Charges
 from pdfast.acquire.levels import Edges
-from pdfast.acquire.measurement import Examples, Indices, Measurement, OnEdges
+from pdfast.acquire.measurement import Examples, Measurement, OnEdges
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Floats
 from pdfast.measure import ringing
 from pdfast.measure.scatter import WIDE_SCATTER
 
@@ -26,8 +25,6 @@ _CLEANEST, _SETTLED, _ROUNDS, _BLOCK = 0.25, 0.02, 5, 1024
 # Edges in turn leave the same if that has this correlation, and its size is within this factor.
 # Of discharges whose sizes vary, under this share do so on both sides.
 _ALIKE, _SAME_SIZE, _OVER_CHANCE = 0.7, 1.12, 0.15
-
-Mask = NDArray[np.bool_]
 
 
 class _Fit(NamedTuple):

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._arrays import Indices
 from pdfast.data.pulses import Pulses
 from pdfast.measure.dependence import FIRM_LOG_P_MARGIN, dependence_of
 from pdfast.measure.points import Points
 from pdfast.measure.regularity import on_beat, on_lines_of
-from pdfast.separate.clusters import FEWEST_PULSES, Indices
+from pdfast.separate.clusters import FEWEST_PULSES
 from pdfast.separate.echoes import Echoes, echoes_of
 from pdfast.separate.splitting import machines_share, parts_of
 

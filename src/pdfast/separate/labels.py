@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.acquire.measurement import Indices, Measurement
+from pdfast._arrays import Indices
+from pdfast.acquire.measurement import Measurement
 from pdfast.measure.loops import mirrored
 from pdfast.measure.place import Place
 from pdfast.measure.points import Points

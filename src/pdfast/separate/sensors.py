@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from pdfast.acquire.measurement import Indices, Measurement
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats, Indices, Mask
+from pdfast.acquire.measurement import Measurement
 from pdfast.measure.place import Place
 from pdfast.measure.points import turns_of
-from pdfast.separate.arrivals import Link, Mask
+from pdfast.separate.arrivals import Link
 from pdfast.separate.clusters import FEWEST_PULSES
 
 LEAST_SHARE = 0.2  # A source shows on another channel if this share of it does; less is chance.

@@ -3,8 +3,8 @@
 from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pdfast._arrays import Mask
 from pdfast.acquire.coverage import LOBE_HARMONICS
 from pdfast.measure.dependence import dependence_of
 from pdfast.measure.lobes import lobes_of
@@ -18,8 +18,6 @@ from pdfast.measure.scatter import (
     share_fixed_by_phase,
 )
 from pdfast.separate.clusters import FEWEST_PULSES
-
-Mask = NDArray[np.bool_]
 
 # A machine's pulse is within this factor of its neighbours in phase, and this many times the noise.
 _LIKE_SIZE, _NOISE_DEVIATIONS = 1.4, 4

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 from pdfast.series.captures import Place
 from pdfast.series.sighting import Sighting
 

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import Floats
+from pdfast._arrays import Floats
 from pdfast.decide.judgement import NATURES, Nature
 from pdfast.series.captures import Place
 from pdfast.series.sighting import LOOKALIKE, Sighting

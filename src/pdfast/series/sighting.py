@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pdfast.data.pulses import TRUE_PHASES, Floats
+from pdfast._arrays import Floats
+from pdfast.data.pulses import TRUE_PHASES
 from pdfast.decide.judgement import Nature
 from pdfast.decide.source import Source
 from pdfast.decide.thresholds import ENOUGH_EVENTS

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pdfast._arrays import Floats
 from pdfast.data.measures import levelled
-from pdfast.data.pulses import Floats, Pulses
+from pdfast.data.pulses import Pulses
 
 _FEWEST_PULSES, _MANY_PULSES = 4, 40  # With many pulses, the larger half is enough.
 _SHORTEST, _LOBE_WIDTHS = 64, 6  # what is read of a window: in samples, and in widths of its crest

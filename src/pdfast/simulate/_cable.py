@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pdfast._arguments import number
+from pdfast._arrays import Floats
 from pdfast.simulate._arguments import generator
 from pdfast.simulate._record import Simulation
-from pdfast.simulate._waveforms import Floats
 
 _MAINS, _CALIBRATOR_HZ, _SIZE_SPREAD = 50, 500, 0.3
 _NEAR_END, _OHMS, _SENSOR_HZ = 0.4, 15, (20e3, 8e6)  # its reflection; the sensor's gain and band

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pdfast._arguments import number, whole_number
+from pdfast._arrays import Floats
 from pdfast.simulate._arguments import generator
 from pdfast.simulate._record import Simulation
-from pdfast.simulate._waveforms import Floats
 
 _OHMS = 50  # of the measuring impedance
 _NOISE_V = 1e-4  # RMS, in a calibration and in a test alike

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pdfast._arguments import number, whole_number
+from pdfast._arrays import Floats
 from pdfast.data.cutting import MIN_PULSE_SAMPLES
 from pdfast.simulate._arguments import generator
 from pdfast.simulate._waveforms import (
     NOMINAL_FS,
-    Floats,
     Integers,
     Shape,
     energy,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pdfast.simulate._waveforms import Floats
+from pdfast._arrays import Floats
 
 # From a generator and a number of mains cycles, to the pulses' times in cycles and signed sizes.
 Machine = Callable[[np.random.Generator, int], tuple[Floats, Floats]]

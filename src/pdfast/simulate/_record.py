@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arguments import number, whole_number
+from pdfast._arrays import Floats
 from pdfast.simulate._arguments import check_choice, check_finite, generator
 from pdfast.simulate._emitters import DISCHARGERS, EMITTERS, INTERFERERS, Emitter
 from pdfast.simulate._machines import MACHINES, TIMINGS
@@ -15,7 +16,6 @@ from pdfast.simulate._waveforms import (
     DISCHARGE_SHAPES,
     DISCHARGES,
     INTERFERENCE,
-    Floats,
     Integers,
     signs,
     waveforms,

@@ -4,14 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdfast.simulate._waveforms import (
-    INTERFERENCE,
-    NOMINAL_FS,
-    Floats,
-    log_uniform,
-    signs,
-    waveforms,
-)
+from pdfast._arrays import Floats
+from pdfast.simulate._waveforms import INTERFERENCE, NOMINAL_FS, log_uniform, signs, waveforms
 
 _TAPS = 32
 _STREAM_ROW = 199  # a prime, so that bursts do not keep their place in a stream's windows

@@ -3,9 +3,10 @@
 import numpy as np
 
 from pdfast._arguments import number
+from pdfast._arrays import Floats
 from pdfast.simulate._arguments import generator
 from pdfast.simulate._record import Simulation
-from pdfast.simulate._waveforms import DISCHARGE_SHAPES, Floats, waveforms
+from pdfast.simulate._waveforms import DISCHARGE_SHAPES, waveforms
 
 _PULSE_SAMPLES, _NOISE_VOLTS, _PULSE_VOLTS = 200, 1e-3, 0.04
 _BURST_DEGREES, _STEP_DEGREES, _JITTER_DEGREES = (240, 300), 4, 4

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pdfast._arrays import Floats
+
 Integers = NDArray[np.int64]
 
 NOMINAL_FS = 200e6

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from pdfast._arguments import whole_number
+from pdfast._arrays import Floats
 from pdfast.data.cutting import MIN_PULSE_SAMPLES
 from pdfast.simulate._arguments import check_choice, check_finite, generator
 from pdfast.simulate._sites import SITES, noise_windows
 from pdfast.simulate._waveforms import (
     DISCHARGE_SHAPES,
     DISCHARGES,
-    Floats,
     energy,
     log_uniform,
     signs,

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pdfast._arrays import Floats
 from pdfast.io.labels import Label, key
 from pdfast.io.settings import Settings
 from pdfast.io.tables import Table
@@ -14,8 +14,6 @@ from pdfast.io.text.head import Head, Row
 from pdfast.io.text.header import read_header
 from pdfast.io.text.labview import LabView
 from pdfast.io.text.layout import Layout
-
-Floats = NDArray[np.float64]
 
 
 class GwInstek(Layout):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from matplotlib import pyplot
 
+import pdfast
 from pdfast.cli import main
 
 GUIDE = Path(__file__).parents[1] / "docs" / "guide.md"
@@ -28,8 +29,10 @@ EXPECTED = {
     "--calibrator calibrator": " pC",
     "calibrate 400pC": "Calibrator: 400 pC",
     "drum.toml": "drum.npz: Pass",
+    "--gate": "gated.npz: No partial discharge found",
+    "Scanner": "Partial discharge found",
     "test.html": "Inception: 7",
-    "--cable-m": "from the near end, by the joint at 430 m",
+    "feeder.toml": "from the near end, by the joint at 430 m",
     "survey panels": "1. panels/panel2.npz on CH1: a discharge",
     "--voltage dc": "Possible partial discharge",
     "--voltage impulse": "kV peak",
@@ -46,10 +49,15 @@ def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
         r"```toml\n# (.*?)\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL
     ):
         Path(name).write_text(text)
+    [practice_files] = PROGRAM.findall(GUIDE.read_text("utf-8"))
+    exec(practice_files, {})
     said = {}
-    for block in re.findall(r"```sh\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL):
-        if program := PROGRAM.fullmatch(block):
-            exec(program[1], {})
+    for kind, block in re.findall(r"```(sh|python)\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL):
+        if PROGRAM.fullmatch(block):
+            continue
+        if kind == "python":
+            exec(block, {})
+            said[block] = capsys.readouterr().out
             pyplot.close("all")
             continue
         for line in block.splitlines():
@@ -61,13 +69,34 @@ def test_the_commands_do_what_the_guide_says(tmp_path, monkeypatch, capsys):
     for part, words in EXPECTED.items():
         [output] = [output for line, output in said.items() if part in line]
         assert words in output.replace(os.sep, "/")
+    assert main(["diagnose", "gated.npz", "--sync", "U", "--channel", "HFCT"]) == 0
+    assert "Partial discharge found" in capsys.readouterr().out  # with no gate
     assert "2026-03-04 10:15:00" in Path("bay4.html").read_text("utf-8")
     visits = json.loads(Path("months.json").read_text("utf-8"))["files"]
     assert visits[-1]["channels"][0]["date"].startswith("2026-12-01")
     assert Path("trend.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_pictures_exist():
-    pictures = re.findall(r"!\[.*?\]\((.*?)\)", GUIDE.read_text("utf-8"))
-    assert pictures
-    assert all((GUIDE.parent / picture).is_file() for picture in pictures)
+def anchors(page):
+    text = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    headings = re.findall(r"(?m)^#+ (.*)", text)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_and_picture_in_the_manual_exists():
+    pages = [*GUIDE.parent.glob("*.md"), *GUIDE.parents[1].glob("*.md")]
+    links = [
+        (page, *link)
+        for page in pages
+        for link in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text("utf-8"))
+    ]
+    assert len(links) > 100
+    for page, path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), (page.name, path)
+        assert not anchor or anchor in anchors(target), (page.name, path, anchor)
+
+
+def test_the_api_reference_has_every_public_name():
+    words = set(re.findall(r"`(?:pdfast\.)?(\w+)", (GUIDE.parent / "api.md").read_text("utf-8")))
+    assert {*pdfast.__all__, *pdfast.plots.__all__} - words == set()

@@ -13,7 +13,10 @@ import pytest
 
 import pdfast
 from pdfast.series import growth, pace
+from pdfast.series.captures import FIRST
 from pdfast.series.database import address_of
+from pdfast.series.matching import Track, matched
+from pdfast.series.sighting import sightings_of
 
 VOID, NOISE = days.Defect(days.simulated("internal"), 100, 30), [days.simulated("interference")]
 GREEN = 'class="verdict clear"'
@@ -52,6 +55,14 @@ def test_scatter_seldom_raises_an_alarm_and_growth_does():
     steps = [first_alarm(rng.normal(0, 0.1, 12) + 1.1 * (np.arange(12) >= 8)) for _ in range(20)]
     slow = [first_alarm(rng.normal(0, 0.2, 120) + np.arange(120) / 100) for _ in range(5)]
     assert (false <= 5, steps, None in slow) == (True, [9] * 20, False)
+
+
+def test_a_source_keeps_its_id_beside_a_fragment_of_itself():
+    whole = sightings_of(day(30, 0))[0][0]
+    fragment = whole.part(np.arange(len(whole.sizes)) < 9)
+    earlier = sightings_of(day(30, 1))[0][0]
+    tracks = [Track(n, "pd", sightings={FIRST: one}) for n, one in enumerate((fragment, earlier))]
+    assert [track.id for track, _ in matched([whole], tracks)] == [1]
 
 
 def test_a_date_in_the_future_stops_nothing(history):

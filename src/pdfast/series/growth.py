@@ -53,7 +53,7 @@ def growths_of(
     # An unclear source may have been a mixture with others, whose sizes are no reference.
     whole = {at: s for at, s in whole.items() if s.nature == last.nature} or whole
     both, found = sorted({**whole, **latest}.items()), list[Growth]()
-    # With a few dozen pulses the 95th percentile is unsteady, so the upper quartile is tried too.
+    # With a few dozen pulses the 95th percentile is unsteady, so the upper quartile leads.
     for figure in ("q95", "q75", "rate_hz"):
         if figure == "q75" and found:
             continue
@@ -63,12 +63,15 @@ def growths_of(
         # Poisson: var(log n) = 1 / n.
         least = is_rate * sum(1 / max(s.count, 1) for s in whole.values()) / max(len(whole), 1)
         logs = np.log([values[at] for at in places])
-        if rise := rise_in(logs, np.array([at in whole for at in places], bool), least):
+        is_reference = np.array([at in whole for at in places], bool)
+        if rise := rise_in(logs, is_reference, least, can_wait=figure == "q95"):
             found.append(Growth(figure, rise.before, rise.now, places[rise.first]))
     return found
 
 
-def rise_in(logs: Floats, is_reference: NDArray[np.bool_], least_variance: float) -> Rise | None:
+def rise_in(
+    logs: Floats, is_reference: NDArray[np.bool_], least_variance: float, *, can_wait: bool = False
+) -> Rise | None:
     """The least likely look that ends at the last value, by Student's t, if it is an alarm."""
     from scipy.special import stdtr
 
@@ -89,7 +92,7 @@ def rise_in(logs: Floats, is_reference: NDArray[np.bool_], least_variance: float
         variance = max(variance, least_variance)
         errors = (now.mean() - level) / math.sqrt(variance * (1 / count + 1 / len(before)))
         chance = stdtr(freedom, -errors)
-        is_urgent = among == 2 and now.mean() - level > math.log(_LARGE_FACTOR)
+        is_urgent = not can_wait and among == 2 and now.mean() - level > math.log(_LARGE_FACTOR)
         chance *= math.comb(among - 1, count - 1) * (
             1 if is_urgent or count > _SHORT_RUN else _CAN_WAIT
         )

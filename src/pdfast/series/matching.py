@@ -1,6 +1,6 @@
 """Which known source each of a capture's sources is, by its shape and its pattern.
 
-Size and rate are not compared, so a source keeps its id when it grows.
+Size and rate rule no source out, so a source keeps its id when it grows.
 """
 
 import math
@@ -80,8 +80,10 @@ def _distance(sighting: Sighting, source: Track) -> float:
             pattern = _pattern_distance(sighting, earlier) / limit
             # Interference comes at other phases whenever the load changes.
             if pattern < 1 or natures == {"interference"}:
-                nearest = min(nearest, shape + min(pattern, 1) + (source.nature == "unclear") / 2)
-    return nearest
+                # A few pulses agree with any pattern, so a fragment could else take its whole.
+                counts = min(abs(math.log(max(sighting.count, 1) / max(earlier.count, 1))) / 4, 1)
+                nearest = min(nearest, shape + min(pattern, 1) + counts)
+    return nearest + (source.nature == "unclear") / 2
 
 
 def has_like_shape(one: Sighting, other: Sighting) -> bool:

@@ -23,7 +23,10 @@ def toml_file(path: FilePath, what: str) -> Iterator[dict[str, Any]]:
             raise ValueError(f"it is over 1 MB, which is too large for {what}")
         given = tomllib.loads(text := Path(path).read_text("utf-8-sig"))
         for key, value in _texts("", given):
-            if _LOST_BACKSLASH.search(value.replace("\t", "\t" if "\\t" in text else " ")):
+            is_path = re.fullmatch(r"\S+\n\S+\.\w+", value)
+            if is_path or _LOST_BACKSLASH.search(
+                value.replace("\t", "\t" if "\\t" in text else " ")
+            ):
                 raise ValueError(f"a backslash in its {key} was taken for a control code. {_QUOTE}")
         yield given
     except UnicodeDecodeError:

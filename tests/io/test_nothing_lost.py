@@ -9,11 +9,13 @@ import pandas as pd
 import pyarrow
 import pytest
 import scipy.io
+import scipy.sparse
 from nptdms import ChannelObject, TdmsWriter
 from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import parquet
 
 from pdfast import diagnose, read
+from pdfast.cli import main
 
 VOLTS = np.random.default_rng(0).integers(-900, 900, 300) / 1e4
 
@@ -55,15 +57,15 @@ def test_times_in_a_parquet_index_give_the_rate(tmp_path, index):
     assert (recording.channels, recording.fs) == (("CH1",), pytest.approx(2.5e6))
 
 
-@pytest.mark.parametrize("declared", [0, 400, 0xFFFFFFFF])
-@pytest.mark.parametrize("half_a_frame", [b"", b"\1\2"])
-def test_a_wav_that_was_never_closed_is_read_whole(tmp_path, declared, half_a_frame):
+@pytest.mark.parametrize("declared", [0, 400, 0x7FFFF000, 0x80000000, 0xFFFFFFFF])
+@pytest.mark.parametrize("tail", [b"", b"\1\2", b"LIST\4\0\0\0INFO"])
+def test_a_wav_that_was_never_closed_is_read_whole(tmp_path, declared, tail):
     codes, path = (VOLTS.reshape(-1, 2) * 1e4).astype(np.int16), tmp_path / "a.wav"
     scipy.io.wavfile.write(path, 96_000, codes)
     content = bytearray(path.read_bytes())
     struct.pack_into("<I", content, 4, declared and min(declared + 36, 0xFFFFFFFF))
     struct.pack_into("<I", content, 40, declared)
-    path.write_bytes(content + half_a_frame)
+    path.write_bytes(content + tail)
     assert_array_equal(read(path).samples[0].T, codes)
 
 
@@ -139,3 +141,118 @@ def test_a_windows_path_in_double_quotes_is_refused(tmp_path, path):
         diagnose(VOLTS, fs=1e6, review=review)
     review.write_text(f"comment = '{path}'")
     assert diagnose(VOLTS, fs=1e6, review=review).review.comment == path
+
+
+QUIET = np.random.default_rng(1).normal(size=40_000)
+TEXT = [f"{v:.4f} V" for v in QUIET]
+
+
+def save_7_3_cell(path):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file["CH1"], file["fs"], file["#refs#/a"] = QUIET[None], [[1e6]], QUIET[None]
+        file["more"] = np.array([[file["#refs#/a"].ref]], h5py.ref_dtype)
+    with open(path, "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+def save_tdms(path):
+    with TdmsWriter(str(path)) as writer:
+        writer.write_segment([ChannelObject("g", "CH1", QUIET), ChannelObject("g", "more", TEXT)])
+
+
+def mat(more):
+    return "a.mat", lambda path: scipy.io.savemat(path, {"data": QUIET, "more": more})
+
+
+def frame(more):
+    return pd.DataFrame({"CH1": QUIET, "more": more})
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        mat(QUIET[1:]),
+        mat(np.array([QUIET, QUIET[1:]], object)),
+        mat(np.array([(QUIET,), (QUIET,)], [("y", object)])),
+        mat(scipy.sparse.csc_array(QUIET[:, None])),
+        ("a.mat", save_7_3_cell),
+        ("a.npz", lambda path: np.savez(path, CH1=QUIET, more=np.rec.fromarrays([QUIET]))),
+        ("a.npz", lambda path: np.savez(path, CH1=QUIET, more=TEXT)),
+        ("a.tdms", save_tdms),
+        ("a.parquet", frame([*map(str, QUIET[1:]), "OVER"]).to_parquet),
+        ("a.csv", frame([f"np.float64({v})" for v in QUIET]).to_csv),
+    ],
+)
+def test_what_may_be_an_unread_signal_keeps_a_file_from_being_clear(tmp_path, name, save):
+    save(path := tmp_path / name)
+    assert [part.name for part in read(path).left_out] == ["more"]
+    verdict = diagnose(path, fs=1e6).verdict
+    assert (verdict.outcome, "'more'" in verdict.reason) == ("unknown", True)
+    assert diagnose(path, fs=1e6, channel=0).verdict.outcome == "clear"
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        mat(QUIET[:50]),
+        mat(QUIET > 0),
+        ("a.parquet", frame(QUIET > 0).to_parquet),
+        ("a.csv", frame("bay 4").to_csv),
+    ],
+)
+def test_what_is_no_signal_is_named_and_stops_nothing(tmp_path, capsys, name, save):
+    save(path := tmp_path / name)
+    diagnosis = diagnose(path, fs=1e6)
+    assert diagnosis.verdict.outcome == "clear"
+    assert [part.name for part in diagnosis.pulses.acquisition.left_out] == ["more"]
+    main(["info", str(path)])
+    assert "Left out: 'more'" in capsys.readouterr().out
+
+
+def test_the_other_columns_of_a_list_of_pulses_are_named(read_text):
+    pulses = read_text(["phase_deg,charge_pC,width", "45,850,3", "225,120,4", "50,240,3"])
+    assert [part.name for part in pulses.acquisition.left_out] == ["width"]
+
+
+@pytest.mark.parametrize("first_large", [1, 20_000])
+@pytest.mark.parametrize("large", ["1.200", "1,200"])
+def test_whole_numbers_that_may_be_grouped_are_refused(read_text, large, first_large):
+    rows = [f"{n};{large if n == first_large else n % 7}" for n in range(20_010)]
+    with pytest.raises(ValueError, match=f"'{large}' may hold a decimal"):
+        read_text(["Time (us);CH1", *rows])
+
+
+@pytest.mark.parametrize("cell", ["1200,5", "1 200,5", "1\u202f200,5", "1'200.5"])
+@pytest.mark.parametrize("row", [1, 200])
+def test_the_first_decimal_may_come_late_and_be_grouped(read_text, cell, row):
+    rows = [f"{n};{cell if n == row else n % 7}" for n in range(300)]
+    assert read_text(["Time (us);CH1", *rows]).samples[0, 0, row] == 1200.5
+
+
+def test_nanoseconds_since_1970_give_the_rate_or_are_refused(tmp_path):
+    table = pd.DataFrame({"time_ns": 1767225600 * 10**9 + np.arange(300), "CH1": VOLTS})
+    table.to_parquet(tmp_path / "a.parquet"), table.to_csv(tmp_path / "a.csv", index=False)
+    assert read(tmp_path / "a.parquet").fs == 1e9
+    with pytest.raises(ValueError, match="subtract the first"):
+        read(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"CH1": VOLTS}, pd.RangeIndex(0, 3 * 10**5, 1000, name="time_ns")),
+        pd.DataFrame({("Time", "us"): np.arange(300.0), ("CH1", "mV"): 1e3 * VOLTS}),
+        pd.DataFrame({"time": pd.date_range("2026", periods=300, freq="us").time, "CH1": VOLTS}),
+    ],
+)
+def test_pandas_other_ways_to_save_times_and_units(tmp_path, table):
+    table.to_parquet(tmp_path / "a.parquet")
+    recording = read(tmp_path / "a.parquet")
+    assert (recording.channels, recording.fs) == (("CH1",), 1e6)
+    assert_allclose(recording.samples[0, 0], VOLTS)
+
+
+def test_rows_that_were_filtered_out_of_a_parquet_table_are_a_gap(tmp_path):
+    pd.DataFrame({"CH1": VOLTS}).drop([40, 41]).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(ValueError, match="sample number jumps at data row 41"):
+        read(tmp_path / "a.parquet")

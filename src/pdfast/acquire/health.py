@@ -13,10 +13,10 @@ from pdfast.data.cause import Cause
 from pdfast.data.clipping import clipped_samples
 from pdfast.data.measures import figures_of
 from pdfast.data.pulses import Pulses
-from pdfast.data.recording import Recording
+from pdfast.data.recording import Recording, listing
 
 # "doubtful" says that the samples cannot be taken at their word.
-Faults = dict[Literal["clipped", "doubtful", "flat"], Cause]
+Faults = dict[Literal["clipped", "doubtful", "flat", "unread"], Cause]
 
 MOST_FLAT = 0.1
 _MOST_CLIPPED = 0.001  # of the samples: a pulse in every few thousand
@@ -142,6 +142,16 @@ def faults_of(health: Health, doubt: Cause | None = None) -> Faults:
             f"the signal is flat{part}", "Check the sensor, its cable and the range."
         )
     return faults
+
+
+def unread_signals(recording: Recording) -> Faults:
+    """What was left out of its file may be a sensor, if it is not far shorter than a channel."""
+    least = max(recording.samples[:, 0].size / 10, 1)
+    if not (large := [part for part in recording.left_out if part.numbers >= least]):
+        return {}
+    reason = f"the file also holds {listing(large)}, which may be a signal and was not read"
+    advice = "Save it as the other channels are saved, or say which to judge (--channel)."
+    return {"unread": Cause(reason, advice)}
 
 
 def doubt_about(recording: Recording, pulses: Pulses, over_range: float) -> Cause | None:

@@ -12,7 +12,13 @@ from pdfast.acquire.channels import named_indices, other_indices, signals_of, tr
 from pdfast.acquire.charges import charges_of, waveform_readings
 from pdfast.acquire.coverage import Observation, Trace
 from pdfast.acquire.cutting import as_given, cutting_for
-from pdfast.acquire.health import doubt_about, faults_of, health_of_pulses, over_range_share
+from pdfast.acquire.health import (
+    doubt_about,
+    faults_of,
+    health_of_pulses,
+    over_range_share,
+    unread_signals,
+)
 from pdfast.acquire.inputs import (
     channel_samples,
     duration,
@@ -40,6 +46,21 @@ from pdfast.setup import Setup
 
 def measurements_of(content: Recording | Pulses, setup: Setup) -> list[Measurement]:
     """One for each signal that is to be judged."""
+    measurements = _measurements(content, setup)
+    if isinstance(content, Pulses) or not content.left_out:
+        return measurements
+    fault = {} if setup.channel is not None or setup.loops else unread_signals(content)
+    return [
+        replace(
+            one,
+            pulses=one.pulses.acquired(left_out=content.left_out),
+            observation=replace(one.observation, faults=one.observation.faults | fault),
+        )
+        for one in measurements
+    ]
+
+
+def _measurements(content: Recording | Pulses, setup: Setup) -> list[Measurement]:
     if isinstance(content, Pulses):
         pulses = _suited(as_given(content, setup), setup)
         named = Cutting(1, pulses.fs, unit=pulses.unit, channels=pulses.acquisition.channels)
@@ -72,7 +93,7 @@ def measurements_of(content: Recording | Pulses, setup: Setup) -> list[Measureme
     acquirer.feed_recording()
     take = acquirer.take()
     if _has_edges_instead(take.sync, voltage, setup):
-        return measurements_of(content, replace(setup, voltage="impulse"))
+        return _measurements(content, replace(setup, voltage="impulse"))
     _usable(take.sync)
     return take.measurements()
 

@@ -14,7 +14,7 @@ from pdfast.cli.arguments import file_options
 from pdfast.cli.terminal import complain, message_of, say
 from pdfast.data.clipping import clipped_samples
 from pdfast.data.pulses import Pulses
-from pdfast.data.recording import Recording
+from pdfast.data.recording import Recording, listing
 from pdfast.io import read, recordings_in
 
 
@@ -42,6 +42,8 @@ def _lines(path: str, arguments: Namespace) -> Iterator[tuple[str, str]]:
         return
     content = read(path, **file_options(arguments))
     yield from _of_pulses(content) if isinstance(content, Pulses) else _of_recording(content)
+    if left_out := (content.acquisition if isinstance(content, Pulses) else content).left_out:
+        yield "Left out", listing(left_out)
 
 
 def _rate(fs: float | None) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from pdfast._arrays import Floats
 from pdfast.data.clipping import clipped_pulses
 from pdfast.data.cutting import Cutting, common_cutting
 from pdfast.data.measures import Columns, figures_of, measure
-from pdfast.data.recording import checked_rate
+from pdfast.data.recording import LeftOut, checked_rate
 
 COLUMNS = (
     *("time_s", "phase_deg", "voltage_v"),
@@ -42,6 +42,7 @@ class Acquisition:
         voltage_unit: of the test voltage: "V", or the sync's own unit if that is no voltage.
         phase_offset: the degrees by which this channel's voltage lags the sync.
         is_counted: whether they come from a pattern's cells, so that equal pulses are no copies.
+        left_out: what else their file holds, which was not read.
     """
 
     channels: tuple[str, ...] = ()
@@ -59,6 +60,7 @@ class Acquisition:
     voltage_unit: str = ""
     phase_offset: float = 0
     is_counted: bool = False
+    left_out: tuple[LeftOut, ...] = ()
 
 
 class Pulses(NDArrayOperatorsMixin):

@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,22 @@ from pdfast._arguments import number, same_rate
 MAX_CHANNELS = 12  # A wider table holds one pulse a row.
 LONGEST_READY_CUT = 8192  # Samples. A longer row is more likely a trace than one pulse.
 _MAX_COLUMNS = 64  # More columns than this are not channels, if the rows are few enough to be.
+
+
+class LeftOut(NamedTuple):
+    """Something in a file that was not read, and how many numbers it holds that may be samples."""
+
+    name: str
+    what: str
+    numbers: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.name!r} ({self.what})" if self.name else self.what
+
+
+def listing(left_out: Sequence[LeftOut], most: int = 12) -> str:
+    more = f" and {len(left_out) - most:,} more" * (len(left_out) > most)
+    return ", ".join(map(str, left_out[:most])) + more
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +49,7 @@ class Recording:
         fs_is_assumed: whether the rate comes from times with no unit, which were taken as seconds.
         over_range: which samples the instrument marked as beyond its range, or None.
         doubt: why its file may hold something other than samples, or "".
+        left_out: what else its file holds, which was not read.
     """
 
     samples: NDArray[Any]
@@ -43,6 +61,7 @@ class Recording:
     fs_is_assumed: bool = field(default=False, repr=False)
     over_range: NDArray[np.bool_] | None = field(default=None, repr=False)
     doubt: str = field(default="", repr=False)
+    left_out: tuple[LeftOut, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         samples = _as_frames(self.samples)

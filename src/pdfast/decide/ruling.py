@@ -180,7 +180,7 @@ def _unsound(channel: Channel) -> Cause | None:
         return Cause(
             "the background swells with the mains, which could hide discharges", advice.DIRECT
         )
-    if fault := coverage.faults.get("flat"):
+    if fault := coverage.faults.get("flat") or coverage.faults.get("unread"):
         return fault
     if channel.wiring:
         return channel.wiring

@@ -17,6 +17,7 @@ import numpy as np
 from pdfast._releasing import releasing_on_error
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording, check_layout, checked_rate, with_rate
+from pdfast.io.left_out import noting
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.traces import in_native_order
 
@@ -84,13 +85,14 @@ def read(
     Returns:
         Pulses if the file lists pulses with their phases, or with their times and sizes, and
         otherwise a Recording. Stated voltages are in volts, charges in picocoulombs, times in
-        seconds and phases in degrees.
+        seconds and phases in degrees. What the file holds besides is named in `.left_out`, or in
+        `.acquisition.left_out` of Pulses.
 
     Raises:
         ValueError: the file cannot be read without guessing. The message gives the cause.
         OSError: the file cannot be opened.
     """
-    with reading(Path(path)) as reader:
+    with reading(Path(path)) as reader, noting() as left_out:
         fs = checked_rate(fs)
         check_layout(layout)
         if columns is None:
@@ -100,9 +102,11 @@ def read(
             content = reader.content_of(reader.read_table(Path(path)).named(names), layout)
         else:
             raise ValueError("columns can be named only in a table: text, .xlsx or .parquet")
+        named = tuple(dict.fromkeys(left_out))
         if isinstance(content, PulseList):
-            return content.pulses(fs)
-        return with_rate(replace(content, samples=in_native_order(content.samples)), fs)
+            return content.pulses(fs).acquired(left_out=named)
+        samples = in_native_order(content.samples)
+        return with_rate(replace(content, samples=samples, left_out=named), fs)
 
 
 def _reader_name(file: Path) -> str:

@@ -22,6 +22,7 @@ _AMPLITUDE = re.compile(
     r"(pd|pulse|peak|signed)?(amplitude|ampl?|mag(nitude)?|height|peak(value|voltage)?)"
 )
 _COUNT = re.compile(r"n|(pd|pulse)?counts?|(n|num(ber)?(of)?)?pulses")
+NOTES = re.compile(r"(comment|note|remark)s?")
 _CAPTURE = re.compile(
     r"(record(ing)?|capture|file|measurement|run|ch|channel|sensor|phase)(id|n[or]|number|name)?"
 )

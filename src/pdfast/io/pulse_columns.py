@@ -11,6 +11,7 @@ from pdfast.data.cutting import MIN_PULSE_SAMPLES
 from pdfast.data.recording import MAX_CHANNELS
 from pdfast.io.cells import counts_among
 from pdfast.io.labels import Column, Label, key, sample_order
+from pdfast.io.left_out import leave_out
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
 from pdfast.io.timebase import agreed_rate, is_even, is_ramp, seconds_in
@@ -69,6 +70,10 @@ def pulse_list_of(
     if not waveforms and (repeats := counts_among(rest, pulses.columns)) is not None:
         pulses.columns = {name: v.repeat(repeats) for name, v in pulses.columns.items()}
         pulses.is_counted = True
+    used = {label for label, _ in (*sizes, *times, *phases, *samples)}
+    for label, _ in columns:
+        if label not in used and not (label.is_index or (label.is_count and pulses.is_counted)):
+            leave_out(label.name, "a column that is no phase, time or size")
     return pulses
 
 

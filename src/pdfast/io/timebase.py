@@ -126,6 +126,8 @@ def even_rate(times: NDArray[Any], seconds: float = 1.0) -> float:
     line = _fit_line(times)
     if not 0 < line.step < math.inf:
         raise ValueError("uneven sampling: time does not increase")
+    if precision * max(abs(times[:, [0, -1]]).flat) > line.step * length / 50:
+        raise ValueError("its times are too large to show their steps: subtract the first of them")
     worst = max(line.distance(times, *stretch).max() for stretch in _stretches(times))
     if worst > _JITTER * line.step:
         _check_rounding(times, line, float(precision))

@@ -1,5 +1,6 @@
 """What the named variables of a .mat or .npz file hold: a recording, or a list of pulses."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from pdfast.data.recording import MAX_CHANNELS, Recording
 from pdfast.io.columns import from_columns
 from pdfast.io.labels import Column, Label, key, parse_label
+from pdfast.io.left_out import leave_out
 from pdfast.io.pulse_columns import pulse_list_of
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
@@ -37,7 +39,7 @@ def from_variables(variables: Variables, layout: str | None) -> Recording | Puls
                 raise ValueError(f"{label.name!r} has {len(time)} times for {array.size} samples")
         columns = axes + [(_label(n, _unit(n, a, units)), a.ravel()) for n, a in signals.items()]
         recording = from_columns(columns, settings, by_shape=key(name) == "x")
-        return with_over_range(recording) if _is_picoscope(variables) else recording
+        return with_over_range(recording) if "Tinterval" in variables else recording
     if len(signals) > 1:
         raise ValueError(f"save one matrix of samples in a file, not {_listing(signals)}")
     settings.units = [_label(name, _unit(name, array, units)).unit]
@@ -127,7 +129,11 @@ def _pulse_list(
             raise ValueError(f"{name!r} has {fields[name].size} values for {count} pulses")
     unit = variables.get("unit", "")
     stated = [unit] if isinstance(unit, str) and unit else list(units.values())
-    return pulse_list_of(columns, replace(settings, units=stated), layout, waveforms)
+    if pulses := pulse_list_of(columns, replace(settings, units=stated), layout, waveforms):
+        _leave_out_others(
+            fields, [n for n, a in fields.items() if a.size == count or n in matrices]
+        )
+    return pulses
 
 
 def _waveforms(matrices: Arrays, count: int) -> Column:
@@ -136,6 +142,7 @@ def _waveforms(matrices: Arrays, count: int) -> Column:
     }
     if len(chosen := named or matrices) > 1:
         raise ValueError(f"name the pulses' samples 'waveforms': {_listing(matrices)}")
+    _leave_out_others(matrices, chosen)
     [(name, array)] = chosen.items()
     if count not in (array.shape[0], array.shape[-1]):
         raise ValueError(f"{name!r} {array.shape} has no row for each of {count} times or phases")
@@ -153,12 +160,19 @@ def _signals(arrays: Arrays) -> Arrays:
             raise ValueError(f"name the samples 'data', or save them alone: {_listing(arrays)}")
         shape = next(iter(chosen.values())).squeeze().shape
         chosen = {name: array for name, array in arrays.items() if array.squeeze().shape == shape}
+    _leave_out_others(arrays, chosen)
     if not chosen:
         raise ValueError("it holds no numeric array of samples (cell arrays are not read)")
     for name, array in chosen.items():
         if array.dtype.kind not in "iuf":
             raise ValueError(f"{name!r} is complex (an I/Q record), not a voltage trace")
     return chosen
+
+
+def _leave_out_others(arrays: Arrays, taken: Container[str]) -> None:
+    for name, array in arrays.items():
+        if name not in taken:
+            leave_out(name, f"an array of another shape, {array.shape}", array.size)
 
 
 def _listing(arrays: Arrays) -> str:

@@ -110,6 +110,7 @@ def _channel(diagnosis: Diagnosis) -> Object:
         "acceptance": diagnosis.acceptance and _fields(diagnosis.acceptance, _ACCEPTANCE),
         "pulses": len(pulses),
         **_fields(pulses.acquisition, _ACQUISITION),
+        "left_out": list(map(str, pulses.acquisition.left_out)),
         "verdict": _fields(diagnosis.verdict, _VERDICT),
         "health": _fields(diagnosis.health, _HEALTH),
         "watch": _fields(diagnosis.watch, _WATCH),

@@ -8,6 +8,7 @@ from pdfast._units import date_text, quantity
 from pdfast.acquire.calibration import Calibration
 from pdfast.acquire.meter import band_text
 from pdfast.data.pulses import Acquisition
+from pdfast.data.recording import listing
 from pdfast.decide.acceptance import Acceptance
 from pdfast.decide.source import Source
 from pdfast.decide.whereabouts import whereabouts
@@ -139,6 +140,7 @@ def capture_facts(path: str, diagnosis: Diagnosis) -> dict[str, str]:
         and f"{quantity(acquisition.sync_rms, acquisition.sync_unit)} {figure_of_voltage}",
         "Divider": acquisition.divider != 1 and f"{acquisition.divider:,g} to 1",
         "Calibration": "; ".join(dict.fromkeys(map(calibration, diagnosis.channels))),
+        "Not read from the file": listing(acquisition.left_out),
         "Capture id": diagnosis.capture_id,
     }
     return {name: str(value) for name, value in facts.items() if value}

@@ -9,6 +9,7 @@ import h5py
 from pdfast.data.recording import Recording
 from pdfast.io.binary.hdf5_checks import members, stored_in_file
 from pdfast.io.dates import parse_date
+from pdfast.io.left_out import leave_out
 from pdfast.io.settings import MIN_MAX_PAIRS
 from pdfast.io.timebase import rate_of
 from pdfast.io.traces import Trace, from_traces, text_of
@@ -41,6 +42,8 @@ def _keysight(top: dict[str, Any]) -> Recording:
         if in_seconds(text_of(group.attrs.get("XUnits", "s"))) == 1
         and not re.match("digital|pod", name, re.IGNORECASE)
     }
+    for name in sorted(members(top["Waveforms"]).keys() - groups):
+        leave_out(name, "logic lines or a spectrum")
     traces = [_keysight_trace(name, group) for name, group in groups.items()]
     segments = traces[0].frames if traces else []
     times = [segment.attrs.get("SegmentedTimeTag", 0) for segment in segments]

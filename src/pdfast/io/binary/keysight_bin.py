@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pdfast.data.recording import Recording
 from pdfast.io.dates import parse_date
+from pdfast.io.left_out import leave_out
 from pdfast.io.settings import MIN_MAX_PAIRS
 from pdfast.io.timebase import rate_of
 from pdfast.io.traces import Trace, codes_at, from_traces, mapped, text_of
@@ -82,6 +83,8 @@ def _analogue_waveforms(content: mmap.mmap) -> Iterator[_Waveform]:
                 date = f"{text_of(day)} {text_of(clock)}"
                 unit = _UNITS.get(y_unit, "")
                 yield _Waveform(text_of(label), stored.view("<f4"), fs, unit, date, *segment)
+            else:
+                leave_out(text_of(label), "logic lines, a histogram or a spectrum")
     if position != len(content):
         raise ValueError(
             f"its headers describe {position} of its {len(content)} bytes, as with some firmware "

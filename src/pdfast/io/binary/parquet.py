@@ -1,5 +1,6 @@
 """Parquet tables, with one signal a column or one pulse a row."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from pyarrow import parquet
 
 from pdfast.data.recording import MAX_CHANNELS, Recording
 from pdfast.io.labels import Label, parse_label
+from pdfast.io.left_out import PROBE, leave_out, leave_out_text
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
 from pdfast.io.tables import Table, from_table
@@ -42,22 +44,38 @@ def read_table(path: Path) -> Table:
                 "save the columns that you need to a file of their own"
             )
         table = file.read(use_threads=False)
-    named = [
-        (parse_label(name), column)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-    ]
-    # pandas saves its index last. Whole numbers there count the rows, and others are their times.
-    index = [
-        (Label(), column)
-        for label, column in named
-        if label.name.startswith(_INDEX) and not pyarrow.types.is_integer(column.type)
-    ]
-    others = [pair for pair in named if not pair[0].name.startswith(_INDEX)]
-    columns = [_numbers(*pair) for pair in (*index, *others)]
+    columns = [_numbers(*pair) for pair in _labelled(table)]
     if not (kept := [column for column in columns if column]) or table.num_rows == 0:
         raise ValueError("it holds no column of numbers")
     labels, values = zip(*kept, strict=True)
     return Table(np.stack(values).T, list(labels), Settings())
+
+
+def _labelled(table: Any) -> list[tuple[Label, Any]]:
+    """The columns, after pandas' index if that gives times or shows that rows are missing."""
+    columns, first = list(zip(table.column_names, table.columns, strict=True)), []
+    indices = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    for index in indices:
+        if isinstance(index, str):
+            name, column = "" if index.startswith(_INDEX) else index, table[index]
+        else:  # pandas saves an even index as its range.
+            name = str(index["name"] or "")
+            column = pyarrow.array(index["start"] + index["step"] * np.arange(table.num_rows))
+        label = _label(name)
+        if not pyarrow.types.is_integer(column.type) or label.is_time or label.is_phase:
+            first.append((label, column))
+        elif label.names_capture:
+            first.append((label, column.cast(pyarrow.string())))
+        elif (not name or label.is_index) and 0.8 < np.mean(np.diff(column) == 1) < 1:
+            first.append((Label("index"), column))
+        elif name:
+            leave_out(name, "an index")
+    return first + [(_label(name), column) for name, column in columns if name not in indices]
+
+
+def _label(name: str) -> Label:
+    """pandas writes a column under two rows of names as "('CH1', 'mV')"."""
+    return parse_label(re.sub(r"^\('(.*)', '(.*)'\)$", r"\1 (\2)", name))
 
 
 def _numbers(label: Label, column: Any) -> tuple[Label, NDArray[Any]] | None:
@@ -74,6 +92,10 @@ def _numbers(label: Label, column: Any) -> tuple[Label, NDArray[Any]] | None:
     if types.is_decimal(column.type) or (is_text and len(column.unique()) > 1):
         with suppress(pyarrow.ArrowInvalid):  # Text that is all numbers is a column of numbers.
             column = column if label.names_capture else column.cast(pyarrow.float64())
+    if types.is_time(column.type):
+        column = (
+            column.cast(pyarrow.time64("ns")).cast(pyarrow.int64()).cast(pyarrow.duration("ns"))
+        )
     kind = column.type
     is_time = types.is_timestamp(kind) or types.is_duration(kind)
     if not (types.is_integer(kind) or types.is_floating(kind) or is_time):
@@ -82,10 +104,16 @@ def _numbers(label: Label, column: Any) -> tuple[Label, NDArray[Any]] | None:
                 f"it pools several captures or channels, which its column {label.name!r} tells "
                 "apart: save each to a file of its own"
             )
+        if types.is_boolean(kind):
+            leave_out(label.name, "true/false values")
+        else:
+            leave_out_text(label, column.drop_null()[:PROBE].to_pylist(), len(column))
         return None
     if column.null_count:
         raise ValueError(f"its column {label.name!r} has {column.null_count:,} empty cells")
     values = column.to_numpy()
     if is_time:
         return Label("time", "s"), (values - values[:1]) / np.timedelta64(1, "s")
+    if label.is_time and types.is_integer(kind) and (values[:1] > 2**53).any():
+        values = values - values.min()  # float64 would round nanoseconds since 1970.
     return label, values

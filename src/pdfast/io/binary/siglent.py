@@ -7,6 +7,7 @@ import numpy as np
 from RigolWFM.siglent_v4_bin import SiglentV4Bin
 
 from pdfast.data.recording import Recording
+from pdfast.io.left_out import leave_out
 from pdfast.io.timebase import rate_of
 from pdfast.io.traces import Trace, codes_at, from_traces, mapped
 
@@ -58,7 +59,9 @@ def read(path: Path, layout: str | None) -> Recording:
                 1 / header.math_vert_code_per_div,
                 _value(header.math_vert_pos.entries[i]),
             )
-    if position != len(content) and not header.digital_on:
+    if header.digital_on:
+        leave_out("", "logic lines")
+    elif position != len(content):
         raise ValueError("it holds more samples than its header describes: export it as CSV")
     return from_traces(traces)
 

@@ -10,6 +10,7 @@ from tm_data_types.helpers.enums import VersionNumber
 
 from pdfast.data.recording import Recording
 from pdfast.io.dates import utc_date
+from pdfast.io.left_out import leave_out
 from pdfast.io.settings import MIN_MAX_PAIRS
 from pdfast.io.timebase import rate_of
 from pdfast.io.traces import Trace, codes_at, from_traces, mapped, text_of
@@ -51,6 +52,7 @@ def read(path: Path, layout: str | None) -> Recording:
         raise ValueError("damaged: a single record that lists several frames")
     if len(curves) > 1 and wfm.summary_frame_type in (1, 2):  # an average or envelope of the rest
         del curves[-1], stamps[-1]
+        leave_out("", "the summary frame")
     # Whole seconds go first: float64 resolves a Unix time to only 238 ns.
     first = int(stamps[0].gmt_second)
     times = [int(stamp.gmt_second) - first + float(stamp.fractional_second) for stamp in stamps]

@@ -1,6 +1,7 @@
 """WAV files, whose samples have no unit."""
 
 import io
+import mmap
 import re
 import struct
 import warnings
@@ -13,7 +14,7 @@ from pdfast.io.dispatch import WARNING_FILTERS
 from pdfast.io.traces import codes_at, mapped
 
 # What a writer declares while it does not know the length yet.
-_UNKNOWN_SIZES = (0x7FFFFFFF, 0xFFFFFFFF)
+_UNKNOWN_SIZES = {*range(0x7FFFEF00, 0x7FFFF001), 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF}
 
 
 def read(path: Path, layout: str | None) -> Recording:
@@ -31,7 +32,7 @@ def _closed(path: Path) -> Path | io.BytesIO:
     if content[:4] not in (b"RIFF", b"RIFX"):
         return path
     order, position, frame = "<" if content[:4] == b"RIFF" else ">", 12, 1
-    while (chunk := struct.unpack_from(order + "4sI", content, position))[0] != b"data":
+    while (chunk := _chunk_at(content, position, order))[0] != b"data":
         codes_at(content, position + 8, "u1", chunk[1])
         if chunk[0] == b"fmt ":
             [frame] = struct.unpack_from(order + "H", content, position + 20)
@@ -46,10 +47,19 @@ def _closed(path: Path) -> Path | io.BytesIO:
             if start + size <= whole + 8 <= len(content) + 1:
                 return path
             held = size
+    if (tags := content.rfind(b"LIST", max(start, len(content) - 2**16), start + held - 4)) > 0:
+        is_last = struct.unpack_from(order + "I", content, tags + 4)[0] == start + held - tags - 8
+        held = tags - start if is_last else held
     mended = bytearray(content[: start + held // frame * frame])
     struct.pack_into(order + "I", mended, 4, len(mended) - 8)
     struct.pack_into(order + "I", mended, position + 4, len(mended) - start)
     return io.BytesIO(mended)
+
+
+def _chunk_at(content: mmap.mmap, position: int, order: str) -> tuple[bytes, int]:
+    if position + 8 > len(content):
+        raise ValueError("truncated: it ends before its samples begin")
+    return struct.unpack_from(order + "4sI", content, position)
 
 
 def _holds_no_samples(start: bytes, length: int, order: str) -> bool:

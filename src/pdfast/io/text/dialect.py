@@ -10,7 +10,11 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 # With both marks in it, the last one marks the decimals and the other groups the thousands.
-_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})++\.|(?:\.[0-9]{3})++,)[0-9]++")
+_GROUPED = re.compile(
+    r"[-+]?[1-9][0-9]{0,2}(?:(?:(?:,[0-9]{3})++\.|(?:\.[0-9]{3})++,)[0-9]++"
+    r"|(?:[ '][0-9]{3})++(?:[.,][0-9]++)?)"
+)
+_MAY_BE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SEPARATORS = "\t;|, "
 _SPACED_CELL = re.compile(r'"[^"]*+"|[^\s(\[]++(?: [(\[][^\s)\]]*+[)\]](?=\s|$))?(?:\S++)?|\S++')
 
@@ -26,8 +30,8 @@ def decimal_mark(cell: str) -> str:
 
 def number_in(cell: str) -> float:
     """The value of a cell that is a number, with a decimal point or a decimal comma."""
-    is_comma = decimal_mark(cell) == ","
-    return float(cell.replace(".", "").replace(",", ".") if is_comma else cell.replace(",", ""))
+    groups = "[. ']" if decimal_mark(cell) == "," else "[, ']"
+    return float(re.sub(groups, "", cell).replace(",", "."))
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -48,7 +52,7 @@ def split(line: str, separator: str) -> list[str]:
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    decimal_comma: bool
+    decimal_comma: bool | None  # None until a number with decimals is seen
 
 
 def find_dialect(lines: list[str], above: str) -> Dialect:
@@ -56,22 +60,35 @@ def find_dialect(lines: list[str], above: str) -> Dialect:
     separator = Counter(map(_separator_of, reversed(lines))).most_common(1)[0][0]
     if separator == "," and not any("." in line or '"' in line for line in lines):
         separator = _comma_as_separator([line.strip() for line in lines], above)
-    cells = [cell for line in lines for cell in split(line, separator) if is_number(cell)]
-    commas = [cell for cell in cells if decimal_mark(cell) == ","]
-    grouped = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
-    if commas and grouped and separator != ";" and len(commas) < len(cells):
-        raise ValueError(
-            f"{commas[0]!r} may hold a decimal comma or a thousands separator: "
-            "export it with decimal points and no digit grouping"
-        )
-    return Dialect(separator, len(commas) > sum(decimal_mark(cell) == "." for cell in cells))
+    return Dialect(
+        separator, has_decimal_comma([split(line, separator) for line in lines], separator)
+    )
+
+
+def has_decimal_comma(rows: list[list[str]], separator: str) -> bool | None:
+    """None if no number has a mark. Refuses a mark that may group thousands, as in "1.200"."""
+    numbers = [(i, cell) for row in rows for i, cell in enumerate(row) if is_number(cell)]
+    points, commas = ([n for n in numbers if decimal_mark(n[1]) == mark] for mark in ".,")
+    # With fixed decimals no number is written whole, and otherwise not all have three decimals.
+    whole = {i for i, cell in numbers if cell.lstrip("+-0").isdigit()}
+    for marked in (commas, points if separator != "," else []):
+        if not (marked and all(_MAY_BE_GROUPED.fullmatch(cell) for _, cell in marked)):
+            continue
+        is_unusual = marked is commas and separator != ";" and len(commas) < len(numbers)
+        if is_unusual or whole.intersection(i for i, _ in marked):
+            raise ValueError(
+                f"{marked[0][1]!r} may hold a decimal {'comma' if marked is commas else 'point'} "
+                "or a thousands separator: export it with decimal points and no digit grouping"
+            )
+    return len(commas) > len(points) if commas or points else None
 
 
 def _separator_of(line: str) -> str:
     splits = {s: split(line, s) for s in _SEPARATORS if s in line.strip(" \n")}
     for enough in (all, any):  # The line may have a column of text.
         for separator, cells in splits.items():
-            if enough(is_number(cell) for cell in cells if cell):
+            # In "0,5 200" the comma marks a decimal, and the space groups no thousands.
+            if enough(is_number(c) and not (separator == "," and " " in c) for c in cells if c):
                 return separator
     return "," if "," in line and not re.search(r"[\t;|]", line) else _present(line)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from pdfast.io.dates import has_day
-from pdfast.io.labels import key, parse_label
+from pdfast.io.labels import NOTES, key, parse_label
 from pdfast.io.text.dialect import Dialect, find_dialect, is_number, split
 
 MAX_HEADER_LINES = 100_000  # LeCroy writes a line for each segment
@@ -25,7 +25,6 @@ _DAMAGED_NUMBER = re.compile(
     re.IGNORECASE,
 )
 OVER_RANGE = "Infinity"  # as PicoScope writes it, where it does not write the sign
-NOTES = re.compile(r"(comment|note|remark)s?")
 
 Row = list[str]
 
@@ -40,7 +39,11 @@ class Head:
     width: int  # The cells of a line, empty ones too.
     first_line: int  # The number of the first line of numbers, from 1.
     body: str  # The lines from there on that have been read.
-    last_cells: list[str]  # The last number in each of the first of them.
+    rows: list[Row]  # The cells of the first of them.
+
+    @property
+    def last_cells(self) -> list[str]:
+        return [row[self.columns[-1]] for row in self.rows]
 
     def name_over(self, column: int) -> str:
         """The header's cell over a column. A row of units may stand between them."""
@@ -56,7 +59,12 @@ def open_text(path: Path) -> TextIO:
 
 def plain(text: str) -> str:
     """Spreadsheets write a true minus sign, and PicoScope marks overload with infinity's sign."""
-    return text.replace("\u2212", "-").replace("\u221e", OVER_RANGE).replace("\xa0", " ")
+    return (
+        text.replace("\u2212", "-")
+        .replace("\u221e", OVER_RANGE)
+        .replace("\xa0", " ")
+        .replace("\u202f", " ")
+    )
 
 
 def read_line(file: TextIO) -> str:
@@ -101,7 +109,7 @@ def read_head(file: TextIO) -> Head:
         len(probe[-1]) if dialect.separator == " " else last_line.count(dialect.separator) + 1,
         start + 1,
         "".join(lines[start:]),
-        [row[columns[-1]] for row in data],
+        data,
     )
     _check_texts(head)
     return head

@@ -4,10 +4,10 @@ import re
 
 from pdfast.data.recording import MAX_CHANNELS
 from pdfast.io.dates import has_day
-from pdfast.io.labels import Label, key, parse_label
+from pdfast.io.labels import NOTES, Label, key, parse_label
 from pdfast.io.settings import Settings
 from pdfast.io.text.dialect import is_number
-from pdfast.io.text.head import NOTES, Head, Row
+from pdfast.io.text.head import Head, Row
 from pdfast.io.units import in_degrees, in_picocoulombs, in_seconds, in_volts
 
 MAX_HEADER_ROWS = 2000

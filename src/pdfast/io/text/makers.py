@@ -7,6 +7,7 @@ import numpy as np
 
 from pdfast._arrays import Floats
 from pdfast.io.labels import Label, key
+from pdfast.io.left_out import leave_out
 from pdfast.io.settings import Settings
 from pdfast.io.tables import Table
 from pdfast.io.text.dialect import is_number, number_in
@@ -128,6 +129,8 @@ class Rigol(Layout):
         kept = [i for i, label in enumerate(labels) if not self.LOGIC.fullmatch(label.name)]
         if len(kept) < len(labels) and not any(labels[i].is_channel for i in kept):
             raise ValueError("a digital record, not a voltage trace")
+        if len(kept) < len(labels):
+            leave_out("", "logic lines")
         return Table(
             values if len(kept) == len(labels) else values[:, kept],
             [labels[i] for i in kept],

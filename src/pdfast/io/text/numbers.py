@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TextIO
 
 import numpy as np
@@ -12,7 +13,15 @@ from pdfast import _core
 from pdfast._progress import report
 from pdfast.data.recording import MAX_CHANNELS
 from pdfast.io.labels import parse_label
-from pdfast.io.text.dialect import decimal_mark, is_number, number_in, split
+from pdfast.io.left_out import PROBE
+from pdfast.io.text.dialect import (
+    Dialect,
+    decimal_mark,
+    has_decimal_comma,
+    is_number,
+    number_in,
+    split,
+)
 from pdfast.io.text.head import OVER_RANGE, Head, Row, plain, read_line
 
 _BLOCK = 2**17  # characters parsed at a time
@@ -28,10 +37,15 @@ def read_numbers(
     """
     texts = _expected_texts(head)
     columns = [(i not in texts, texts.get(i)) for i in range(max(*head.columns, *texts, 0) + 1)]
-    parser = _core.TextFormat(head.dialect.separator, head.dialect.decimal_comma, columns)
+    parser = _core.TextFormat(head.dialect.separator, bool(head.dialect.decimal_comma), columns)
     table = np.empty((0, len(head.columns)))
     rows, line, characters, has_over_range = 0, head.first_line, 0, False
     for block in itertools.chain([head.body], _blocks(file)):
+        if head.dialect.decimal_comma is None and (marked := _marked_rows(block, head)):
+            separator = head.dialect.separator
+            is_comma = has_decimal_comma(head.rows + marked, separator)
+            head = replace(head, dialect=Dialect(separator, is_comma))
+            parser = _core.TextFormat(separator, bool(is_comma), columns)
         text, position = block.encode(), 0
         report((characters := characters + len(block)) / size)
         has_over_range |= OVER_RANGE[0] in block and OVER_RANGE in block  # One letter is quicker.
@@ -52,6 +66,15 @@ def read_numbers(
     if not rows:
         raise ValueError("it holds no rows of numbers")
     return table[:rows], has_over_range
+
+
+def _marked_rows(block: str, head: Head) -> list[Row]:
+    """The first rows with a point or a comma, in a table that began with whole numbers."""
+    separator = head.dialect.separator
+    if not any(mark in block for mark in ".," if mark != separator):
+        return []
+    lines = (line for line in block.splitlines() if "." in line or "," in line)
+    return [split(line, separator) for line in itertools.islice(lines, PROBE)]
 
 
 def _expected_texts(head: Head) -> dict[int, str | None]:
@@ -92,7 +115,9 @@ def _numbers_in(row: Row, line: str, head: Head, texts: dict[int, str | None]) -
         if cell and not is_number(cell) and (column in numeric or expected == ""):
             raise ValueError(f"{where}: {cell[:40]!r} is not a number")
         if is_number(cell) and decimal_mark(cell) == ("." if head.dialect.decimal_comma else ","):
-            raise ValueError(f"{where}: {cell[:40]!r} mixes decimal points and commas")
+            raise ValueError(
+                f"{where}: {cell[:40]!r} mixes decimal points and commas, or groups thousands"
+            )
     filled = [i for i, cell in enumerate(row) if is_number(cell)]
     if filled == head.columns:
         return [number_in(row[i]) for i in filled]

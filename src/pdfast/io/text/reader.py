@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast.data.recording import Recording
+from pdfast.io.labels import parse_label
+from pdfast.io.left_out import leave_out, leave_out_text
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.tables import Table, from_table
-from pdfast.io.text.head import open_text, read_head
+from pdfast.io.text.head import Head, open_text, read_head
 from pdfast.io.text.makers import layout_of
 from pdfast.io.text.numbers import read_numbers
 from pdfast.io.traces import with_over_range
@@ -32,8 +34,18 @@ def table_in(file: TextIO, size: int) -> Table:
     head = read_head(file)
     layout = layout_of(head)
     values, has_over_range = read_numbers(file, size, head, layout.skips)
+    _name_other_columns(head, len(values))
     has_decimals = any(re.search(r"[.,a-zA-Z]", cell) for cell in head.last_cells)
     return layout.table(values)._replace(has_decimals=has_decimals, has_over_range=has_over_range)
+
+
+def _name_other_columns(head: Head, length: int) -> None:
+    for column in sorted(set(range(head.columns[0], head.width)).union(head.texts)):
+        if column in head.texts:
+            cells = (row[column] for row in head.rows if column < len(row))
+            leave_out_text(parse_label(head.name_over(column)), cells, length)
+        elif column not in head.columns and parse_label(name := head.name_over(column)).is_channel:
+            leave_out(name, "an empty column")
 
 
 def content_of(table: Table, layout: str | None) -> Recording | PulseList:

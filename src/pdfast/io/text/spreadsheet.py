@@ -8,6 +8,7 @@ from typing import Any
 from python_calamine import CalamineWorkbook, CellError
 
 from pdfast.data.recording import Recording
+from pdfast.io.left_out import leave_out
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.tables import Table
 from pdfast.io.text.reader import content_of as content_of
@@ -41,6 +42,9 @@ def read_table(path: Path) -> Table:
             f"the sheets {tables[0]!r} and {tables[1]!r} both hold numbers: "
             "save each to a file of its own"
         )
+    for name, rows in sheets.items():
+        if rows and name != largest:
+            leave_out(name, "a sheet with few numbers")
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows(map(_written, row) for row in sheets.pop(largest))

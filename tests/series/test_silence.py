@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -10,9 +11,11 @@ from pathlib import Path, PureWindowsPath
 import days
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import pdfast
 from pdfast.series import growth, pace
+from pdfast.series.arrivals import Arrivals
 from pdfast.series.captures import FIRST
 from pdfast.series.database import address_of
 from pdfast.series.matching import Track, matched
@@ -78,6 +81,59 @@ def test_growth_shows_again_after_an_alarm_and_a_clock_that_falls_back(history):
     sizes, dates = [20] * 6 + [80] * 10 + [320] * 3, [n - 9000 * (n >= 10) for n in range(19)]
     expected = [(0, "new"), (7, "growing"), (10, "clock"), (17, "growing")]
     assert raised(history, sizes, dates) == expected
+
+
+def test_growth_shows_while_the_clock_stays_behind(history):
+    dates = [n - 17.5 * (n >= 12) for n in range(24)]
+    assert raised(history, [30] * 12 + [300] * 12, dates) == [(0, "new"), (14, "growing")]
+
+
+def test_no_page_is_green_over_a_discharge_that_a_fallen_clock_dates_earlier(history, tmp_path):
+    now = datetime.now(UTC)
+    for number, size in enumerate([30, 0, 0, 0]):
+        history.add(day(size, number), now - timedelta(minutes=30 - 10 * number))
+    history.acknowledge(1, "Seen.")
+    assert GREEN in page(history, tmp_path)
+    history.add(day(30, 1), now - timedelta(minutes=50))
+    assert GREEN not in page(history, tmp_path)
+
+
+def test_a_lead_that_falls_off_a_young_discharge_raises_an_alarm(history):
+    made = [days.day(n, [VOID] * (4 <= n < 8)) for n in range(9)]
+    assert days.alarms(history, made) == [(4, "new", 1), (8, "sensor", None)]
+
+
+def test_no_verdict_for_too_few_pulses_raises_an_alarm_in_the_end(history):
+    def few(number):
+        both = days.samples(number, [], ())
+        for start in np.random.default_rng(number).integers(700_000, size=5):
+            both[0, start : start + 200] += 60 * NOISE[0][0]
+        return days.diagnosis(both)
+
+    raised(history, [0] * 4)
+    alarms = [alarm for n in range(4, 16) for alarm in history.add(few(n), days.date(n))]
+    assert len(alarms) == 1
+
+
+def test_a_clock_that_was_always_ahead_raises_one_alarm(history):
+    history.add(day(0, 0), datetime.now(UTC) + timedelta(400))
+    assert [alarm.cause for _ in range(2) for alarm in history.overdue()] == ["clock"]
+
+
+def test_scatter_that_lasts_for_days_is_seldom_taken_for_growth():
+    logs = lfilter([0.4 * 0.75**0.5], [1, -0.5], np.random.default_rng(0).normal(size=(60, 100)))
+    assert sum(first_alarm(one) is not None for one in logs) <= 15
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_a_linked_folder_is_watched_once(tmp_path):
+    for name in ("in", "away"):
+        (tmp_path / name).mkdir()
+        np.save(tmp_path / name / "a.npy", [1])
+        (tmp_path / "in" / f"to {name}").symlink_to(tmp_path / name)
+    arrivals = Arrivals(str(tmp_path / "in"), {}, 0, ())
+    arrivals.complete()
+    assert {name for name, _ in arrivals.complete()} == {"a.npy", "to away/a.npy"}
 
 
 def test_a_source_that_is_larger_now_and_then_has_grown(history):

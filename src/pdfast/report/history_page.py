@@ -54,6 +54,12 @@ def render_history(history: History, *, asset: str = "") -> str:
     is_stale = due_s < now_s or latest not in dated or bool(pace.unreadable_since(history.database))
     standing = [alarm for alarm in alarms if not alarm.acknowledged]
     outcome, headline = _headline(latest, known, standing, is_stale=is_stale)
+    # A clock that has fallen back dates the newest captures before the others.
+    if outcome == "clear" and newest and (newest.outcome != "clear" or newest.faults):
+        outcome, headline = (
+            "unknown",
+            "The last capture to come is not clear, and has an older date",
+        )
     return rendered(
         "history.html",
         asset=asset,

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from datetime import datetime
+from itertools import pairwise
 
 from pdfast.pipeline.result import Diagnosis
 from pdfast.series import alarms, growth, pace, records, sensor, standing
@@ -15,6 +16,7 @@ from pdfast.series.tracking import follow, valid_text
 
 # A source is back if it was absent from this many captures in a row, and for a day.
 _ABSENT_CAPTURES = 10
+_FALLEN_CAPTURES = 3
 _OTHER_SETTINGS = sensor.Fault(
     "settings",
     "the sample rate or the unit is another",
@@ -69,6 +71,9 @@ class _Adding:
         recent, first = records.sound_readings(database, self._id, sensor.SOUND_CAPTURES)
         # A change that creeps shows only against the first captures.
         fault = sensor.fault_of(channel, recent) or sensor.fault_of(channel, first)
+        if not fault and channel.verdict.outcome == "unknown":
+            is_long = records.is_long_unjudged(database, self._id, place, standing.CAPTURES)
+            fault = sensor.unjudged(channel) if is_long else None
         jump = pace.jump_to(database, self._id, self._when)
         records.add_reading(database, self._id, place, channel, fault and fault.name)
         begun = fault if fault and not self._goes_on(fault.name) else None
@@ -122,27 +127,48 @@ class _Adding:
             yield Alarm("new", id_, summary, name, self._when, self._when)
 
     def _growth(self, id_: int) -> Iterator[Alarm]:
-        """It is judged at this capture, so that no wrong date can stop it, and at the latest."""
         database, name = self._database, self._channel.channel
+        for earliest, latest in self._comparisons(id_):
+            if growths := growth.growths_of(earliest, latest):
+                capture = max(one.since for one in growths).capture
+                began = records.time_of(database, capture)
+                database.rows(
+                    "UPDATE sources SET grown_s = ?, grown_capture = ? WHERE id = ?",
+                    *(seconds_of(began), capture, id_),
+                )
+                summary = alarms.of_growth(id_, growths, latest[max(latest)].unit, name, began)
+                yield Alarm("growing", id_, summary, name, began, self._when)
+                return
+
+    def _comparisons(self, id_: int) -> Iterator[tuple[records.Sightings, records.Sightings]]:
+        """Growth is judged at the latest capture and at this one, so no wrong date can stop it."""
+        database = self._database
         [[grown_s, capture]] = database.rows(
             "SELECT grown_s, grown_capture FROM sources WHERE id = ?", id_
         )
         grown = FIRST if grown_s is None else Place(grown_s, capture)
-        for end in sorted({self._place, *records.latest_sightings(database, id_, 1, LAST)})[::-1]:
+        ends = sorted({self._place, *records.latest_sightings(database, id_, 1, LAST)})[::-1]
+        for end in ends:
             # Before the time of the last alarm, as when a clock has fallen back, the order in
             # which the captures came tells which are since that alarm.
             since, after = (grown, 0) if end >= grown else (FIRST, capture)
-            latest = records.latest_sightings(database, id_, growth.LATEST, end, since)
-            span = since, end
-            earliest = records.earliest_sightings(
-                database, id_, self._id, span, after, growth.EARLIEST
+            yield (
+                records.earliest_sightings(
+                    database, id_, self._id, (since, end), after, growth.EARLIEST
+                ),
+                records.latest_sightings(database, id_, growth.LATEST, end, since),
             )
-            if growths := growth.growths_of(earliest, latest):
-                first = max(one.since for one in growths)
-                database.rows(
-                    "UPDATE sources SET grown_s = ?, grown_capture = ? WHERE id = ?", *first, id_
-                )
-                began = records.time_of(database, first.capture)
-                summary = alarms.of_growth(id_, growths, latest[end].unit, name, began)
-                yield Alarm("growing", id_, summary, name, began, self._when)
-                return
+        if len(ends) == 1:
+            return
+        # Captures that follow one another behind the latest may be from a clock that fell back.
+        latest = records.sightings_as_they_came(database, id_, capture, growth.LATEST, latest=True)
+        run = [*sorted(latest, key=lambda at: at.capture)[-_FALLEN_CAPTURES:], ends[0]]
+        if len(run) > _FALLEN_CAPTURES and all(a < b for a, b in pairwise(run)):
+            first = records.sightings_as_they_came(
+                database, id_, capture, growth.EARLIEST, latest=False
+            )
+            yield _by_arrival(first), _by_arrival(latest)
+
+
+def _by_arrival(sightings: records.Sightings) -> records.Sightings:
+    return {Place(0, at.capture): sighting for at, sighting in sightings.items()}

@@ -45,7 +45,10 @@ class Arrivals:
 
     def complete(self) -> list[tuple[str, Stamp]]:
         """Looks at the folder once. The oldest comes first."""
-        stamps, now = dict(_stamps(self.folder, "")), time.monotonic()
+        stamps, now = (
+            dict(_stamps(self.folder, "", {os.path.realpath(self.folder)})),
+            time.monotonic(),
+        )
         self._names = {name.casefold() for name in stamps}
         before, self.waiting, ready = self.waiting, {}, []
         for name, stamp in stamps.items():
@@ -81,14 +84,16 @@ class Arrivals:
         return is_alone and any(other.endswith(".ph") for other in self._names)
 
 
-def _stamps(folder: Path, prefix: str) -> Iterator[tuple[str, Stamp]]:
+def _stamps(folder: Path, prefix: str, seen: set[str]) -> Iterator[tuple[str, Stamp]]:
+    """`seen` are the folders so far, to which a link may lead back."""
     with os.scandir(folder) as found:
         entries = [entry for entry in found if not entry.name.startswith(".")]
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
+    for entry in sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name)):
+        if entry.is_dir() and (real := os.path.realpath(entry)) not in seen:
+            seen.add(real)
             # A day's folder may be moved away just now, and a disk's own folders are closed.
             with suppress(FileNotFoundError, PermissionError):
-                yield from _stamps(folder / entry.name, f"{prefix}{entry.name}/")
+                yield from _stamps(folder / entry.name, f"{prefix}{entry.name}/", seen)
         elif entry.is_file() and (stamp := stamp_of(entry.path)):
             yield prefix + entry.name, stamp
 

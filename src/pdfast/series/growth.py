@@ -90,7 +90,10 @@ def rise_in(
             now = np.minimum(now, np.sort(now)[-2])
         variance, freedom = _variance(before, now if count == among else now[:1])
         variance = max(variance, least_variance)
-        errors = (now.mean() - level) / math.sqrt(variance * (1 / count + 1 / len(before)))
+        # Successive differences show 1 - r of the variance, where days are correlated by r.
+        r = _persistence(before)
+        spread = (_of_mean(count, r) + _of_mean(len(before), r)) / (1 - r)
+        errors = (now.mean() - level) / math.sqrt(variance * spread)
         chance = stdtr(freedom, -errors)
         is_urgent = not can_wait and among == 2 and now.mean() - level > math.log(_LARGE_FACTOR)
         chance *= math.comb(among - 1, count - 1) * (
@@ -99,6 +102,22 @@ def rise_in(
         rises.append(Rise(chance, math.exp(level), math.exp(now.mean()), int(chosen[0])))
     best = min(rises, default=None)
     return best if best and best.chance < _CHANCE / min(len(logs), _MOST_COUNTED) ** 2 else None
+
+
+def _persistence(run: Floats) -> float:
+    """The correlation of each value with the next, about their trend; less half its error."""
+    if len(run) <= _SHORT_RUN:
+        return 0
+    place = np.arange(len(run)) - (len(run) - 1) / 2
+    rest = run - run.mean() - place * (place @ run) / (place @ place)
+    r = 1 - np.sum(np.diff(rest) ** 2) / max(2 * rest @ rest, 1e-12)
+    return float(np.clip(r - 0.5 / math.sqrt(len(run)), 0, 0.9))
+
+
+def _of_mean(count: int, r: float) -> float:
+    """The variance of the mean of so many values, over that of one."""
+    lags = np.arange(1, count)
+    return float(1 + 2 * np.sum((1 - lags / count) * r**lags)) / count
 
 
 def _variance(before: Floats, now: Floats) -> tuple[float, float]:

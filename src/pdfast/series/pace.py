@@ -92,7 +92,12 @@ def are_unreadable(database: Database) -> bool:
 
 def _overdue(database: Database, now: datetime) -> Iterator[Alarm]:
     """One alarm for each silence. A logger whose clock is far behind gets one while it stands."""
-    for due in dues(database, now_s := seconds_of(now)):
+    all_due = dues(database, now_s := seconds_of(now))
+    has_only_future = not all_due and database.rows("SELECT 1 FROM captures LIMIT 1")
+    if has_only_future and not records.alarms(database, "cause = 'clock'"):
+        fault = Fault("clock", "every capture is dated in the future", _LOGGER)
+        yield alarms.of_fault(fault, "", now, now)
+    for due in all_due:
         is_late = due.first_s < now_s < seconds_of(due.last) + _ARCHIVE_S
         if now_s > due.added_s or (is_late and not _told(database, due, standing=True)):
             yield from _silence(database, due, now)

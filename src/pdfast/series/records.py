@@ -108,6 +108,17 @@ def sound_readings(database: Database, channel: int, most: int) -> list[list[Rea
     return [[Reading(*row) for row in rows] for rows in ends]
 
 
+def is_long_unjudged(database: Database, channel: int, place: Place, most: int) -> bool:
+    """Whether so many captures before this one have no verdict, and no source that has an alarm."""
+    rows = database.rows(
+        f"SELECT time_s, outcome FROM readings WHERE channel = ? AND time_s <= ? {_LATEST}",
+        *(channel, place.time_s, most),
+    )
+    followed = "SELECT 1 FROM sources WHERE channel = ? AND is_announced = 1 AND last_s >= ?"
+    is_unjudged = [outcome for _, outcome in rows] == ["unknown"] * most
+    return is_unjudged and not database.rows(followed, channel, rows[-1][0])
+
+
 def times_from(
     database: Database, channel: int, time_s: float, most: int, *, later: bool
 ) -> list[float]:
@@ -166,6 +177,14 @@ def latest_sightings(
 ) -> Sightings:
     between = "AND (time_s, capture) BETWEEN (?, ?) AND (?, ?)"
     return _sightings(database, source, f"{between} {_LATEST}", *since, *until, most)
+
+
+def sightings_as_they_came(
+    database: Database, source: int, after: int, most: int, *, latest: bool
+) -> Sightings:
+    """The first or the last to be added, from this capture on."""
+    rest = f"AND capture >= ? ORDER BY capture {'DESC' if latest else 'ASC'} LIMIT ?"
+    return _sightings(database, source, rest, after, most)
 
 
 def earliest_sightings(

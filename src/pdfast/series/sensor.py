@@ -21,7 +21,7 @@ SAME_FAULT_CAPTURES = 5
 OTHER_GAIN, _BEYOND_RANGE = 1.7, 1.4
 _OTHER_CALIBRATION = 1.1
 _FEWEST_CLIPPED = 8  # pulses; a few large ones are chance
-_MANY_PULSES, _NO_PULSES = 20, 3  # in nine of ten captures; and then
+_MANY_PULSES, _NO_PULSES = 20, 3  # in three captures running, or nine of ten; and then
 
 # What a page says of the signal under each fault.
 FAULTS = {
@@ -92,14 +92,18 @@ def fault_of(channel: Diagnosis, sound: Sequence[Reading]) -> Fault | None:
     if why := channel.watch.sync_fault or ("it is missing" * bool(syncs.any() > now.has_sync)):
         advice = "Check its lead, and that the equipment is live."
         return Fault("sync", f"the sync is lost ({why})", advice)
-    was_busy = len(counts) >= _FEWEST_SOUND and np.quantile(counts, 0.1) >= _MANY_PULSES
+    was_busy = len(counts) >= _FEWEST_SOUND and (
+        max(np.quantile(counts, 0.1), counts[:_FEWEST_SOUND].min()) >= _MANY_PULSES
+    )
     if was_busy and now.pulses <= _NO_PULSES:
         advice = f"Unless the equipment is off or was repaired, its lead may be off. {_CALIBRATE}"
         return Fault("vanished", "all the pulses have vanished at once", advice)
-    if _cannot_be_judged(channel):
-        change = f"there is no verdict ({channel.verdict.reason})"
-        return Fault("unjudged", change, channel.verdict.advice)
-    return None
+    return unjudged(channel) if _cannot_be_judged(channel) else None
+
+
+def unjudged(channel: Diagnosis) -> Fault:
+    verdict = channel.verdict
+    return Fault("unjudged", f"there is no verdict ({verdict.reason})", verdict.advice)
 
 
 def _other_gain(now: float, backgrounds: np.ndarray, unit: str) -> Fault | None:

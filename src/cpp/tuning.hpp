@@ -45,18 +45,14 @@ constexpr double kWaveletPowerFloor = 1e-12;
 constexpr std::size_t kShortRecord = 1500;
 constexpr double kShortRecordOversampling = 1.5;
 
-// A float32 wavelet is taken to end this many scales from its centre, where it is 2e-8.
-constexpr double kWaveletReach = 6;
-
-// A coarse row of a float32 transform is interpolated from a grid of at least this many points a
-// scale, by a Kaiser-Bessel kernel that reaches this many steps. Together they alias 3e-7.
-constexpr double kInterpolationStepsPerScale = 6.4, kKaiserReach = 3.5, kKaiserBeta = 17.3;
-
-// With more grid points a sample than this, one FFT of the whole row costs less.
-constexpr double kDensestInterpolation = 0.4;
+// A coarse row of a transform is interpolated from a grid of at least this many points a scale.
+constexpr double kInterpolationStepsPerScale = 6.4;
 
 // Samples whose interpolation weights are held at once: at most 20 kB with AVX2, for the L1 cache.
 constexpr std::size_t kInterpolationBlock = 256;
+
+// The plan of a transform is kept for the next call up to this length. It then takes under 8 MB.
+constexpr std::size_t kLongestKeptTransform = 8192;
 
 // Coarse rows share their weights within a task of about this many cells, or of ten rows.
 constexpr std::size_t kCellsPerWaveletTask = 1 << 17;
@@ -67,9 +63,19 @@ struct WaveletAccuracy;
 
 template <>
 struct WaveletAccuracy<float> {
-  static constexpr double bandwidth = 12;       // bins up to 12 / s; the wavelet is 2e-8 there
-  static constexpr double steps_per_scale = 2;  // aliasing exp(-(2 pi 2)^2 / 6) = 4e-12
-  static constexpr double smoothing_reach = 6;  // sigmas; 3e-4 beside a pulse of 60 dB
+  static constexpr double bandwidth = 12;          // bins up to 12 / s; the wavelet is 2e-8 there
+  static constexpr double steps_per_scale = 2;     // aliasing exp(-(2 pi 2)^2 / 6) = 4e-12
+  static constexpr double smoothing_reach = 6;     // sigmas; 3e-4 beside a pulse of 60 dB
+  static constexpr double negative_bandwidth = 0;  // and down to minus this over s
+  static constexpr double wavelet_reach = 6;       // scales from its centre, where it is 2e-8
+
+  // The Kaiser-Bessel kernel reaches this many steps, and aliases 3e-7. Its series has these terms.
+  static constexpr double kaiser_reach = 3.5, kaiser_beta = 17.3;
+  static constexpr std::size_t kaiser_terms = 22;
+  // With more grid points a sample than this, one FFT of the whole row costs less.
+  static constexpr double densest_grid = 0.4;
+  // Each grid needs weights of its own, so one serves scales that differ by up to this factor.
+  static constexpr std::size_t grid_ratio = 2;
 };
 
 template <>
@@ -77,6 +83,13 @@ struct WaveletAccuracy<double> {
   static constexpr double bandwidth = 15;
   static constexpr double steps_per_scale = 2.5;
   static constexpr double smoothing_reach = 8;
+  static constexpr double negative_bandwidth = 2.5;
+  static constexpr double wavelet_reach = 8.5;
+
+  static constexpr double kaiser_reach = 7, kaiser_beta = 33.3;  // aliasing 1e-14
+  static constexpr std::size_t kaiser_terms = 46;
+  static constexpr double densest_grid = 0.2;
+  static constexpr std::size_t grid_ratio = 4;
 };
 
 // Measuring a window, and the level trigger.

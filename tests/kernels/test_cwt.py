@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import pywt
@@ -35,7 +37,7 @@ def test_every_length_to_512_matches_the_reference():
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_float32_matches_the_reference_on_any_grid(seed):
+def test_it_matches_the_reference_on_any_grid(seed):
     rng = np.random.default_rng(seed)
     length = 20_011 if seed == 0 else int(rng.integers(200, 6000))
     f_max = rng.choice([0.5, rng.uniform(0.02, 0.5)])
@@ -47,15 +49,17 @@ def test_float32_matches_the_reference_on_any_grid(seed):
     result = cwt(x.astype("f4"), 1, **options)
     expected = reference.cwt(x, reference.scales(result.frequencies, 1))
     assert_allclose(result.coefficients, expected, rtol=0, atol=5e-6)
+    assert_allclose(cwt(x, 1, **options).coefficients, expected, rtol=0, atol=1e-12)
 
 
-def test_float32_holds_for_a_tone_in_any_row():
+def test_it_holds_for_a_tone_in_any_row():
     # A tone puts all its power where the interpolation of coarse rows could alias it.
     for frequency in np.geomspace(0.002, 0.49, 25):
         x = np.cos(2 * np.pi * frequency * np.arange(1500))
         result = cwt(x.astype("f4"), 1, voices=4)
         expected = reference.cwt(x, reference.scales(result.frequencies, 1))
         assert_allclose(result.coefficients, expected, rtol=0, atol=5e-6)
+        assert_allclose(cwt(x, 1, voices=4).coefficients, expected, rtol=0, atol=1e-12)
 
 
 def test_a_unit_cosine_has_magnitude_one_and_its_own_phase():
@@ -147,3 +151,15 @@ def test_bad_input_names_its_cause(x, options, cause):
 def test_unequal_lengths_are_refused():
     with pytest.raises(ValueError, match="unequal lengths: 100 and 99"):
         xwt(noise(100), noise(99), 1)
+
+
+def test_a_kept_plan_serves_only_its_own_length_and_scales():
+    cases = [(noise(n), f_max) for n in (900, 901) for f_max in (0.5, 0.49)] * 8
+
+    def error(case):
+        result = cwt(case[0], 1, f_max=case[1], voices=2)
+        expected = reference.cwt(case[0], reference.scales(result.frequencies, 1))
+        return abs(result.coefficients - expected).max()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert max(pool.map(error, cases)) < 1e-12

@@ -143,6 +143,17 @@ PDFAST_INLINE Vec<T> load_once(const T* from) {
   return v;
 }
 
+// The two numbers at `from`, in every pair of lanes.
+PDFAST_INLINE Vec<double> repeat_block(const double* from) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_broadcast_f64x2(-1, _mm_loadu_pd(from));
+#elif defined(__AVX2__)
+  return _mm256_broadcast_pd(reinterpret_cast<const __m128d*>(from));
+#else
+  return load(from);
+#endif
+}
+
 // Loads one vector's worth of adjacent Samples, converted to T.
 template <class T, class Sample>
 PDFAST_INLINE Vec<T> load_as(const char* from) {

@@ -19,21 +19,13 @@ size_t morlet_bins(double scale, size_t length) {
   return min(size_t(bins) + 1, length);
 }
 
-// g(s w[k]) for the bins of one vector, and 0 from bin `bins` on.
-template <class T>
-PDFAST_INLINE Vec<T> morlet(double scale, size_t length, size_t vector, size_t bins) {
-  const Vec<T> k = lane_numbers<T>() + T(vector * kLanes<T>);
-  const Vec<T> offset = k * T(scale * kPi / double(length)) - T(kMorletCentre);
-  return k < T(bins) ? exp(offset * offset * T(-0.5)) : Vec<T>{};
-}
-
-// Calls use(vector, g) for each vector of bins. Four series advance in step, because one alone
-// would wait on the multiplier's latency.
+// Calls use(v, g(s w[k])) for each vector v of `bins` bins from `first` on; g is 0 after those.
+// Four series advance in step, because one alone would wait on the multiplier's latency.
 template <class T, class Use>
-PDFAST_INLINE void for_each_morlet(double scale, size_t length, size_t bins, Use use) {
+PDFAST_INLINE void for_each_morlet(double scale, size_t length, size_t bins, Use use, T first = 0) {
   constexpr size_t step = 4;
   const T bin_width = T(scale * kPi / double(length));
-  Vec<T> k = lane_numbers<T>();
+  Vec<T> k = lane_numbers<T>() + first;
   size_t v = 0;
   for (; (v + step) * kLanes<T> <= bins; v += step) {
     Vec<T> g[step];
@@ -46,7 +38,10 @@ PDFAST_INLINE void for_each_morlet(double scale, size_t length, size_t bins, Use
     PDFAST_UNROLL
     for (size_t i = 0; i < step; ++i) use(v + i, g[i]);
   }
-  for (; v * kLanes<T> < bins; ++v) use(v, morlet<T>(scale, length, v, bins));
+  for (; v * kLanes<T> < bins; ++v, k += T(kLanes<T>)) {
+    const Vec<T> offset = k * bin_width - T(kMorletCentre);
+    use(v, first_lanes(exp(offset * offset * T(-0.5)), bins - v * kLanes<T>));
+  }
 }
 
 // Leaves sum_k b[k] exp(i w[k] (n + 1/2)) in `values`, where term(v) gives a vector of the b[k].

@@ -1,4 +1,4 @@
-// Rows of short scales in float32, by one FFT each.
+// Rows of short scales, by one FFT each.
 //
 // The wavelet is cut off at the Nyquist frequency, which gives it tails as long as the record.
 // But the record's analytic signal has nothing beyond that frequency, so an uncut wavelet gives the
@@ -15,7 +15,13 @@ template <class T>
 class PaddedSpectrum {
  public:
   static size_t size_for(size_t length, double largest_scale) {
-    return SignalFft<T>::next_supported(length + 2 * size_t(kWaveletReach * largest_scale + 1));
+    return SignalFft<T>::next_supported(
+        length + 2 * size_t(WaveletAccuracy<T>::wavelet_reach * largest_scale + 1));
+  }
+
+  // Whether the uncut wavelet ends before the sample rate, where it would wrap around.
+  static bool suits(double scale) {
+    return 2 * kPi * scale >= kMorletCentre + WaveletAccuracy<T>::wavelet_reach - 0.01;
   }
 
   PaddedSpectrum() = default;
@@ -42,13 +48,28 @@ class PaddedSpectrum {
   void write_row(size_t row, double scale, const RowOutput<T> output, ComplexVec<T>* data,
                  ComplexVec<T>* work) const {
     const size_t size = fft_->size(), half = size / 2;
-    const size_t bins =
-        min(size_t(WaveletAccuracy<T>::bandwidth / scale * double(half) / kPi) + 1, size);
+    const double bins_a_unit = double(half) / (kPi * scale);
+    const size_t bins = min(size_t(WaveletAccuracy<T>::bandwidth * bins_a_unit) + 1, size);
     const size_t vectors = ceil_div(bins, kLanes<T>);
-    for_each_morlet<T>(scale, half, bins, [data, z = conjugate_.data()](size_t v, Vec<T> wavelet) {
-      data[v] = scaled(z[v], wavelet);
-    });
-    (*fft_)(data, vectors, work);
+    const ComplexVec<T>* z = conjugate_.data();
+    for_each_morlet<T>(scale, half, bins,
+                       [=](size_t v, Vec<T> wavelet) { data[v] = scaled(z[v], wavelet); });
+    // The margins end in a step, which has negative frequencies too.
+    const size_t below =
+        round_up(size_t(WaveletAccuracy<T>::negative_bandwidth * bins_a_unit), kLanes<T>);
+    const size_t from = fft_->vectors() - below / kLanes<T>;
+    const auto add = [=](size_t v, Vec<T> wavelet) {
+      v += from;
+      data[v] = scaled(z[v], wavelet) + (v < vectors ? data[v] : ComplexVec<T>{});
+    };
+    for_each_morlet<T>(scale, half, below, add, -T(below));
+    fft_->transform(
+        [=](size_t v) {
+          const bool is_set =
+              v < vectors || (WaveletAccuracy<T>::negative_bandwidth > 0 && v >= from);
+          return is_set ? ComplexVec<T>{data[v].re, data[v].im} : ComplexVec<T>{};
+        },
+        work);
     const T rms = rms_;
     for (size_t v = 0, n = 0; n < output.length; ++v, n += kLanes<T>) {
       output.put(row, n, {work[v].re * rms, work[v].im * -rms});

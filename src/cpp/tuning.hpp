@@ -16,8 +16,11 @@ constexpr int kPollMilliseconds = 100;
 // Samples in one task of a batch: 20 to 200 us of work, against 30 ns to take the task.
 constexpr std::size_t kSamplesPerTask = 1 << 16;
 
-// A portion of prefetching is at most this long, so that long pulses do not flush the cache.
-constexpr std::size_t kCacheLineBytes = 64, kPrefetchPortionBytes = 4096;
+// No more than this is prefetched, so that long pulses do not flush the cache.
+constexpr std::size_t kCacheLineBytes = 64, kMostPrefetchBytes = 1 << 15;
+
+// A pass along one trace prefetches this far ahead.
+constexpr std::size_t kPrefetchAheadBytes = 4096;
 
 // Rows in one strip of a Gram matrix. At 101 bins their spectra take a fifth of a 1 MB L2 cache.
 constexpr std::size_t kGramStripRows = 128;

@@ -48,7 +48,7 @@ inline void subtract_line(const Samples& array, size_t row, size_t begin, size_t
     if (x.sample_stride == sizeof(Sample)) {
       const char* from = row_start(x, row) + begin * sizeof(Sample);
       for (; n + kLanes<T> <= count; n += kLanes<T>) {
-        __builtin_prefetch(from + n * sizeof(Sample) + kPrefetchPortionBytes, 0, 2);
+        __builtin_prefetch(from + n * sizeof(Sample) + kPrefetchAheadBytes, 0, 2);
         put(n, load_as<T, Sample>(from + n * sizeof(Sample)));
       }
     }
@@ -163,7 +163,7 @@ PDFAST_INLINE double row_mean(const Samples& x, size_t row) {
   while (n + chains <= x.length) {
     Vec<Sum> sums[chains / lanes]{};
     for (const size_t end = min(n + run, x.length); n + chains <= end; n += chains) {
-      __builtin_prefetch(first + std::ptrdiff_t(n) * x.sample_stride + kPrefetchPortionBytes, 0, 2);
+      __builtin_prefetch(first + std::ptrdiff_t(n) * x.sample_stride + kPrefetchAheadBytes, 0, 2);
       PDFAST_UNROLL
       for (size_t i = 0; i < chains / lanes; ++i) sums[i] += vector_at(n + i * lanes);
     }

@@ -24,10 +24,13 @@ class PulseLanes {
 
   // Valid until the next call.
   Standard load(const Samples& pulses, size_t first) {
-    const size_t length = samples_.size();
     Vec<T>* x = samples_.data();
     load_lanes<T>(pulses, first, [=](size_t n, Vec<T> v) { x[n] = v; });
+    return standard(x, samples_.size());
+  }
 
+  // The samples may be in any order.
+  static PDFAST_INLINE Standard standard(const Vec<T>* x, size_t length) {
     // Four samples a step, because one chain of sums would wait on the adder's latency.
     const T share = 1 / T(length);
     Vec<T> low = x[0], high = low, mean{};

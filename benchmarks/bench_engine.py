@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 import workloads
 
+import pdfast
+
 # Each function of engine_work, with its title and the ratio to reach.
 WORK = {
     "whole": ("diagnose, 40 million int16 samples and a sync", 2),
@@ -18,12 +20,19 @@ WORK = {
     "frames": ("The same samples as 2,000 frames", 2),
     "dense": ("diagnose, 60,000 pulses in 20 million samples", 2),
     "radio": ("The trigger on 15 measured antenna records", 1.5),
+    "small": ("diagnose, 100 pulses in 100,000 samples", 3),
+    "flagged": ('Scanner(keep="flagged"), 40,000 windows of 200 samples', 1.5),
 }
 
 
 def samples_for(name):
     if name == "dense":
         return workloads.dense_capture(20_000_000, engine_work.DENSE_FS, 60_000)
+    if name == "small":
+        made = pdfast.simulate.record(10**5, fs=engine_work.SMALL_FS, discharges=50, interference=50)
+        return np.array([made.signal, made.sync])
+    if name == "flagged":
+        return workloads.counts()
     if name != "radio":
         return workloads.capture(40_000_000, engine_work.FS)
     if not (folder := os.environ.get("PDFAST_DATA")):

@@ -2,12 +2,13 @@
 
 import sys
 import timeit
+from functools import cache
 
 import numpy as np
 
 import pdfast
 
-FS, DENSE_FS, ANTENNA_FS = 200e6, 20e6, 40e6
+FS, DENSE_FS, ANTENNA_FS, SMALL_FS = 200e6, 20e6, 40e6, 1e6
 
 
 def whole(capture):
@@ -31,10 +32,25 @@ def dense(capture):
     return pdfast.diagnose(capture[0], fs=DENSE_FS, sync=capture[1]).pulses
 
 
+def small(capture):
+    return pdfast.diagnose(capture[0], fs=SMALL_FS, sync=capture[1]).pulses
+
+
+@cache
+def scanner():
+    """Its detector knows 10,000 windows of the stream's noise."""
+    noise = np.round(pdfast.simulate.noise(10_000, seed=1) * 1e5).astype(np.int16)
+    return pdfast.Scanner(pdfast.NoiseDetector(false_alarm=0.001).fit(noise), FS, keep="flagged")
+
+
+def flagged(windows):
+    return scanner().feed(windows.ravel())
+
+
 def radio(records):
     return [pdfast.cut(record, fs=ANTENNA_FS, trigger="auto") for record in records]
 
 
 if __name__ == "__main__":
     work, samples = globals()[sys.argv[1]], np.load(sys.argv[2])
-    print(min(timeit.repeat(lambda: work(samples), number=1, repeat=9)))
+    print(min(timeit.repeat(lambda: work(samples), number=1, repeat=25)))

@@ -29,7 +29,9 @@ def samples_for(name):
     if name == "dense":
         return workloads.dense_capture(20_000_000, engine_work.DENSE_FS, 60_000)
     if name == "small":
-        made = pdfast.simulate.record(10**5, fs=engine_work.SMALL_FS, discharges=50, interference=50)
+        made = pdfast.simulate.record(
+            10**5, fs=engine_work.SMALL_FS, discharges=50, interference=50
+        )
         return np.array([made.signal, made.sync])
     if name == "flagged":
         return workloads.counts()

@@ -34,7 +34,9 @@ def save_setup(folder, options):
     for name in options.keys() & {"model", "pc_per_unit"}:
         pdfast.save(options[name], folder / name)
         options = options | {name: name}
-    (folder / "setup.toml").write_text("\n".join(f"{k} = {json.dumps(v)}" for k, v in options.items()))
+    (folder / "setup.toml").write_text(
+        "\n".join(f"{k} = {json.dumps(v)}" for k, v in options.items())
+    )
     return "--setup", folder / "setup.toml"
 
 
@@ -76,7 +78,9 @@ def many_files(folder, size):
 
     def watch():
         path = folder / f"{size}-{next(numbers)}"
-        assert "Alarm" in command("watch", files, "--history", path, "--once", "--settle", 0.01, *setup)
+        assert "Alarm" in command(
+            "watch", files, "--history", path, "--once", "--settle", 0.01, *setup
+        )
 
     return (best(survey), "", best(lambda: command("survey", files, *setup))), (
         best(lambda: history(lambda: pdfast.diagnose(recording, **options))),

@@ -62,11 +62,23 @@ double agreeing(const Doubles& phase_deg, const Doubles& weights, const Complexe
                          pulses.count);
 }
 
+// The first of the rising times in each period that has any. A time that is NaN has its own.
+Integers period_starts(const Doubles& time_s, double hertz, double shift) {
+  std::vector<std::int64_t> starts;
+  double last = NAN;
+  for (py::ssize_t n = 0; n < time_s.size(); ++n) {
+    const double periods = hertz * time_s.data()[n] + shift;
+    if (!(periods >= last && periods < last + 1)) starts.push_back(n), last = std::floor(periods);
+  }
+  return Integers(py::ssize_t(starts.size()), starts.data());
+}
+
 }  // namespace
 
 void bind_pattern(py::module_& module) {
   module.def("swell", swell);
   module.def("phase_tests", phase_tests);
+  module.def("period_starts", period_starts);
   module.def("agreeing_groups", agreeing);
   module.attr("HARMONICS") = kHarmonics;
   module.attr("MANY_CYCLES") = kManyCycles;

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats, Indices
+from pdfast._quantiles import median
 from pdfast.acquire.calibration import Calibration, Scale
 from pdfast.acquire.coverage import Trace
 from pdfast.acquire.meter import Band, Readings, band_text, meter_for
@@ -116,7 +117,7 @@ def fault_of_band(
     whole = areas[some].astype(np.float64) + 1e-300
     # The mean of a source's readings is free of noise, which each one's peak is not.
     signed = readings.spectrum[some] * np.sign(pulses.height[some, None])
-    typical = np.median((abs(readings.area[some]) - readings.noise) / whole)
+    typical = median((abs(readings.area[some]) - readings.noise) / whole)
     if max(abs(signed.mean(axis=0)).max() / whole.mean(), typical) >= _LEAST_IN_BAND:
         return ""
     return f"the sensor passes next to nothing of these pulses in the band of {band_text(band)}"

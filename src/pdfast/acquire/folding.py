@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median, quantile
 from pdfast.data.pulses import Pulses
 
 USUAL_MAINS_HZ = (50.0, 60.0)
@@ -130,9 +131,9 @@ def _own_frequency(times: Floats, phases: Floats) -> tuple[float, tuple[float, .
         return 0, ()
     gaps, turns = gaps[is_apart], turns[is_apart]
     # Whole cycles between two pulses only lower their rate, so the upper ones are right.
-    rough = float(np.quantile(turns / gaps, 0.7))
+    rough = quantile(turns / gaps, 0.7)
     whole = np.round(rough * gaps - turns)
-    near = whole <= np.median(whole)
+    near = whole <= median(whole)
     hertz = float((turns + whole)[near].sum() / gaps[near].sum())
     return (1.25 / hertz, (hertz,)) if hertz > 0 else (0, ())
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median, quantile
 from pdfast.acquire.coverage import Ticks
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.timeline import Timeline
@@ -26,8 +27,8 @@ def follow_mains(recording: Recording, mains: float | None) -> bool:
     for hertz in (mains,) if mains else USUAL_MAINS_HZ:
         cycles = abs(np.diff(times)) * hertz
         whole = np.maximum(np.round(cycles), 1)
-        ratio = np.median(cycles / whole)
-        is_close = np.quantile(abs(cycles - ratio * whole), 0.9) < _CLOSE_CYCLES
+        ratio = median(cycles / whole)
+        is_close = quantile(abs(cycles - ratio * whole), 0.9) < _CLOSE_CYCLES
         if is_close and abs(ratio - 1) < _OFF_NOMINAL:
             return True
     return False
@@ -54,7 +55,7 @@ def missing(starts: Floats, frame_s: float) -> Timeline:
     """Where frames that otherwise come at a steady rate leave some out."""
     starts = np.sort(starts)
     spacings = np.diff(starts)
-    usual = np.quantile(spacings, 0.25) if len(spacings) > 1 else frame_s
+    usual = quantile(spacings, 0.25) if len(spacings) > 1 else frame_s
     is_steady = 2 * np.count_nonzero(abs(spacings - usual) < _OFF_NOMINAL * usual) >= len(spacings)
     is_gap = is_steady & (spacings > 1.5 * max(usual, frame_s))
     return Timeline.of(starts[:-1][is_gap] + frame_s, starts[1:][is_gap])
@@ -62,7 +63,7 @@ def missing(starts: Floats, frame_s: float) -> Timeline:
 
 def level_of(pulses: Pulses) -> float:
     """The smallest pulses that triggered a frame show the instrument's level."""
-    return float(np.quantile(abs(pulses.height[_largest_of_frames(pulses)]), 0.01))
+    return quantile(abs(pulses.height[_largest_of_frames(pulses)]), 0.01)
 
 
 def _largest_of_frames(pulses: Pulses) -> NDArray[np.intp]:

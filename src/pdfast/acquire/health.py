@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._quantiles import median
 from pdfast._units import quantity
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.data.cause import Cause
@@ -72,7 +73,7 @@ def health_of_stretches(
         np.array([loop[name] for loop in loops], np.float64)
         for name in ("low", "high", "mean", "rms", "hiss")
     )
-    hum, noise = float(mean.std(axis=1).max()), float(np.median(rms))
+    hum, noise = float(mean.std(axis=1).max()), median(rms)
     whole = math.hypot(mean.std(), np.sqrt(np.mean(rms**2)))
     clipped = max(map(clipped_samples, stretches.swapaxes(0, 1))) / stretches[:, 0].size
     # A quiet converter lies still for most of the time, and is flat only if it never moves.
@@ -84,9 +85,9 @@ def health_of_stretches(
         float(high.max()),
         0 if is_quiet else float((low == high).any(axis=0).mean()),
         float(np.fmax(clipped, over_range)),
-        bool(hum > _SLOW_WAVE * np.median(hiss) and hum > whole / 2),
+        bool(hum > _SLOW_WAVE * median(hiss) and hum > whole / 2),
         bool(fs < _FOLLOWS_HUM_HZ and _slow_share(stretches[:, 0], fs) > _LOAD_SHARE),
-        _reach(stretches.dtype, float(np.median(mean)), low.min(), high.max(), clipped > 0),
+        _reach(stretches.dtype, median(mean), low.min(), high.max(), clipped > 0),
     )
 
 
@@ -114,7 +115,7 @@ def health_of_pulses(pulses: Pulses, over_range: float = math.nan) -> Health:
     lead_ins = values[..., : max(values.shape[-1] // 8, 2)]
     low, high = values.min(axis=-1), values.max(axis=-1)
     return Health(
-        float(np.median(lead_ins.std(axis=-1, dtype=np.float64))),
+        median(lead_ins.std(axis=-1, dtype=np.float64)),
         low=float(low.min()),
         high=float(high.max()),
         flat_share=float((low == high).reshape(len(values), -1).any(axis=1).mean()),

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arrays import Floats
+from pdfast._quantiles import median
 from pdfast.data.measures import Columns
 
 LEVEL_HZ = 1 / _core.LEVEL_SECONDS
@@ -72,7 +73,7 @@ class Edges:
         if len(self) == 0:
             return np.zeros(len(frame))
         (last, since), gaps = self.before(frame, offset_s), np.diff(self.offset_s)
-        pause = max(_PAUSE_SPACINGS * np.median(abs(gaps)) if len(gaps) else 0, 1 / LEVEL_HZ)
+        pause = max(_PAUSE_SPACINGS * median(abs(gaps)) if len(gaps) else 0, 1 / LEVEL_HZ)
         return np.where(since < pause, self.peak_v[last], 0)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast._arguments import number
 from pdfast._arrays import Floats, Indices
+from pdfast._quantiles import median
 from pdfast._units import quantity
 from pdfast.data.measures import Columns, measure
 from pdfast.data.pulses import Pulses
@@ -99,7 +100,7 @@ class Readings:
     def noise(self) -> float:
         """A typical peak of the background, which is about three times its RMS."""
         peaks = self.between.values[self.between.values > 0]
-        return float(np.median(peaks)) if len(peaks) else 0
+        return median(peaks) if len(peaks) else 0
 
 
 def butterworth(band: Band, fs: float) -> Floats:
@@ -143,7 +144,7 @@ class Meter:
     def fault_of_frames(self, length: int, places: Indices) -> str:
         """Why frames of this length, with pulses at these samples, give no charge; or ""."""
         after, needed = (
-            length - np.median(places) if len(places) else length,
+            length - median(places) if len(places) else length,
             self._cell * self._step,
         )
         if after >= needed or length >= 4 * needed:

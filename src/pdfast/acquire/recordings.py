@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdfast._quantiles import quantile
 from pdfast.acquire import frames, shapes
 from pdfast.acquire.acquirer import Acquirer
 from pdfast.acquire.calibration import band_of
@@ -194,9 +195,7 @@ def _of_pulses(
     health, sizes = health_of_pulses(pulses, over_range), abs(pulses.height[pulses.height != 0])
     is_gated = bool(recording and frames.follow_mains(recording, setup.mains))
     # The smallest pulses show what their trigger takes.
-    sensitivity = pulses.acquisition.floor or (
-        float(np.quantile(sizes, 0.01)) if len(sizes) else math.nan
-    )
+    sensitivity = pulses.acquisition.floor or (quantile(sizes, 0.01) if len(sizes) else math.nan)
     observed = {}
     if sync and recording:
         observed = sync.observed(

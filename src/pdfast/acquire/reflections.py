@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median
 
 _FIRST_SHARE = 0.4  # of the crest, that an earlier pulse has to reach to count as the first
 _DEVIATIONS, _LEAST = (
@@ -64,7 +65,7 @@ def peaks_in(trace: Floats, first: Lobe) -> list[Peak]:
         values = (means[width:-width] - (means[: -2 * width] + means[2 * width :]) / 2)[start:]
         if len(values) < 3:
             break
-        noise = max(1.48 * float(np.median(abs(values))), _LEAST / _DEVIATIONS)
+        noise = max(1.48 * median(abs(values)), _LEAST / _DEVIATIONS)
         middle = values[1:-1]
         is_top = (middle > _DEVIATIONS * noise) & (middle >= values[:-2]) & (middle > values[2:])
         tops = 1 + np.flatnonzero(is_top)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast._arguments import thread_count
 from pdfast._arrays import Floats
+from pdfast._quantiles import median
 from pdfast.data.measures import levelled
 from pdfast.spectrum import psd
 
@@ -85,7 +86,7 @@ def background_filter(waveforms: NDArray[Any]) -> Floats:
     if order < 2 or len(some) == 0:
         return np.ones(1)
     powers = np.mean(lead_in**2, axis=1), np.mean(some.astype(np.float64) ** 2, axis=1)
-    if not np.median(powers[0]) > _LOUD_BACKGROUND * np.median(powers[1]):
+    if not median(powers[0]) > _LOUD_BACKGROUND * median(powers[1]):
         return np.ones(1)
     runs = sliding_window_view(lead_in, order + 1, axis=1).reshape(-1, order + 1)
     return np.append(-np.linalg.lstsq(runs[:, :-1], runs[:, -1], rcond=1e-4)[0], 1)

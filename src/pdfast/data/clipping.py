@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats, Mask
+from pdfast._quantiles import median, quantile, quantiles
 from pdfast.data.measures import Columns, rank_correlation
 
 _WORD_BITS = np.array([8, *range(10, 25)])  # Sizes meet the ends of a shorter word by chance.
@@ -50,7 +51,7 @@ def clipped_pulses(pulses: Columns, figures: Columns, examples: NDArray[Any]) ->
             reach = sign * (end - baseline)
             clipped |= (amplitude == end) & (height > 0)
             clipped |= (farthest == end) & (reach > 0) & (height >= 0.8 * reach)
-        clipped |= _saturated(sign * (amplitude - np.median(baseline)), figures)
+        clipped |= _saturated(sign * (amplitude - median(baseline)), figures)
     return clipped
 
 
@@ -72,7 +73,7 @@ def converter_step(samples: NDArray[Any]) -> float:
     if len(levels) < _FEWEST_LEVELS:
         return whole
     # A wide gap is too many steps to count with the first, rough step.
-    rough = np.median(gaps[gaps < 1.5 * gaps.min()])
+    rough = median(gaps[gaps < 1.5 * gaps.min()])
     gaps = gaps[gaps < 64 * rough]
     counts = np.round(gaps / rough)
     step = gaps.sum() / counts.sum()
@@ -111,7 +112,7 @@ def _piles_up(
     if top.sum() < 2:
         return False
     # Even pulses of one size are spread by the noise, so each tie has a chance of a step over that.
-    noise = np.median(examples[..., : max(examples.shape[-1] // 8, 2)].std(axis=-1, dtype=float))
+    noise = median(examples[..., : max(examples.shape[-1] // 8, 2)].std(axis=-1, dtype=float))
     finest = max(step, 1e-7 * abs(values[top][0]), 1e-300)
     ties = len(np.unique(fingerprints[top])) - 1
     if noise > finest and ties * math.log(finest / noise) < math.log(_TIE_CHANCE):
@@ -137,7 +138,7 @@ def _saturated(peaks: Floats, figures: Columns) -> Mask:
     if peaks.max() > _OVERSHOOT * ceiling and counts[0] < counts[1:].sum():
         return none
     area, peak = figures["area"][on_top], peaks[on_top]
-    low, high = np.quantile([area, peak], [0.25, 0.75], axis=1)
+    low, high = np.transpose([quantiles(values, 0.25, 0.75) for values in (area, peak)])
     spread = np.log(high / low)
     if spread[0] < max(_OVER_PEAKS * spread[1], math.log(1 + _CEILING)):
         return none
@@ -150,10 +151,10 @@ def _saturated(peaks: Floats, figures: Columns) -> Mask:
     )
     has_trend = len(area) >= _FEWEST_FOR_A_TREND
     flattens = wide >= _FLAT_CREST or (has_trend and wide >= max(_FLATTER * narrow, 1))
-    is_wider = below.sum() >= 4 and np.median(area / peak) > _WIDER * np.median(
+    is_wider = below.sum() >= 4 and median(area / peak) > _WIDER * median(
         figures["area"][below] / peaks[below]
     )
-    is_resolved = np.quantile(figures["crest"][on_top], 0.875) >= _FEWEST_ON_CREST
+    is_resolved = quantile(figures["crest"][on_top], 0.875) >= _FEWEST_ON_CREST
     return on_top & bool((has_trend and rises) or is_wider or (flattens and is_resolved))
 
 

@@ -69,12 +69,23 @@ def shuffled_keys(numbers: NDArray[np.integer[Any]]) -> NDArray[np.uint64]:
     return bits
 
 
+def ranks_of(values: NDArray[Any]) -> NDArray[np.float64]:
+    """From 0. Equal values share the mean of their ranks."""
+    order, ranks = values.argsort(), np.empty(len(values))
+    ordered = values[order]
+    if (differs := ordered[1:] != ordered[:-1]).all():
+        ranks[order] = np.arange(len(values))
+    else:
+        ends = np.flatnonzero(np.concatenate([[True], differs, [True]]))
+        ranks[order] = np.repeat((ends[:-1] + ends[1:] - 1) / 2, ends[1:] - ends[:-1])
+    return ranks
+
+
 def rank_correlation(first: NDArray[Any], second: NDArray[Any]) -> float:
-    """Spearman's, with equal values ranked at random. SciPy's takes most of a second to import."""
-    rng = np.random.default_rng(0)
-    ranks = np.argsort([np.lexsort((rng.random(len(v)), v)) for v in (first, second)])
-    centred = ranks - ranks.mean()
-    return float(centred[0] @ centred[1] / (centred[0] @ centred[0]))
+    """Spearman's, to which equal values add nothing. SciPy's takes most of a second to import."""
+    count = len(first)
+    one, other = (ranks_of(values) - (count - 1) / 2 for values in (first, second))
+    return float(one @ other / (count * (count**2 - 1) / 12))
 
 
 def fast_size(least: int) -> int:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._quantiles import quantile
 from pdfast.data.pulses import TRUE_PHASES, Pulses
 from pdfast.decide.thresholds import (
     BROAD,
@@ -32,7 +33,7 @@ def kind_for(
         return None  # The kinds differ by where they lie on the voltage's wave.
     if kinds is not None:
         return str(kinds.predict([pulses.with_(waveforms=None)[rows]])[0])
-    least = min(np.quantile(abs(pulses.height), 0.01), pulses.acquisition.floor or np.inf)
+    least = min(quantile(abs(pulses.height), 0.01), pulses.acquisition.floor or np.inf)
     return _kind_by_rules(evidence, float(least))
 
 

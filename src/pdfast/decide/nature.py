@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from pdfast._quantiles import median
 from pdfast._units import quantity
 from pdfast.acquire.coverage import LOBE_HARMONICS, Coverage
 from pdfast.acquire.folding import USUAL_MAINS_HZ
@@ -132,7 +133,7 @@ def _with_riders(behind: Behind, reasons: tuple[str, ...]) -> Judgement:
     carry = "carry" if len(riders) > 1 else "carries"
     reasons = (f"{len(riders):,} of a machine's pulses {carry} another pulse", *reasons)
     # What a machine's own variation leaves lies close to the threshold, or on most of its pulses.
-    stands_out = excess >= FEWEST_EVENTS and np.median(riders) >= behind.sensitivity
+    stands_out = excess >= FEWEST_EVENTS and median(riders) >= behind.sensitivity
     stands_out &= len(riders) < MOST_RIDDEN * behind.examined
     return Judgement("unclear", reasons, "edges" if stands_out else "behind")
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pdfast._arrays import Indices
+from pdfast._quantiles import median
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.measures import levelled
 from pdfast.measure.ringing import (
@@ -73,7 +74,7 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
 
     heights, everything = abs(pulses.height[rows]), np.arange(len(rows))
     fitted = fair_sample(everything)
-    noise = np.median(waveforms[places[fitted], part][:, : _lead_in(part)].std(axis=1, dtype=float))
+    noise = median(waveforms[places[fitted], part][:, : _lead_in(part)].std(axis=1, dtype=float))
     floor = floor_of(noise, heights)
     basis = without_fast(components_of(windows(fitted), COMPONENTS))
     blocks = np.array_split(everything, len(rows) * (part.stop - part.start) // _BLOCK_SAMPLES + 1)
@@ -100,7 +101,7 @@ def behind(measurement: Measurement, rows: Indices) -> Behind:
     by_chance = float(min(_most_by_chance(overlaps), elsewhere, could_overlap))
     place = pulses.cutting.peak_place or 0 if pulses.cutting else 0
     until = (part.stop - place) / (pulses.fs or math.nan)
-    until = until if until < np.median(measurement.busy_s[1, rows]) else math.nan
+    until = until if until < median(measurement.busy_s[1, rows]) else math.nan
     return Behind(blinded, len(rows), sensitivity, tuple(sorted(sizes.tolist())), by_chance, until)
 
 

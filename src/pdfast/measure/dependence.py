@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arrays import Floats
+from pdfast._quantiles import median
 from pdfast.acquire.coverage import HARMONICS, LOBE_HARMONICS
+from pdfast.data.measures import ranks_of
 from pdfast.measure.points import Points, once
 
 Turns = NDArray[np.complex128]
@@ -33,8 +35,10 @@ _LEAST_STRENGTH_ELSEWHERE, _HIGHEST_HZ, _FEWEST_PERIODS = 0.3, 2500, 4
 _LEAST_STRENGTH_AFTER = 0.82
 
 # A source may be active in only a part of the capture. A part takes this many cycles.
-_PARTS, _FEWEST_CYCLES = 4 ** np.arange(1, 7), 12
+_PARTS, _FEWEST_CYCLES = [4**n for n in range(1, 7)], 12
 _IS_LOBE = np.isin(HARMONICS, LOBE_HARMONICS)
+# The simplest description goes first: the whole capture, and then a low harmonic.
+_SIMPLICITY = np.where(HARMONICS <= 2, 1, 0.5)
 _MOST_PULSES, _MOST_BINS = 2**15, 2**20
 
 
@@ -62,7 +66,7 @@ def dependence_of(points: Points) -> Dependence | None:
     """None if there is none, given the phases that were watched."""
     points = points[np.isfinite(points.phase_deg)]
     blocks = len(points) // _MOST_PULSES + 1
-    whole = _dependence_of(points[::blocks])
+    whole = _dependence_of(points[::blocks] if blocks > 1 else points)
     if whole or blocks == 1:
         return whole
     # A sample of many pulses would miss a source that was active for a short time.
@@ -79,54 +83,56 @@ def _dependence_of(points: Points) -> Dependence | None:
     events, cycles = points.event_starts(), points.cycle_starts()
     trials = cycles if len(cycles) >= _core.MANY_CYCLES else events
     # With no times, a cycle ends wherever the phase falls.
-    cycle_count = len(cycles) if points.has_times else np.sum(np.diff(points.phase_deg) < 0)
-    parts = _parts(len(trials), [int(n) for n in _PARTS if cycle_count >= n * _FEWEST_CYCLES])
-    is_main = _IS_LOBE & (np.diff(parts) == len(trials))
-    needed = np.log(2 * 3 * np.where(is_main, is_main.sum(), (~is_main).sum()) / FALSE_ALARM)
-
-    best, most = None, 0.0
-    for quantity, weight in _weights(points).items():
-        margin, strength = _core.phase_tests(
-            points.phase_deg,
-            weight,
-            points.harmonics,
-            events,
-            trials,
-            trials is cycles,
-            parts,
-            needed,
-        )
-        # The simplest description goes first: the whole capture, and then a low harmonic.
-        merit = strength + is_main * np.where(HARMONICS <= 2, 1, 0.5)
-        merit[(margin <= 0) | (strength < LEAST_STRENGTH)] = 0
-        part, k = divmod(int(merit.argmax()), len(HARMONICS))
-        if merit[part, k] > most:
-            within = slice(*np.append(trials, len(points))[parts[part]])
-            agreeing = _agreeing_cycles(points[within], weight[within], k + 1)
-            figures = float(strength[part, k]), float(margin[part, k]), part == 0, agreeing
-            best, most = Dependence(quantity, k + 1, *figures), merit[part, k]
-    return best
+    cycle_count = len(cycles) if points.has_times else int(np.sum(np.diff(points.phase_deg) < 0))
+    parts, needed, simplicity = _tests(
+        len(trials), sum(cycle_count >= n * _FEWEST_CYCLES for n in _PARTS)
+    )
+    weights, phases, expected = _weights(points), points.phase_deg, points.harmonics
+    tests = [
+        _core.phase_tests(phases, weight, expected, events, trials, trials is cycles, parts, needed)
+        for weight in weights.values()
+    ]
+    margin, strength = np.array(tests).swapaxes(0, 1)
+    merit = (strength + simplicity) * ((margin > 0) & (strength >= LEAST_STRENGTH))
+    index, part, k = best = np.unravel_index(merit.argmax(), merit.shape)
+    if not merit[best] > 0:
+        return None
+    quantity, harmonic = list(weights)[index], int(k) + 1
+    within = slice(*np.append(trials, len(points))[parts[part]])
+    agreeing = _agreeing_cycles(points[within], weights[quantity][within], harmonic)
+    figures = float(strength[best]), float(margin[best]), bool(part == 0), agreeing
+    return Dependence(quantity, harmonic, *figures)
 
 
 @once
 def _weights(points: Points) -> dict[Quantity, Floats]:
     """Each has a mean square of 1. Those of size and polarity have a mean of 0."""
-    sizes = abs(points.height)
-    order, ranks = np.argsort(sizes), np.empty(len(sizes))
-    ends = np.flatnonzero(np.diff(sizes[order], prepend=-1, append=np.inf))
-    ranks[order] = np.repeat(ends[:-1] + ends[1:], np.diff(ends))  # Equal sizes share a rank.
     weights: dict[Quantity, Floats] = {"count": np.ones(len(points))}
-    varying: dict[Quantity, Floats] = {"polarity": np.sign(points.height), "size": ranks}
-    return weights | {name: (v - v.mean()) / v.std() for name, v in varying.items() if np.ptp(v)}
+    varying: dict[Quantity, Floats] = {
+        "polarity": np.sign(points.height),
+        "size": ranks_of(abs(points.height)),
+    }
+    for name, values in varying.items():
+        values -= values.sum() / len(values)
+        if squares := values @ values:
+            weights[name] = values / math.sqrt(squares / len(values))
+    return weights
 
 
-def _parts(trials: int, counts: list[int]) -> NDArray[np.intp]:
-    """The first and last trials of the whole, and of so many parts that overlap by half."""
-    lengths = [trials, *(trials // n for n in counts)]
-    firsts = [np.linspace(0, trials - n, 2 * (trials // n) - 1).astype(np.intp) for n in lengths]
-    return np.concatenate(
-        [first[:, None] + (0, n) for first, n in zip(firsts, lengths, strict=True)]
-    )
+def _tests(trials: int, levels: int) -> tuple[NDArray[np.intp], Floats, Floats]:
+    """The first and last trials of the whole, and of parts of so many lengths that overlap by half.
+
+    With them come, for each part and harmonic, the margin that it needs and how simple it is.
+    """
+    parts = []
+    for length in (trials // count for count in (1, *_PARTS[:levels])):
+        steps = 2 * (trials // length) - 2
+        firsts = (step * (trials - length) // max(steps, 1) for step in range(steps + 1))
+        parts += [(first, first + length) for first in firsts]
+    is_main = np.zeros((len(parts), len(HARMONICS)), bool)
+    is_main[0] = _IS_LOBE
+    shares = np.where(is_main, len(LOBE_HARMONICS), is_main.size - len(LOBE_HARMONICS))
+    return np.array(parts), np.log(2 * 3 / FALSE_ALARM * shares), is_main * _SIMPLICITY
 
 
 def _agreeing_cycles(points: Points, weight: Floats, harmonic: int) -> float:
@@ -154,11 +160,11 @@ def other_period_of(points: Points) -> float | None:
         binned = np.bincount(place, weight, bins // 2)
         power = abs(np.fft.rfft(binned - binned.mean(), bins)[: bins // 4]) ** 2 / len(points)
         # Bursts raise all the lower frequencies, so a line is held against its own octave.
-        for low in 2 * _FEWEST_PERIODS * 2 ** np.arange(int(math.log2(bins)) - 5):
-            around = max(np.median(power[low // 2 : 4 * low]) / math.log(2), 1)
-            line = low + int(np.argmax(power[low : 2 * low]))
-            is_strong = power[line] >= _LEAST_STRENGTH_ELSEWHERE**2 * len(points)
-            if is_strong and power[line] / around > needed + math.log(bins / 4):
+        for low in (2 * _FEWEST_PERIODS << octave for octave in range(int(math.log2(bins)) - 5)):
+            line, least = low + int(power[low : 2 * low].argmax()), needed + math.log(bins / 4)
+            if power[line] < max(_LEAST_STRENGTH_ELSEWHERE**2 * len(points), least):
+                continue
+            if power[line] * math.log(2) > least * median(power[low // 2 : 4 * low]):
                 return float(line / 2 / span) if line / 2 / span <= _HIGHEST_HZ else None
     return None
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arrays import Floats, Indices
+from pdfast._quantiles import median, quantile
 from pdfast.acquire.cable import Cable, Line, without_smooth
 from pdfast.acquire.calibration import band_of
 from pdfast.acquire.charges import Charges
@@ -50,7 +51,7 @@ def mean_traces(measurement: Measurement, places: Indices) -> Floats:
     assert measurement.traces
     places = places[:: len(places) // _MOST + 1]
     heights = abs(measurement.pulses.height[measurement.traces.rows[places]])
-    weights = np.minimum(heights / np.quantile(heights, 0.75), 1).astype(np.float32) ** 2
+    weights = np.minimum(heights / quantile(heights, 0.75), 1).astype(np.float32) ** 2
     count = min(_PARTS, len(places))
     weights = weights * (np.arange(len(places)) % count == np.c_[:count])
     values, before = (
@@ -84,7 +85,7 @@ def _place(measurement: Measurement, rows: Indices) -> Place:
         share, error, fitted = _Fit(cable, cable.line, parts).best()
     else:
         # A median passes over a neighbour that only one pulse has.
-        noise = 1.25 * float(np.median(parts.std(axis=0))) / len(parts) ** 0.5 + 1e-6
+        noise = 1.25 * median(parts.std(axis=0)) / len(parts) ** 0.5 + 1e-6
         share, error = _by_speed(cable, np.median(parts, axis=0), noise)
     time_s = (np.arange(len(mean)) - cable.before) / cable.fs
     if not error < _WIDEST:
@@ -247,7 +248,7 @@ def _by_speed(cable: Cable, mean: Floats, noise: float) -> tuple[float, float]:
     tops, heights = find_peaks(smooth, prominence=max(highest / 4, 6 * noise / span**0.5))
     for crest, height in zip(tops, heights["prominences"], strict=True):
         before = smooth[lobe.crest : crest]
-        level = float(np.median(before[len(before) // 3 :])) if len(before) else math.inf
+        level = median(before[len(before) // 3 :]) if len(before) else math.inf
         level = min(level, smooth[crest] - height / 2)
         # A ringing pulse swings as far down between its lobes as it does up.
         is_lobe = len(before) and before[-4 * lobe.width :].min() < -smooth[crest] / 2

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median, quantiles
 from pdfast.acquire.coverage import PHASE_BINS, Coverage, blinded_by_phase, harmonic_sums
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.acquire.health import health_of_pulses
@@ -106,7 +107,7 @@ def evidence_of(
     found, harmonics = [], harmonic_sums(pulses.phase_deg)
     for points, scatter in zip(sources, scatters, strict=True):
         phased = points[np.isfinite(points.phase_deg)]
-        sizes = np.quantile(np.sort(abs(points.height)), [0.1, 0.25, 0.75, 0.9, 1]).tolist()
+        sizes = quantiles(abs(points.height), 0.1, 0.25, 0.75, 0.9, 1)
         larger = phased[abs(phased.height) >= sizes[2]]
         larger = larger if len(larger) >= _FEWEST_LARGER else phased
         exposed = _in_open_time(points, pulses, coverage, busy_s)
@@ -165,7 +166,7 @@ def _width(points: Points, figures: Columns) -> float:
     """In samples."""
     if "crest" not in figures:
         return math.nan
-    return float(np.median(figures["crest"][points.rows] + figures["flank"][points.rows]))
+    return median(figures["crest"][points.rows] + figures["flank"][points.rows])
 
 
 def _beside_others(points: Points, pulses: Pulses, harmonics: Turns) -> Points:
@@ -216,5 +217,5 @@ def _has_polarity(pulses: Pulses, figures: Columns) -> bool:
     given_unsigned = positive > 0.5 and np.array_equal(pulses.height, pulses.amplitude)
     if not figures or given_unsigned:
         return False
-    swings = np.median([figures["rise"], figures["fall"]], axis=1)
-    return bool(swings.min() > _RINGING * swings.max())
+    swings = median(figures["rise"]), median(figures["fall"])
+    return min(swings) > _RINGING * max(swings)

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median, quantiles
 from pdfast.acquire.coverage import Observation
 from pdfast.acquire.timeline import Timeline
 
@@ -80,7 +81,7 @@ def hold_of(observed: Observation, hertz: float, wanted: float | None, needed_s:
     dead = (recorded - (time_of(is_on | is_above) & known)).moved(-2 * cycle, 2 * cycle)
     near = dead.only((spans | levels).touches(dead.starts, dead.ends))
     others = ((time_of(is_on & (times > since)) | levels | near) & recorded) - above
-    voltage = float(np.median(volts[is_held])) if seconds else highest
+    voltage = median(volts[is_held]) if seconds else highest
     is_step = seconds >= SUSTAINED_S or not has_prestress
     stage: Stage = ("held" if seconds else "below") if is_step else "above"
     return Hold(stage, voltage, seconds, spans, spans | others, has_prestress)
@@ -89,7 +90,7 @@ def hold_of(observed: Observation, hertz: float, wanted: float | None, needed_s:
 def _are_level(runs: Timeline, times: Floats, errors: Floats) -> NDArray[np.bool_]:
     """A ramp that passes through has its middle half spread over half of the band."""
     ends = np.searchsorted(times, [runs.starts, runs.ends]).T
-    spreads = [np.ptp(np.quantile(errors[first:last], [0.25, 0.75])) for first, last in ends]
+    spreads = [np.ptp(quantiles(errors[first:last], 0.25, 0.75)) for first, last in ends]
     return np.array(spreads) < _LEVEL * HELD_WITHIN
 
 

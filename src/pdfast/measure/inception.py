@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median
 from pdfast.acquire.coverage import Observation, Trace
 from pdfast.acquire.timeline import Timeline
 from pdfast.data.pulses import Pulses
@@ -118,7 +119,7 @@ def _at_most(count: float) -> float:
 
 def _rate(clock: Floats, hertz: float) -> float:
     """The usual one, which pauses do not lower."""
-    return _SURPLUS / max(float(np.median(clock[_SURPLUS:] - clock[:-_SURPLUS])), 1e-3 / hertz)
+    return _SURPLUS / max(median(clock[_SURPLUS:] - clock[:-_SURPLUS]), 1e-3 / hertz)
 
 
 def _onset(clock: Floats, floor: float, surplus: float) -> int | None:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.cause import Cause
 from pdfast.data.measures import Columns
@@ -61,8 +62,8 @@ def mirroring_of(measurement: Measurement, rows: NDArray[np.intp]) -> Mirroring 
     is_mirrored = mirrored(measurement)
     return Mirroring(
         bool(is_mirrored[rows].mean() > 0.5),
-        float(np.median(figures["mirror"][rows])),
-        float(np.median(figures["likeness"][rows])),
+        median(figures["mirror"][rows]),
+        median(figures["likeness"][rows]),
         wiring_fault(measurement) is None,
         bool(is_mirrored.sum() >= FEWEST_ALIKE),
     )
@@ -77,7 +78,7 @@ def wiring_fault(measurement: Measurement) -> Cause | None:
     alike = (figures["likeness"] > ALIKE) & (figures["mirror"] < _MASKED)
     if alike.sum() < max(FEWEST_ALIKE, _ALIKE_SHARE * len(alike)):
         return Cause("no pulses are alike in both loops, to prove their wiring", CHECK_WIRING)
-    if np.median(figures["apart"] - _SAME_SIGNAL * figures["together"]) <= 0:
+    if median(figures["apart"] - _SAME_SIGNAL * figures["together"]) <= 0:
         return Cause("the two loops hold one and the same signal", "Check the two channels.")
     return None
 
@@ -117,7 +118,7 @@ def wiring_is_proven(measurement: Measurement, scores: Floats) -> bool:
         _correlations(_waveforms(measurement, rows)) for rows in (scores <= 0, scores > 0)
     )
     alike = np.count_nonzero(passing > ALIKE) >= FEWEST_ALIKE
-    return bool(alike and len(flagged) and np.median(flagged) < MIRRORED)
+    return bool(alike and len(flagged) and median(flagged) < MIRRORED)
 
 
 def _waveforms(measurement: Measurement, chosen: NDArray[np.bool_]) -> Floats:

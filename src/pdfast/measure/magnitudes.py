@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import quantile
 
 QM_RATE_HZ = 10
 _FEW_OVERLAPPED = 0.05
@@ -78,7 +79,7 @@ def _of_sizes(
     if count:
         figures |= {
             "largest": float(sizes.max()),
-            "q95": float(np.quantile(sizes, 0.95)),
+            "q95": quantile(sizes, 0.95),
         }
     recurring = round(QM_RATE_HZ * seconds, 6)  # Rounding keeps 10 x 0.3 at 3.
     if 1 <= recurring <= count:

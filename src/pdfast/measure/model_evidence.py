@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pdfast._arrays import Indices
+from pdfast._quantiles import median
 from pdfast.acquire.health import MOST_FLAT
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.cause import RECORD_PHASE, Cause
@@ -118,7 +119,7 @@ def model_evidence(
 def _copied(scored: Scored, originals: Indices) -> Cause | None:
     """Copies prove nothing. But if they are what the model flags, they cannot be passed over."""
     times = np.bincount(originals)[originals]
-    is_oddly_common = times > 2 * np.median(times) if len(times) else times > 0
+    is_oddly_common = times > 2 * median(times) if len(times) else times > 0
     if np.count_nonzero(is_oddly_common & (scored.scores <= 0)) < _FEWEST_LIKE_STRAYS:
         return None
     return Cause("some pulses that the model flags are exact copies of each other", "Record more.")

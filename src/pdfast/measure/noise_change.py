@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from pdfast._quantiles import median, quantile
 from pdfast.data.cause import Cause
 from pdfast.data.cutting import common_peak_place
 from pdfast.data.pulses import Pulses
@@ -112,7 +113,7 @@ def _score_shift(scored: Scored) -> float:
     """How far the passing scores have fallen, beyond what chance gives so few."""
     assert scored.model.noise_
     noise, passing = scored.model.noise_.scores, scored.sample_scores[scored.sample_scores > 0]
-    shift = noise.landmark - np.quantile(passing, noise.landmark_share)
+    shift = noise.landmark - quantile(passing, noise.landmark_share)
     return float(shift - 1 / math.sqrt(len(passing)))
 
 
@@ -131,7 +132,7 @@ def _background_ratios(scored: Scored, rows: np.ndarray) -> np.ndarray | None:
     if not samples or not samples.background.all() or not rows.any():
         return None
     ratios = np.maximum(background(np.asarray(scored.sample)[rows]) / samples.background, 1e-30)
-    return ratios if _same_unit(scored) else ratios / np.median(ratios)
+    return ratios if _same_unit(scored) else ratios / median(ratios)
 
 
 def _has_no_noise_left(scored: Scored) -> bool:

@@ -1,6 +1,7 @@
 """Pulses as the points of a pattern: a time, a phase and a height for each, in order of time."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
@@ -8,6 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast import _core
 from pdfast._arrays import Floats
 from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.folding import USUAL_MAINS_HZ
@@ -64,9 +66,8 @@ class Points:
 
     def __getitem__(self, index: Any) -> Self:
         if isinstance(index, np.ndarray) and index.dtype == bool:
-            if index.all():
+            if len(index := index.nonzero()[0]) == len(self):  # Rows are faster than a mask.
                 return self
-            index = np.flatnonzero(index)  # That is faster.
         columns = self.rows[index], self.time_s[index], self.phase_deg[index], self.height[index]
         return type(self)(*columns, self.hertz, self.harmonics, self.noise, self.known)
 
@@ -82,20 +83,15 @@ class Points:
 
     @property
     def has_times(self) -> bool:
-        return len(self) > 0 and bool(np.isfinite(self.time_s[0]))
+        return len(self) > 0 and math.isfinite(self.time_s[0])
 
     def event_starts(self) -> NDArray[np.intp]:
         """The first pulse of each event. With no times, each pulse is one."""
-        return self._starts(360 / _EVENT_DEGREES * self.hertz * self.time_s)
+        return _core.period_starts(self.time_s, 360 / _EVENT_DEGREES * self.hertz, 0)
 
     def cycle_starts(self, shift: float = 0) -> NDArray[np.intp]:
         """The first pulse of each cycle that has any."""
-        return self._starts(self.hertz * self.time_s + shift)
-
-    def _starts(self, units: Floats) -> NDArray[np.intp]:
-        whole, is_first = np.floor(units), np.ones(len(units), bool)
-        np.not_equal(whole[1:], whole[:-1], out=is_first[1:])
-        return np.flatnonzero(is_first)
+        return _core.period_starts(self.time_s, self.hertz, shift)
 
 
 def once(figure: Callable[[Points], Figure]) -> Callable[[Points], Figure]:

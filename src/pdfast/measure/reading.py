@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from pdfast._arrays import Floats, Indices, Mask
+from pdfast._quantiles import median
 from pdfast.acquire.charges import Charges
 from pdfast.acquire.coverage import Trace
 from pdfast.acquire.meter import Peaks, Readings
@@ -67,7 +68,7 @@ class Metered:
         """The background's level in the quietest part of this time; infinite if it is unknown."""
         levels = self.levels[span.touches(*self.between[:2]) & np.isfinite(self.levels)]
         if len(levels) < _STEPS_TOGETHER:
-            return float(np.median(levels)) if len(levels) else np.inf
+            return median(levels) if len(levels) else np.inf
         groups = levels[: len(levels) // _STEPS_TOGETHER * _STEPS_TOGETHER]
         return float(np.median(groups.reshape(-1, _STEPS_TOGETHER), axis=1).min())
 

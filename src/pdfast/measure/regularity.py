@@ -1,11 +1,14 @@
 """Do these pulses repeat as a machine's do: evenly spaced, or at a few fixed phases?"""
 
+import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats, Mask
+from pdfast._quantiles import median
 from pdfast.measure.points import Points, once
 
 # Pulses repeat as a machine's do if this share of them is regular. Chance gives up to a tenth.
@@ -64,16 +67,15 @@ class Regularity:
 
 
 def regularity_of(points: Points) -> Regularity:
-    phases = points.phase_deg[points.event_starts()]
     lines = _lines(points)
     return Regularity(
         float(evenly_spaced(points).mean()),
         len(np.unique(lines[lines > 0])),
         float(_on_lines(points, lines).mean()),
-        _smoothed(phases[np.isfinite(phases)], _NARROW_DEGREES)[0] >= _SHARP,
+        _is_sharp(points, _NARROW_DEGREES),
         _repeats_its_phases(points),
-        _teeth(phases[np.isfinite(phases)]),
-        float(np.median(np.diff(points.cycle_starts(), append=len(points)))) * points.has_times,
+        _teeth(points),
+        median(np.diff(points.cycle_starts(), append=len(points))) * points.has_times,
         _each_cycle(points) or _firings(points),
     )
 
@@ -122,7 +124,7 @@ def _commonest_spacing(points: Points) -> Floats:
     # A period's multiples are as common as it is, so take the shortest of the commonest.
     counts = ends - np.arange(len(gaps))
     first = int(np.argmax(counts >= 0.9 * counts.max()))
-    return np.asarray(np.median(gaps[first : ends[first]]))
+    return np.asarray(median(gaps[first : ends[first]]))
 
 
 def on_beat(points: Points, machine: Points) -> Mask:
@@ -154,20 +156,19 @@ def is_regular(points: Points) -> Mask:
 
 def nearest(rising: NDArray[np.number], values: NDArray[np.number]) -> NDArray[np.intp]:
     """For each value, the index of the nearest among these, of which there is at least one."""
-    after = np.searchsorted(rising, values).clip(max=len(rising) - 1)
-    before = (after - 1).clip(min=0)
+    after = rising[:-1].searchsorted(values)
+    before = np.maximum(after - 1, 0)
     return np.where(abs(rising[before] - values) < abs(rising[after] - values), before, after)
 
 
 @once
 def _lines(points: Points) -> NDArray[np.intp]:
     """For each half degree, the number of the narrow line that the phases make there, or 0."""
-    phases = points.phase_deg[points.event_starts()]
-    phases = phases[np.isfinite(phases)]
-    sharpness, fine, coarse = _smoothed(phases, _LINE_DEGREES)
-    is_raised = (fine > 1.2 * coarse) & (sharpness >= _SHARP)
-    if not is_raised.any():
+    if not _is_sharp(points, _LINE_DEGREES):
         return np.zeros(720, np.intp)
+    phases, spectrum = _of_events(points)
+    fine, coarse = np.fft.irfft(spectrum * _gains(_LINE_DEGREES))
+    is_raised = fine > 1.2 * coarse
     is_after = np.any([np.roll(is_raised, n) for n in range(1, 2 * _NARROW_DEGREES + 1)], axis=0)
     line = np.cumsum(is_raised & ~is_after)  # A narrow gap does not part a line in two.
     line = np.where(line, line, line[-1]) * is_raised  # A line may lie across phase 0.
@@ -184,9 +185,10 @@ def _on_lines(points: Points, lines: NDArray[np.intp]) -> Mask:
     return (lines[_bins(np.nan_to_num(points.phase_deg))] > 0) & np.isfinite(points.phase_deg)
 
 
-def _teeth(phase_deg: Floats) -> int:
+def _teeth(points: Points) -> int:
     """The first harmonic that is strong, if no lower one is."""
-    strengths = abs(np.fft.rfft(np.bincount(_bins(phase_deg), minlength=720)))[1:13]
+    phase_deg, spectrum = _of_events(points)
+    strengths = abs(spectrum[1:13])
     first = 1 + int(np.argmax(strengths > _TOOTHED / 2 * len(phase_deg)))
     return first if first > 3 and strengths[first - 1] > _TOOTHED * len(phase_deg) else 0
 
@@ -195,16 +197,29 @@ def _bins(phase_deg: Floats) -> NDArray[np.intp]:
     return (2 * phase_deg).astype(np.intp) % 720
 
 
-def _smoothed(phase_deg: Floats, degrees: float) -> tuple[float, Floats, Floats]:
-    """The sharpness at this width, and the counts smoothed by it and by six times as much."""
-    counts = np.bincount(_bins(phase_deg), minlength=720)
-    widths = 2 * degrees * np.array([[1], [6]])  # standard deviations, in bins
-    gains = np.exp(-2 * (np.pi * widths * np.fft.rfftfreq(720)) ** 2)
-    smooth = np.fft.irfft(np.fft.rfft(counts) * gains)
-    # The pairs of different pulses that lie within each width, in equal measure.
-    close, near = smooth @ counts - len(phase_deg) / (widths[:, 0] * np.sqrt(2 * np.pi))
-    doubt = 1.5 * np.sqrt(max(near, 0) / 2) + 0.5  # what chance adds to few pairs
-    return float(close / (max(near, 0) + doubt)), smooth[0], smooth[1]
+@cache
+def _gains(degrees: float) -> Floats:
+    """Of Gaussians of this width and of six times as much, for counts by half degrees."""
+    return np.exp(-2 * (np.pi * 2 * degrees * np.c_[[1, 6]] * np.fft.rfftfreq(720)) ** 2)
+
+
+@once
+def _of_events(points: Points) -> tuple[Floats, NDArray[np.complex128]]:
+    """The phases of the events that have one, and the spectrum of their counts."""
+    phases = points.phase_deg[points.event_starts()]
+    phases = phases[np.isfinite(phases)]
+    return phases, np.fft.rfft(np.bincount(_bins(phases), minlength=720))
+
+
+def _is_sharp(points: Points, degrees: float) -> bool:
+    phases, spectrum = _of_events(points)
+    power = abs(spectrum) ** 2
+    power[1:-1] *= 2
+    # The pairs of different pulses that lie within each width, in equal measure, by Parseval.
+    own = len(phases) / (2 * degrees * math.sqrt(2 * math.pi))
+    close, near = _gains(degrees) @ power / 720 - (own, own / 6)
+    doubt = 1.5 * math.sqrt(max(near, 0) / 2) + 0.5  # what chance adds to few pairs
+    return bool(close >= _SHARP * (max(near, 0) + doubt))
 
 
 def _repeats_its_phases(points: Points) -> bool:
@@ -248,7 +263,7 @@ def _firings(points: Points) -> int:
         return 0
     known = np.isfinite(points.phase_deg)
     phases, cycles = points.phase_deg[known], points.hertz * points.time_s[known]
-    for count in (1, 2, 3, 6):
+    for count in (1, 2, 3, 6) if len(phases) >= _FEWEST_TURNS else ():
         middle = np.angle(np.exp(1j * count * np.radians(phases)).sum(), deg=True)
         is_near = abs((count * phases - middle + 180) % 360 - 180) < count * _FIRING_DEGREES
         if is_near.sum() < max(REGULAR_SHARE * len(points), _FEWEST_TURNS):

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median, quantile
 
 Windows = NDArray[np.float32]
 
@@ -24,12 +25,12 @@ def fair_sample(rows: NDArray[np.intp]) -> NDArray[np.intp]:
 
 
 def floor_of(noise_rms: float, heights: Floats) -> float:
-    return float(max(_DEVIATIONS * noise_rms, _FINEST_SHARE * np.median(heights)))
+    return float(max(_DEVIATIONS * noise_rms, _FINEST_SHARE * median(heights)))
 
 
 def thresholds_of(floor: float, heights: Floats, left: Floats) -> Floats:
     """For pulses of these heights. `left` are the peaks that the fit leaves of clean ones."""
-    return np.maximum(floor, np.minimum(_SMALL_SHARE * heights, _TYPICAL_PEAKS * np.median(left)))
+    return np.maximum(floor, np.minimum(_SMALL_SHARE * heights, _TYPICAL_PEAKS * median(left)))
 
 
 def components_of(windows: Windows, most: int) -> Windows:
@@ -43,7 +44,7 @@ def components_of(windows: Windows, most: int) -> Windows:
     for components in sorted({1, count}) + [count] * (count > 1):
         aligned = aligned_to(windows, basis)
         left = abs(aligned - aligned @ basis.T @ basis).max(axis=1)
-        best = aligned[left <= np.quantile(left, _FITTED_SHARE)]
+        best = aligned[left <= quantile(left, _FITTED_SHARE)]
         best = best - best @ line.T @ line
         weights = np.linalg.eigh((best @ best.T).astype(float))[1][:, : -components - 1 : -1]
         basis = np.linalg.qr(np.vstack([line, weights.T @ best]).T)[0].T.astype(np.float32)

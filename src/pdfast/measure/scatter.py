@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median, quantile
 from pdfast.data.measures import rank_correlation
 from pdfast.measure.points import Points, once
 
@@ -35,20 +36,20 @@ def scatter_of(points: Points, noise_rms: float) -> float:
         return math.nan
     pairs = np.concatenate([abs(np.diff(run)) for run, _ in runs])
     nearest = np.concatenate([_least_differences(run)[1:] for run, _ in runs])
-    noise = _PAIR_DEVIATIONS * noise_rms / np.median(abs(points.height))
+    noise = _PAIR_DEVIATIONS * noise_rms / median(abs(points.height))
 
     def among(some: NDArray[np.bool_]) -> float:
-        spreads = np.quantile([pairs[some], _NEAREST_OF_FOUR * nearest[some]], 0.75, axis=1)
-        return math.exp(math.sqrt(max(spreads.min() ** 2 - noise**2, 0)))
+        spread = min(quantile(pairs[some], 0.75), _NEAREST_OF_FOUR * quantile(nearest[some], 0.75))
+        return math.exp(math.sqrt(max(spread**2 - noise**2, 0)))
 
     # The closer pairs lie in the lobes. If those are steady, any scatter is another source's.
     gaps = np.concatenate([np.diff(phases) for _, phases in runs])
-    in_lobes = among(~(gaps > np.median(gaps)) | (len(pairs) < _MANY_PAIRS))
+    in_lobes = among(~(gaps > median(gaps)) | (len(pairs) < _MANY_PAIRS))
     scatter = in_lobes if in_lobes < STEADY_SCATTER else among(np.ones(len(pairs), bool))
 
     # A size that wanders slowly is no scatter: each pulse is then far more like the one before.
     steps = [np.diff(np.log(abs(points.height[s * points.height > 0]))) for s in (1, -1)]
-    in_turn = np.quantile(abs(np.concatenate(steps)), 0.75) if points.has_times else math.inf
+    in_turn = quantile(abs(np.concatenate(steps)), 0.75) if points.has_times else math.inf
     in_turn = math.sqrt(max(in_turn**2 - noise**2, 0))
     is_wandering = len(pairs) >= _MANY_PAIRS and in_turn < _WANDERING * math.log(scatter)
     return math.exp(in_turn) if is_wandering else scatter
@@ -85,5 +86,10 @@ def _by_polarity(points: Points) -> list[tuple[Floats, Floats]]:
 
 
 def _least_differences(values: Floats) -> Floats:
-    padded = np.pad(values, 2, constant_values=np.inf)
-    return np.min([abs(padded[n : n + len(values)] - values) for n in (0, 1, 3, 4)], axis=0)
+    """Each value's from the two on either side."""
+    least = np.full(len(values), np.inf)
+    for lag in (1, 2):
+        differences = abs(values[lag:] - values[:-lag])
+        for side in (least[lag:], least[:-lag]):
+            np.minimum(side, differences, out=side)
+    return least

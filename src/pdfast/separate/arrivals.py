@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast._arguments import thread_count
 from pdfast._arrays import Floats, Indices, Mask
+from pdfast._quantiles import quantile
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.measures import fast_size
 from pdfast.measure.regularity import nearest
@@ -189,7 +190,7 @@ def _vertex(values: Floats, reach: int) -> float:
 
 def _rise(power: Floats, share: float) -> float:
     """Where it first reaches this share of its peak over its floor."""
-    floor = np.quantile(power[: len(power) // 2], 0.25)
+    floor = quantile(power[: len(power) // 2], 0.25)
     level = floor + share * (power.max() - floor)
     after = max(int(np.argmax(power >= level)), 1)
     return float(np.interp(level, power[after - 1 : after + 1], [after - 1, after]))

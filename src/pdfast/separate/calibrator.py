@@ -3,6 +3,7 @@
 import numpy as np
 
 from pdfast._arrays import Floats, Indices
+from pdfast._quantiles import quantile
 from pdfast._units import quantity
 from pdfast.data.pulses import Pulses
 from pdfast.separate.echoes import LONGEST_DELAY_S
@@ -65,7 +66,7 @@ def _steady_train(places: Floats, sizes: Floats, size: float, longest: float) ->
     if len(near) < _FEWEST:
         return near[:0]
     gaps = np.diff(places[near])
-    is_first = np.append(True, gaps >= min(np.quantile(gaps, 0.9) / 2, longest))
+    is_first = np.append(True, gaps >= min(quantile(gaps, 0.9) / 2, longest))
     rows = _equal(near[is_first], sizes)
     gaps = np.diff(places[rows])
     if len(rows) == 0 or np.median(gaps) <= 0:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast._arguments import thread_count
 from pdfast._arrays import Floats, Indices
+from pdfast._quantiles import median
 from pdfast.acquire.shapes import Shapes
 from pdfast.data.pulses import Pulses
 from pdfast.measure.points import turns_of
@@ -124,7 +125,7 @@ def _densest(points: Shapes, group: _Group) -> _Group:
     squares = np.sum(own**2, axis=1)
     distances = squares[:, None] + squares - 2 * own @ own.T  # squared
     reach = np.partition(distances, FEWEST_PULSES)[:, FEWEST_PULSES]
-    return _Group(group.rows[reach <= np.median(reach)], 2 * group.weight)
+    return _Group(group.rows[reach <= median(reach)], 2 * group.weight)
 
 
 def _principal(points: Shapes, count: int) -> NDArray[np.float64]:
@@ -180,6 +181,21 @@ def _remoteness(labels: Indices, distances: NDArray[np.float32]) -> Floats:
     return distances / usual[labels]
 
 
+class _Cloud(NamedTuple):
+    mean: Shapes
+    covariance: Shapes
+
+    @classmethod
+    def of(cls, points: Shapes, rows: Indices) -> "_Cloud":
+        some = points[rows[:: len(rows) // _COMPARED + 1]]
+        centred = some - (mean := some.mean(axis=0))
+        return cls(mean, centred.T @ centred / len(some))
+
+    def deviation(self, line: Shapes) -> float:
+        """Along a line, and times its length."""
+        return math.sqrt(max(line @ self.covariance @ line, 0))
+
+
 def _merged(
     points: Shapes, groups: list[Indices], turns: NDArray[Any], signs: Floats
 ) -> list[Indices]:
@@ -187,18 +203,17 @@ def _merged(
     members = dict(enumerate(groups))
     sums = {i: _sums_of(turns[rows], signs[rows]) for i, rows in members.items()}
     phases = {i: _phases_of(own) for i, own in sums.items()}
-    examples = {i: points[rows[:: len(rows) // _COMPARED + 1]] for i, rows in members.items()}
-    means = {i: some.mean(axis=0) for i, some in examples.items()}
+    clouds = {i: _Cloud.of(points, rows) for i, rows in members.items()}
 
     def gap(i: int, j: int) -> float:
         """Under 1 for groups that are to be joined."""
-        line = means[i] - means[j]
+        line = clouds[i].mean - clouds[j].mean
         distance = math.sqrt(line @ line)
         if min(len(members[i]), len(members[j])) < FEWEST_PULSES:
             return distance - 2
         if {phases[i].locked, phases[j].locked} == {True, False}:
             return np.inf
-        deviation = float(np.std(examples[i] @ line) + np.std(examples[j] @ line)) / 2
+        deviation = (clouds[i].deviation(line) + clouds[j].deviation(line)) / 2
         near = 2 * _NEAR if phases[i].mirrors(phases[j]) else _NEAR
         # A few strays can widen a group so much that it seems to reach a distant one.
         by_spread = max(distance**2 / max(_APART * deviation, 1e-12), distance / (2 * _NEAR))
@@ -207,15 +222,15 @@ def _merged(
         smaller, larger = sorted((i, j), key=lambda k: len(members[k]))
         count = len(members[smaller])
         is_few = count < max(_HANDFUL, _LEAST_SHARE * len(members[larger]))
-        is_rim = is_few and phases[smaller].lock < min(_HANDFUL_LOCK, 2.5 / np.sqrt(count))
+        is_rim = is_few and phases[smaller].lock < min(_HANDFUL_LOCK, 2.5 / math.sqrt(count))
         return apart / 2 if is_rim else apart
 
     gaps = {pair: gap(*pair) for pair in combinations(members, 2)}
     while gaps and min(gaps.values()) < 1:
         i, j = min(gaps, key=gaps.__getitem__)
         rows = members[i] = np.sort(np.concatenate([members[i], members.pop(j)]), kind="stable")
-        sums[i], examples[i] = sums[i] + sums[j], points[rows[:: len(rows) // _COMPARED + 1]]
-        phases[i], means[i] = _phases_of(sums[i]), examples[i].mean(axis=0)
+        sums[i] = sums[i] + sums[j]
+        phases[i], clouds[i] = _phases_of(sums[i]), _Cloud.of(points, rows)
         gaps = {pair: gap(*pair) if i in pair else gaps[pair] for pair in gaps if j not in pair}
     return list(members.values())
 

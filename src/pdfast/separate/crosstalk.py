@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Indices, Mask
+from pdfast._quantiles import median
 from pdfast.acquire.measurement import Measurement
 from pdfast.data.pulses import Pulses
 from pdfast.separate.arrivals import Link, links_between
@@ -111,4 +112,4 @@ def _owners(
 def _larger_there(rows: Indices, ratio: NDArray[np.float64]) -> Indices:
     close = rows[abs(np.log(np.maximum(ratio[rows], 1e-300))) < np.log(_NEARLY_EQUAL)]
     larger = rows[ratio[rows] >= _NEARLY_EQUAL]
-    return np.append(larger, close) if len(close) and np.median(ratio[close]) >= 1 else larger
+    return np.append(larger, close) if len(close) and median(ratio[close]) >= 1 else larger

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arrays import Floats, Indices
+from pdfast._quantiles import median
 from pdfast.acquire.measurement import Measurement
 from pdfast.acquire.reflections import Peak, contrast, first_lobe, peaks_in
 from pdfast.measure.distance import mean_traces, place_on_cable
@@ -88,8 +89,8 @@ def _mixture(
     levels = (
         np.array([contrast(traces[:64], place, peak.width) for place in others]) / _core.TRACE_CREST
     )
-    noise = 1.48 * float(np.median(abs(levels - np.median(levels, axis=1)[:, None]) * heights[:64]))
-    errors, usual = noise / heights, float(np.median(values))
+    noise = 1.48 * median(abs(levels - np.median(levels, axis=1)[:, None]) * heights[:64])
+    errors, usual = noise / heights, median(values)
     share, size = 0.5, float(np.sort(values)[-FEWEST_PULSES // 2])
     for _ in range(_ROUNDS):
         with_echo, without = _likelihoods(values, errors, size)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdfast._arrays import Floats, Indices, Mask
+from pdfast._quantiles import median, quantiles
 from pdfast.measure.points import Points
 
 LONGEST_DELAY_S = 1.25e-3  # there and back in 100 km of cable
@@ -65,7 +66,7 @@ def echoes_of(
         ]
         before = echoes.is_echo.copy()
         # The smaller ones go first. A larger one counts only after a pulse that is no echo itself.
-        for pairs in sorted(found, key=lambda pairs: float(np.median(pairs.ratio))):
+        for pairs in sorted(found, key=lambda pairs: median(pairs.ratio)):
             if _fades(pairs) or not (echoes.is_echo[pairs.first].mean() > 0.5 or _is_train(pairs)):
                 echoes.is_echo[pairs.second] = True
                 longest = max(longest, float(pairs.delay_s.max()))
@@ -96,6 +97,8 @@ def _echoing(group: Points, everything: Points, jitter_s: float, faint: float) -
     if not group.has_times or len(group) < _FEWEST:
         return
     some = _pairs(group[:: len(group) // _MOST_EXAMINED + 1], everything)
+    if len(some.delay_s) < _FEWEST:
+        return
     some, pairs = some.only(np.argsort(some.delay_s)), None
     # The crest of a strong echo keeps its place. That of a faint, broad one wanders.
     for jitter in dict.fromkeys(jitter_s * share for share in _JITTERS):
@@ -105,13 +108,13 @@ def _echoing(group: Points, everything: Points, jitter_s: float, faint: float) -
             is_at = (abs(pairs.delay_s - delay) <= width) & (pairs.size + pairs.ratio < most)
             own = pairs.only(is_at & (low < pairs.ratio) & (pairs.ratio < high))
             # A machine repeats some of its own pairs in each cycle, and only at one size.
-            as_large = np.log(abs(group.height)) >= np.median(own.size)
+            as_large = np.log(abs(group.height)) >= median(own.size)
             if _spans(own.size) or np.isin(group.rows[as_large], own.first).mean() >= _NEARLY_ALL:
                 yield own
 
 
 def _spans(sizes: Floats) -> bool:
-    return bool(np.ptp(np.quantile(sizes, [0.25, 0.75])) >= np.log(_SIZES_SPAN))
+    return bool(np.ptp(quantiles(sizes, 0.25, 0.75)) >= np.log(_SIZES_SPAN))
 
 
 def _delays(pairs: Pairs, jitter_s: float) -> Iterator[tuple[float, float, float, float]]:
@@ -128,7 +131,7 @@ def _delays(pairs: Pairs, jitter_s: float) -> Iterator[tuple[float, float, float
         delay, width = float(delays[first + counts[first] // 2]), float(widths[first])
         edges = np.searchsorted(delays, delay + width * _EDGES)
         # A median passes over other echoes that lie nearby.
-        nearby = float(np.median(np.delete(np.diff(edges), [3, 4, 5]))) / 2
+        nearby = median(np.delete(np.diff(edges), [3, 4, 5])) / 2
         least, here = _FEWEST + _OVER_CHANCE * nearby, pairs.only(np.arange(edges[4], edges[5]))
         ranges = list(_ratios(here, least)) if counts[first] >= least else []
         yield from ((delay, width, low, high) for low, high in ranges)
@@ -142,7 +145,7 @@ def _ratios(pairs: Pairs, least: float) -> Iterator[tuple[float, float]]:
     if (
         np.count_nonzero(pairs.ratio < -within) >= least
         and np.mean(pairs.ratio < 0) >= _SMALLER_SHARE
-        and np.median(abs(pairs.ratio - np.median(pairs.ratio))) <= within
+        and median(abs(pairs.ratio - median(pairs.ratio))) <= within
     ):
         yield -np.inf, 0
         pairs = pairs.only(pairs.ratio >= 0)
@@ -150,7 +153,7 @@ def _ratios(pairs: Pairs, least: float) -> Iterator[tuple[float, float]]:
         pairs = pairs.only(np.argsort(pairs.ratio))
         counts = np.searchsorted(pairs.ratio, pairs.ratio + 2 * tied) - np.arange(len(pairs.ratio))
         cell = slice(counts.argmax(), counts.argmax() + counts.max())
-        middle = np.median(pairs.ratio[cell])
+        middle = median(pairs.ratio[cell])
         is_tied = counts.max() >= max(2 * least, _TIED_SHARE * len(counts))
         if not (is_tied and _spans(pairs.size[cell]) and middle < np.log(_LARGEST)):
             return

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdfast._arrays import Floats, Indices, Mask
+from pdfast._quantiles import median, quantile
 from pdfast._units import quantity
 from pdfast.acquire.calibration import per_height
 from pdfast.acquire.charges import Charges
@@ -53,7 +54,7 @@ def without_ringing(measurement: Measurement) -> Measurement:
             continue
         fit = _fitted(levelled(waveforms[places]), abs(heights[some]))
         ratios = np.log(np.maximum(fit.sizes / abs(edges.step[edge[some]]), 1e-300))
-        scatter = math.exp(np.quantile(abs(np.diff(ratios)), 0.75))
+        scatter = math.exp(quantile(abs(np.diff(ratios)), 0.75))
         # An edge always rings, and by its size. Pulses that do neither are no ringing at all.
         is_always = _is_on_nearly_all(measurement, rows, edges, edge)
         if scatter >= WIDE_SCATTER and not is_always:
@@ -73,7 +74,7 @@ def without_ringing(measurement: Measurement) -> Measurement:
         examined += len(some)
         thresholds.append(fit.highest)
         reach = (pulses.cutting.window - (pulses.cutting.peak_place or 0)) / pulses.fs
-        until_s = reach if reach < np.median(measurement.busy_s[1, some]) else until_s
+        until_s = reach if reach < median(measurement.busy_s[1, some]) else until_s
 
     on = replace(on, examined=examined, threshold=max(thresholds), doubt=doubt, until_s=until_s)
     observed, charges = measurement.observation, measurement.charges
@@ -111,9 +112,9 @@ def _at_edges(measurement: Measurement, edges: Edges, on: OnEdges) -> list[Indic
 def _is_on_nearly_all(measurement: Measurement, rows: Indices, edges: Edges, edge: Indices) -> bool:
     """Of the larger edges, and of all whose ringing would be well over the sensitivity."""
     steps = edges.step * np.sign(edges.step[edge[rows[0]]])
-    gain = np.quantile(abs(measurement.pulses.height[rows]) / steps[edge[rows]], 0.25)
+    gain = quantile(abs(measurement.pulses.height[rows]) / steps[edge[rows]], 0.25)
     plain = _PLAIN * measurement.observation.sensitivity / gain
-    larger = np.flatnonzero(steps >= np.fmin(np.median(steps[steps > 0]), plain))
+    larger = np.flatnonzero(steps >= np.fmin(median(steps[steps > 0]), plain))
     return bool(np.isin(larger, edge[rows]).mean() >= _ON_NEARLY_ALL)
 
 
@@ -137,7 +138,7 @@ def _doubt(is_always: bool, scatter: float, wander_s: float, fs: float) -> str:
 def _fitted(windows: ringing.Windows, heights: Floats) -> _Fit:
     """Most edges may carry a discharge, so the fit starts from the cleanest and grows."""
     some = ringing.fair_sample(np.arange(len(windows)))
-    noise = float(np.median(windows[some, : max(windows.shape[1] // 8, 4)].std(axis=1)))
+    noise = median(windows[some, : max(windows.shape[1] // 8, 4)].std(axis=1))
     floor, basis = ringing.floor_of(noise, heights), ringing.components_of(windows[some], 1)
     left = ringing.peaks_left(windows[some], basis, 0)[0] / heights[some]
     count = max(round(_CLEANEST * len(some)), ringing.FEWEST_WINDOWS)

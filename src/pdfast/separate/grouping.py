@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Indices
+from pdfast._quantiles import median
 from pdfast.data.pulses import Pulses
 from pdfast.measure.dependence import FIRM_LOG_P_MARGIN, dependence_of
 from pdfast.measure.points import Points
@@ -34,7 +35,7 @@ def without_echoes(
     """The groups, the largest pulses first; and the echoes that have left them."""
     window = pulses.cutting.window if pulses.cutting and pulses.acquisition.searched else 0
     jitter = _CREST_JITTER * window / pulses.fs if pulses.fs else 0
-    groups = sorted(groups, key=lambda rows: -np.median(abs(pulses.height[rows])))
+    groups = sorted(groups, key=lambda rows: -median(abs(pulses.height[rows])))
     own, live = [everything.among(rows) for rows in groups], everything[everything.height != 0]
     echoes = echoes_of(own, live, len(pulses), jitter, sensitivity)
     left = [points[~echoes.is_echo[points.rows]] for points in own]

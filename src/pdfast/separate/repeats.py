@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdfast._quantiles import median
 from pdfast.data.measures import Columns
 from pdfast.data.pulses import Pulses
 
@@ -41,7 +42,7 @@ def originals_of(pulses: Pulses, figures: Columns) -> NDArray[np.intp]:
 
 def _fingerprints(pulses: Pulses, figures: Columns) -> NDArray[Any] | None:
     """Noise makes every waveform differ. None if there are none, or they have too little of it."""
-    if not figures or len(pulses) == 0 or np.median(figures["changes"]) < _FEWEST_CHANGES:
+    if not figures or len(pulses) == 0 or median(figures["changes"]) < _FEWEST_CHANGES:
         return None
     key = figures["fingerprint"]
     # A few waveforms that stand for many pulses each were made up, and are no copies of a record.

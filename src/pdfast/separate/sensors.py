@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from pdfast._arrays import Floats, Indices, Mask
+from pdfast._quantiles import median, quantiles
 from pdfast.acquire.measurement import Measurement
 from pdfast.measure.place import Place
 from pdfast.measure.points import turns_of
@@ -49,7 +50,7 @@ class Sensors:
                         _OF_SIZES * _spread(np.log(heights[own])), _STEADY
                     ):
                         continue
-                    usual = np.median(ratios[own])
+                    usual = median(ratios[own])
                     is_first[own[abs(ratios[own] - usual) < math.log(_RATIO_WITHIN)]] = True
                     would_show = heights[rows] * np.exp(usual) > gate.observation.sensitivity
                     shown = is_first[rows][would_show].sum()
@@ -124,4 +125,4 @@ class Sensors:
 
 
 def _spread(values: Floats) -> float:
-    return float(np.ptp(np.quantile(values, [0.25, 0.75])))
+    return float(np.ptp(quantiles(values, 0.25, 0.75)))

@@ -5,6 +5,7 @@ from itertools import accumulate
 import numpy as np
 
 from pdfast._arrays import Mask
+from pdfast._quantiles import quantile, quantiles
 from pdfast.acquire.coverage import LOBE_HARMONICS
 from pdfast.measure.dependence import dependence_of
 from pdfast.measure.lobes import lobes_of
@@ -105,9 +106,9 @@ def _standing_out(points: Points) -> Mask:
 def _outliers(points: Points, is_machine: bool) -> Mask:
     """The few that are far larger than the rest, unless the rest could be discharges."""
     sizes = np.log(abs(points.height))
-    low, high = np.quantile(sizes, [0.25, 0.75])
+    low, high = quantiles(sizes, 0.25, 0.75)
     fence = high + _FENCE * (high - low)
-    top = np.quantile(sizes[sizes <= fence], 0.95)
+    top = quantile(sizes[sizes <= fence], 0.95)
     is_outlier = sizes > max(fence, top + np.log(_OVER_Q95))
     if is_outlier.any() and not is_machine and dependence_of(rest := points[~is_outlier]):
         has_both = np.ptp(np.sign(points.height)) > 0 or points.height[0] < 0

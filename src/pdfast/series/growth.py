@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import quantile
 from pdfast.series.captures import Place
 from pdfast.series.sighting import Sighting
 
@@ -128,6 +129,6 @@ def _variance(before: Floats, now: Floats) -> tuple[float, float]:
             squares, freedom = squares + len(run) * run.var(), freedom + len(run) - 1
         else:  # One odd sighting does not count in full.
             halves, own = np.diff(run) ** 2 / 2, _FREEDOM * (len(run) - 1)
-            squares += own * np.minimum(halves, 20 * np.quantile(halves, 0.75)).mean()
+            squares += own * np.minimum(halves, 20 * quantile(halves, 0.75)).mean()
             freedom += own
     return float(squares / freedom), freedom

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import quantile
 from pdfast.decide.judgement import NATURES, Nature
 from pdfast.series.captures import Place
 from pdfast.series.sighting import LOOKALIKE, Sighting
@@ -170,7 +171,7 @@ def _with_new_lobes_apart(sighting: Sighting, known: Sequence[Track]) -> Iterato
 def _has_lobe(counts: Floats, within: NDArray[np.bool_], is_empty: NDArray[np.bool_]) -> bool:
     if not is_empty.any():
         return False
-    floor = _LOBE_BINS * float(np.quantile(counts[is_empty], 0.25))
+    floor = _LOBE_BINS * quantile(counts[is_empty], 0.25)
     fullest = _around(counts * within, range(_LOBE_BINS)).max()
     return bool(fullest >= _FEWEST_IN_LOBE + _LOBE_CONTRAST * floor)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from pdfast._quantiles import median, quantile
 from pdfast._units import quantity
 from pdfast.acquire.calibration import per_height
 from pdfast.data.pulses import TRUE_PHASES
@@ -85,7 +86,7 @@ def fault_of(channel: Diagnosis, sound: Sequence[Reading]) -> Fault | None:
     backgrounds, scales, syncs, counts = (column[np.isfinite(column)] for column in columns)
     if fault := _other_gain(now.noise_rms, backgrounds, channel.pulses.unit):
         return fault
-    ratio = now.scale / np.median(scales) if len(scales) else 1
+    ratio = now.scale / median(scales) if len(scales) else 1
     if abs(math.log(ratio)) > math.log(_OTHER_CALIBRATION):
         change = f"the calibration has changed by a factor of {quantity(ratio, '')}"
         return Fault("calibration", change, "Sizes may not compare with the earlier ones.")
@@ -93,7 +94,7 @@ def fault_of(channel: Diagnosis, sound: Sequence[Reading]) -> Fault | None:
         advice = "Check its lead, and that the equipment is live."
         return Fault("sync", f"the sync is lost ({why})", advice)
     was_busy = len(counts) >= _FEWEST_SOUND and (
-        max(np.quantile(counts, 0.1), counts[:_FEWEST_SOUND].min()) >= _MANY_PULSES
+        max(quantile(counts, 0.1), counts[:_FEWEST_SOUND].min()) >= _MANY_PULSES
     )
     if was_busy and now.pulses <= _NO_PULSES:
         advice = f"Unless the equipment is off or was repaired, its lead may be off. {_CALIBRATE}"
@@ -109,7 +110,7 @@ def unjudged(channel: Diagnosis) -> Fault:
 def _other_gain(now: float, backgrounds: np.ndarray, unit: str) -> Fault | None:
     if len(backgrounds) == 0:
         return None
-    power, usual = 1 + (len(backgrounds) < _FEWEST_SOUND), float(np.median(backgrounds))
+    power, usual = 1 + (len(backgrounds) < _FEWEST_SOUND), median(backgrounds)
     far, beyond = OTHER_GAIN**power, _BEYOND_RANGE**power
     levels = f"from {quantity(usual, unit)} to {quantity(now, unit)} RMS"
     if now < min(usual / far, backgrounds.min() / beyond):

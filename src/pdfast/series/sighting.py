@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import quantile
 from pdfast.data.pulses import TRUE_PHASES
 from pdfast.decide.judgement import Nature
 from pdfast.decide.source import Source
@@ -65,7 +66,7 @@ class Sighting:
 
     @property
     def q75(self) -> float:
-        return float(np.quantile(abs(self.sizes), 0.75))
+        return quantile(abs(self.sizes), 0.75)
 
     def rounded(self) -> Self:
         """With its pattern as a history stores it, so that files are matched the same way."""
@@ -83,7 +84,7 @@ class Sighting:
             kind=None,
             count=round(share * self.count),
             largest=float(sizes.max()),
-            q95=float(np.quantile(sizes, 0.95)),
+            q95=quantile(sizes, 0.95),
             qm=math.nan,
             rate_hz=share * self.rate_hz,
             phase_deg=self.phase_deg[rows],

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdfast._arrays import Floats
+from pdfast._quantiles import median
 from pdfast.data.measures import levelled
 from pdfast.data.pulses import Pulses
 
@@ -38,7 +39,7 @@ def signature_of(pulses: Pulses) -> Signature | None:
         return None
     pulses = pulses[~pulses.clipped]
     if len(pulses) >= _MANY_PULSES:
-        pulses = pulses[abs(pulses.height) >= np.median(abs(pulses.height))]
+        pulses = pulses[abs(pulses.height) >= median(abs(pulses.height))]
     if len(pulses) < _FEWEST_PULSES or len(waves := _aligned(pulses)) < _FEWEST_PULSES:
         return None
     size = max(waves.shape[1], 4 * round(1 / _FINEST))

@@ -39,10 +39,10 @@ def model(samples, trigger="auto"):
     return _of(_record(samples), model=pdfast.NoiseDetector().fit(pulses))
 
 
-def limit(samples):
-    calibrator = simulate.calibrator(400_000, fs=FS, volts=0.5, seed=7).signal
-    scale = pdfast.charge_scale(calibrator, fs=FS, charge_pc=100)
-    return _of(simulate.ramp(samples / FS, fs=FS, seed=7), pc_per_unit=scale, limit_pc=1000)
+def limit(samples, fs=FS / 4):
+    calibrator = simulate.calibrator(400_000, fs=fs, volts=0.5, seed=7).signal
+    scale = pdfast.charge_scale(calibrator, fs=fs, charge_pc=100)
+    return _of(simulate.ramp(samples / fs, fs=fs, seed=7), pc_per_unit=scale, limit_pc=1000)
 
 
 def cable(samples):
@@ -59,7 +59,7 @@ def gate(samples):
 
 
 def direct_voltage(samples):
-    return _of(simulate.direct_voltage(samples / 4e6, fs=4e6, seed=7), voltage="dc")
+    return _of(simulate.direct_voltage(samples / 1e6, fs=1e6, seed=7), voltage="dc")
 
 
 def impulses(samples):
@@ -67,10 +67,9 @@ def impulses(samples):
 
 
 def loops(samples):
-    count = samples // 2564 // 8
-    pairs = np.concatenate([simulate.pairs(count, discharge=kind, seed=7) for kind in (1, 0)])
-    quiet = np.random.default_rng(7).normal(0, pairs[..., :50].std(), (2 * count, 2, 3 * 2564))
-    both = np.concatenate([pairs, quiet.astype("f4")], axis=2)
+    """One record, with a pulse in every 2,564 samples."""
+    count = samples // 2564 // 4
+    both = np.concatenate([simulate.pairs(n * count, discharge=n == 1, seed=7) for n in (1, 3)])
     return {"A": both[:, 0].ravel(), "B": both[:, 1].ravel()}, {"fs": 1.25e9, "loops": ["A", "B"]}
 
 

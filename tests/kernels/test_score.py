@@ -5,8 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import periodogram
 from scipy.special import logsumexp, rel_entr
 
-from pdfast.models.one_class import OneClassModel, log_scores
-from pdfast.models.plan import KernelSumPlan, OneClassPlan
+from pdfast.models.plan import KernelSumPlan, OneClassModel, OneClassPlan, log_scores
 from pdfast.models.views import multiple_views, whole_spectrum
 
 

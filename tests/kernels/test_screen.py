@@ -8,8 +8,7 @@ import reference
 from numpy.testing import assert_array_equal
 
 from pdfast import NoiseDetector, simulate
-from pdfast.models.one_class import OneClassModel, log_scores
-from pdfast.models.plan import OneClassPlan
+from pdfast.models.plan import OneClassModel, OneClassPlan, log_scores
 from pdfast.models.views import multiple_views, whole_spectrum
 
 DTYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]

@@ -8,7 +8,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.svm import OneClassSVM
 
 from pdfast import NoiseDetector, kl_divergence, kl_kernel, psd, simulate
-from pdfast.models.one_class import NU_GRID, SIGMA_GRID, log_scores
+from pdfast.models.one_class import NU_GRID, SIGMA_GRID
+from pdfast.models.plan import log_scores
 
 NOISE = simulate.noise(300)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-import pdfast
 from pdfast._units import quantity
 from pdfast.acquire.calibration_file import holds_calibration
 from pdfast.acquire.inputs import holds_pulses, kernel_samples
@@ -16,6 +15,7 @@ from pdfast.data.clipping import clipped_samples
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording, listing
 from pdfast.io import read, recordings_in
+from pdfast.pipeline.saving import loaded
 
 
 def info(arguments: Namespace) -> int:
@@ -38,7 +38,7 @@ def _lines(path: str, arguments: Namespace) -> Iterator[tuple[str, str]]:
     with open(path, "rb") as file:
         is_model = file.read(13) == b"pdfast-model "
     if is_model or holds_calibration(path):
-        yield from pdfast.load(path).description().items()
+        yield from loaded(path).description().items()
         return
     content = read(path, **file_options(arguments))
     yield from _of_pulses(content) if isinstance(content, Pulses) else _of_recording(content)

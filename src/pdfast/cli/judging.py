@@ -20,6 +20,7 @@ from pdfast.io import recordings_in
 from pdfast.models.protocol import PulseModel
 from pdfast.pipeline.files import FileResult, diagnose_each, diagnose_file
 from pdfast.pipeline.result import Diagnosis
+from pdfast.pipeline.saving import loaded
 
 if TYPE_CHECKING:
     from pdfast.series.testing import WholeTest
@@ -65,7 +66,7 @@ def _judge(arguments: Namespace, model_path: str | None) -> int:
         require_bokeh()
         if len(files) > 1:
             raise ValueError(f"--explore takes one capture, and there are {len(files):,}")
-    model: Any = model_path and pdfast.load(model_path)
+    model: Any = model_path and loaded(model_path)
     if model_path and not hasattr(model, "cutting_"):
         raise ValueError(f"{model_path} names kinds of discharge: give it to diagnose as --kinds")
     each = setups_of(arguments, files, model, for_many=len(files) > 1)

@@ -13,6 +13,7 @@ from pdfast.data.cause import RECORD_PHASE, Cause
 from pdfast.measure import loops
 from pdfast.measure.evidence import Evidence
 from pdfast.measure.noise_change import blind_spot, changed_noise
+from pdfast.models.noise_reference import hypergeometric_tail
 from pdfast.models.scores import Scored
 from pdfast.models.tally import SIGNIFICANCE, Tally
 
@@ -63,8 +64,6 @@ def with_scores(
 
 
 def _are_rare(sources: Sequence[Indices], scored: Scored, measurement: Measurement) -> list[bool]:
-    from scipy.stats import hypergeom
-
     samples = scored.noise_samples
     if (
         len(sources) < 2
@@ -77,7 +76,10 @@ def _are_rare(sources: Sequence[Indices], scored: Scored, measurement: Measureme
     examples = [np.asarray(scored.sample)[:0] if some is None else some for some in kept]
     trained, here = samples.counts_like(examples), np.array([len(rows) for rows in sources])
     share = trained / trained.sum()
-    chance = hypergeom.sf(here - 1, trained.sum() + here.sum(), here.sum(), trained + here)
+    pairs = zip(here.tolist(), trained.tolist(), strict=True)
+    chance = np.array(
+        [hypergeometric_tail(new, here.sum(), old, trained.sum()) for new, old in pairs]
+    )
     is_more = (here / here.sum() > _OVER_TRAINING * share) & (chance < SIGNIFICANCE / len(sources))
     return ((share < _RARE_SHARE) & is_more).tolist()
 

@@ -66,7 +66,8 @@ class Points:
 
     def __getitem__(self, index: Any) -> Self:
         if isinstance(index, np.ndarray) and index.dtype == bool:
-            if len(index := index.nonzero()[0]) == len(self):  # Rows are faster than a mask.
+            index = index.nonzero()[0]  # Rows are faster than a mask.
+            if len(index) == len(self):
                 return self
         columns = self.rows[index], self.time_s[index], self.phase_deg[index], self.height[index]
         return type(self)(*columns, self.hertz, self.harmonics, self.noise, self.known)

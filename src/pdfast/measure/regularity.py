@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -154,7 +155,7 @@ def is_regular(points: Points) -> Mask:
     return evenly_spaced(points) | on_lines_of(points, points)
 
 
-def nearest(rising: NDArray[np.number], values: NDArray[np.number]) -> NDArray[np.intp]:
+def nearest(rising: NDArray[Any], values: NDArray[Any]) -> NDArray[np.intp]:
     """For each value, the index of the nearest among these, of which there is at least one."""
     after = rising[:-1].searchsorted(values)
     before = np.maximum(after - 1, 0)

@@ -8,25 +8,22 @@ from sklearn.base import BaseEstimator, OutlierMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from pdfast._arguments import number, real_array, thread_count, whole_number
-from pdfast._arrays import Indices
-from pdfast.data.cutting import Cutting
 from pdfast.models import calibration
 from pdfast.models.calibration import Calibration
-from pdfast.models.description import cutting_lines
-from pdfast.models.explanation import Explanation, explain
+from pdfast.models.explanation import Explanation
 from pdfast.models.inputs import checked_pulses, require_live, require_scored, training_cutting
 from pdfast.models.noise_reference import NoiseReference, NoiseSamples, NoiseScores
-from pdfast.models.one_class import FOLDS, NU_GRID, SIGMA_GRID, OneClassModel, Trainer, log_scores
-from pdfast.models.plan import OneClassPlan
-from pdfast.models.protocol import Insight
+from pdfast.models.one_class import FOLDS, NU_GRID, SIGMA_GRID, Trainer
+from pdfast.models.plan import OneClassModel, log_scores
 from pdfast.models.solver import MAX_TRAINING_PULSES, on_solver_threads
 from pdfast.models.strays import IsolationTest, strays_among
 from pdfast.models.surrogates import surrogates
+from pdfast.models.trained_detector import TrainedDetector
 from pdfast.models.views import View, multiple_views, whole_spectrum
 from pdfast.spectrum import SIGMA_RANGE
 
 
-class NoiseDetector(OutlierMixin, BaseEstimator):
+class NoiseDetector(TrainedDetector, OutlierMixin, BaseEstimator):
     """One-class SVMs on the KL kernel, which flag what does not look like the training noise.
 
     Args:
@@ -52,10 +49,6 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
     >>> detector.is_pd(simulate.discharges(3, snr_db=20))
     array([ True,  True,  True])
     """
-
-    channel_count = 1
-    label_names = np.array(["noise", "pd"])
-    doubtful_labels = ()
 
     def __init__(
         self,
@@ -143,69 +136,7 @@ class NoiseDetector(OutlierMixin, BaseEstimator):
         one = self._checked(np.atleast_2d(real_array(pulse, "pulse")))
         if len(one) != 1:
             raise ValueError(f"explain takes one pulse, not {len(one)}")
-        decisions = require_scored(one, self._plan.view_scores(one, 1))[0]
-        return explain(self.models_, decisions, one, self.cutting_)
-
-    def assess(
-        self, pulses: NDArray[Any], level: float = np.inf
-    ) -> tuple[NDArray[np.float64], Indices]:
-        """Return each pulse's score, and its label, which is 1 if it is flagged.
-
-        The score is NaN for a flat pulse, and infinity if it is over `level`.
-        """
-        threads = thread_count(self.threads)
-        exact = level == np.inf
-        scores = (
-            self._plan.scores(pulses, threads)
-            if exact
-            else self._plan.screen(pulses, level, threads)
-        )
-        return scores, (scores <= 0).astype(np.intp)
-
-    def insights(self, pulse: NDArray[Any]) -> list[Insight]:
-        """The explanation of one pulse and, if that has no frequencies, the one that has."""
-        result = self.explain(pulse)
-        return [result, result.spectral] if result.spectral else [result]
-
-    def description(self) -> dict[str, str]:
-        """The model's settings as text, by name."""
-        cutting = self.cutting_
-        lines = {"Kind": "NoiseDetector"} | cutting_lines(cutting)
-        lines["Support vectors"] = f"{self.n_support_:,}"
-        lines["Trained on"] = f"{self.n_noise_:,} noise pulses"
-        if len(self.strays_):
-            lines["Set aside"] = (
-                f"{len(self.strays_):,} stray pulses, unlike the rest of the noise. "
-                "They may be discharges, and pulses like them will be flagged"
-            )
-        lines["False-alarm rate"] = f"{100 * self.false_alarm_:.3g}%"
-        if cutting.fixed_windows:
-            lines["To expect"] = (
-                f"{self.false_alarm_ * cutting.fs / cutting.window:,.1f} false alarms a second"
-                if cutting.fs
-                else "false alarms a second are unknown without a sample rate"
-            )
-        return lines
-
-    def _adopt(
-        self,
-        models: tuple[OneClassModel, ...],
-        threshold: Calibration,
-        cutting: Cutting,
-        noise: NoiseReference | None,
-    ) -> Self:
-        self._plan = OneClassPlan(models, threshold.log_rho, threshold.spread, cutting.window)
-        self.models_, self.calibration_, self.cutting_ = models, threshold, cutting
-        self.noise_ = noise
-        self.n_features_in_ = cutting.window
-        self.views_ = tuple(model.view.name for model in models)
-        self.sigma_ = np.array([model.sigma for model in models])
-        self.nu_ = np.array([model.nu for model in models])
-        self.n_support_ = sum(len(model.alpha) for model in models)
-        self.log_rho_ = threshold.log_rho
-        self.false_alarm_ = threshold.false_alarm
-        self.offset_ = 0.0
-        return self
+        return self._explained(one)
 
     def _checked(self, pulses: ArrayLike) -> NDArray[Any]:
         if not hasattr(self, "models_"):  # check_is_fitted would double the time of one pulse.

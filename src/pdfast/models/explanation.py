@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from pdfast.data.cutting import Cutting
-from pdfast.models.one_class import OneClassModel
+from pdfast.models.plan import OneClassModel
 from pdfast.models.views import BandView, View
 
 _NEAREST = 3
@@ -47,7 +46,8 @@ def explain(
         ratio = np.divide(p, q, out=np.ones_like(q), where=(p > 0) & (q > 0))
         by_bin = (p - q) * np.log(ratio) / 2
         divergence = by_bin.sum(axis=1)
-        shares = softmax(np.log(model.alpha) - divergence / model.sigma)
+        terms = np.log(model.alpha) - divergence / model.sigma
+        shares = np.exp(terms - np.logaddexp.reduce(terms))
         nearest = np.argsort(divergence, kind="stable")[:_NEAREST]
         return Explanation(
             view=index,

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_array
 
 from pdfast import _core
 from pdfast._arguments import real_array, real_pairs, rectangular, require_pulse_length
@@ -19,6 +18,8 @@ def checked_pulses(estimator: Any, pulses: ArrayLike, *, fitted: bool) -> NDArra
     """Check and return pulses, (n, samples). If `fitted`, the length must be the estimator's."""
     given = rectangular(pulses, "pulses") if isinstance(pulses, list | tuple | Pulses) else pulses
     if not (isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "iuf"):
+        from sklearn.utils import check_array
+
         given = check_array(given, ensure_2d=False, ensure_all_finite=False, ensure_min_samples=0)
         if np.ndim(given) != 2:
             raise ValueError("pulses must be 2-D, (n, samples). Reshape your data: pulse[None]")

@@ -1,5 +1,6 @@
 """Statistics of a model's training noise, with which a capture is compared."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,12 +62,28 @@ class NoiseScores:
         exactly when c of the lowest c + k - 1 of all scores are new, which is a hypergeometric
         tail. The least chance over the ranks is multiplied by their number.
         """
-        from scipy.stats import hypergeom
-
         if not below.any():
             return 1.0
-        tails = hypergeom.sf(below - 1, self.count + total, total, below + self.ranks - 1)
-        return min(1.0, float(tails.min()) * len(self.ranks))
+        pairs = zip(below.tolist(), self.ranks.tolist(), strict=True)
+        tails = [hypergeometric_tail(count, total, rank - 1, self.count) for count, rank in pairs]
+        return min(1.0, min(tails) * len(self.ranks))
+
+
+def hypergeometric_tail(new: int, all_new: int, old: int, all_old: int) -> float:
+    """The chance that of `new` + `old` drawn from both kinds, at least `new` are new.
+
+    SciPy's takes longer to import than a whole capture takes to judge.
+    """
+
+    def log_choices(n: int, k: int) -> float:
+        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+    drawn = new + old
+    every = log_choices(all_new + all_old, drawn)
+    return sum(
+        math.exp(log_choices(all_old, k) + log_choices(all_new, drawn - k) - every)
+        for k in range(max(drawn - all_new, 0), old + 1)
+    )
 
 
 def far_below(lowest: float) -> float:

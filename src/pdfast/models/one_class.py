@@ -1,7 +1,6 @@
 """One view's one-class SVM: its training, its held-out scores and the search for its parameters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from pdfast import _core
 from pdfast._arrays import Indices
-from pdfast.models.plan import OneClassPlan
+from pdfast.models.plan import OneClassModel, log_scores
 from pdfast.models.solver import Problem
 from pdfast.models.surrogates import surrogates
 from pdfast.models.views import View
@@ -19,25 +18,6 @@ SIGMA_GRID = np.geomspace(0.5, 50, 7)
 NU_GRID = np.geomspace(0.005, 0.2, 5)
 _FAINT_DECIBELS = -3
 _LEAST_DIVERGENCE = 1e-12  # Below this, spectra differ by rounding alone.
-
-
-@dataclass(frozen=True, eq=False)
-class OneClassModel:
-    """A one-class SVM, whose score is log sum(alpha exp(-J / sigma)) over its support vectors."""
-
-    view: View
-    support: NDArray[np.float64]
-    alpha: NDArray[np.float64]
-    sigma: float
-    nu: float
-
-
-def log_scores(
-    models: Sequence[OneClassModel], pulses: NDArray[Any], threads: int
-) -> NDArray[np.float64]:
-    """Each model's log score of each pulse, (pulses, models)."""
-    plan = OneClassPlan(models, np.zeros(len(models)), np.ones(len(models)), pulses.shape[1])
-    return plan.view_scores(pulses, threads)
 
 
 def typical_divergence(divergence: NDArray[np.float64]) -> float:

@@ -9,7 +9,8 @@ Pulses are (n, length) real numbers in native byte order, with any strides.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,8 +18,16 @@ from numpy.typing import ArrayLike, NDArray
 from pdfast import _core
 from pdfast.models.views import View
 
-if TYPE_CHECKING:
-    from pdfast.models.one_class import OneClassModel
+
+@dataclass(frozen=True, eq=False)
+class OneClassModel:
+    """A one-class SVM, whose score is log sum(alpha exp(-J / sigma)) over its support vectors."""
+
+    view: View
+    support: NDArray[np.float64]
+    alpha: NDArray[np.float64]
+    sigma: float
+    nu: float
 
 
 class OneClassPlan:
@@ -29,7 +38,7 @@ class OneClassPlan:
     """
 
     def __init__(
-        self, models: Sequence["OneClassModel"], offsets: ArrayLike, scales: ArrayLike, length: int
+        self, models: Sequence[OneClassModel], offsets: ArrayLike, scales: ArrayLike, length: int
     ) -> None:
         offsets, scales = np.array(offsets, np.float64), np.array(scales, np.float64)
         self._arguments = tuple(models), offsets, scales, length
@@ -82,3 +91,11 @@ class KernelSumPlan:
     def sums(self, pulses: NDArray[Any], threads: int) -> NDArray[np.float64]:
         """Sum coefficients exp(-J / sigma) into (n, sums). A flat or non-finite pulse is NaN."""
         return self._native.sums(pulses, threads)
+
+
+def log_scores(
+    models: Sequence[OneClassModel], pulses: NDArray[Any], threads: int
+) -> NDArray[np.float64]:
+    """Each model's log score of each pulse, (pulses, models)."""
+    plan = OneClassPlan(models, np.zeros(len(models)), np.ones(len(models)), pulses.shape[1])
+    return plan.view_scores(pulses, threads)

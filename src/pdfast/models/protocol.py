@@ -9,7 +9,7 @@ from pdfast.data.cutting import Cutting
 from pdfast.models.noise_reference import NoiseReference
 from pdfast.wavelet import Coherence
 
-if TYPE_CHECKING:  # It would load LibSVM and scikit-learn, which `diagnose` does not need.
+if TYPE_CHECKING:
     from pdfast.models.explanation import Explanation
 
 

@@ -13,6 +13,7 @@ from pdfast._toml import toml_file
 from pdfast.acquire.calibration import Calibration, Scales
 from pdfast.models.protocol import require_fitted
 from pdfast.pipeline.calibrator import calibrations_for
+from pdfast.pipeline.saving import loaded
 from pdfast.review.edits import review_of
 from pdfast.setup import CUTTING, Setup
 
@@ -49,7 +50,7 @@ def setup_of(setup: SetupSource, overrides: Mapping[str, Any]) -> Setup:
     calibrator, charge, band = (options.pop(name, None) for name in _CALIBRATOR)
     for name in ("model", "kinds"):
         if isinstance(options.get(name), str | os.PathLike):
-            options[name] = pdfast.load(options[name])
+            options[name] = loaded(options[name], only_scores=name == "model")
     if options.get("review") is not None:
         options["review"] = review_of(options["review"])
     options["pc_per_unit"] = scale = _scales(options.get("pc_per_unit"))
@@ -101,12 +102,12 @@ def _scales(given: Any) -> Scales:
     if not isinstance(given, Calibration | str | os.PathLike | list | tuple):
         return None if given is None else number(given, "pc_per_unit")
     each = given if isinstance(given, list | tuple) else [given]
-    loaded = [pdfast.load(one) if isinstance(one, str | os.PathLike) else one for one in each]
-    if not loaded or not all(isinstance(one, Calibration) for one in loaded):
+    scales: list[Any] = [loaded(one) if isinstance(one, str | os.PathLike) else one for one in each]
+    if not scales or not all(isinstance(one, Calibration) for one in scales):
         raise ValueError(
             "pc_per_unit takes a number, a calibration or its file, or a list of calibrations"
         )
-    return tuple(loaded)
+    return tuple(scales)
 
 
 def _check_models(setup: Setup) -> None:

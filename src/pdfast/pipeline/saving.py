@@ -28,8 +28,12 @@ def load(path: FilePath) -> Any:
 
     A file that is damaged, or is neither, is a ValueError.
     """
+    return loaded(path, only_scores=False)
+
+
+def loaded(path: FilePath, *, only_scores: bool = True) -> Any:
     if holds_calibration(path):
         return load_calibration(path)
     from pdfast.models.storage.file import load_model
 
-    return load_model(path)
+    return load_model(path, only_scores=only_scores)

@@ -193,7 +193,7 @@ class _Cloud(NamedTuple):
 
     def deviation(self, line: Shapes) -> float:
         """Along a line, and times its length."""
-        return math.sqrt(max(line @ self.covariance @ line, 0))
+        return math.sqrt(max(float(line @ self.covariance @ line), 0))
 
 
 def _merged(

@@ -1,7 +1,7 @@
 """Build a fitted model from JSON values of the current format, and refuse invalid ones."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,25 +9,27 @@ from numpy.typing import NDArray
 from pdfast._arguments import number, whole_number
 from pdfast.data.cutting import Cutting
 from pdfast.models.calibration import Calibration
-from pdfast.models.detector import NoiseDetector
-from pdfast.models.mirror_classifier import FeatureChoice, MirrorClassifier
 from pdfast.models.noise_reference import NoiseReference, NoiseSamples, NoiseScores, background
-from pdfast.models.one_class import OneClassModel
-from pdfast.models.pattern_classifier import FEATURES, PatternClassifier
+from pdfast.models.plan import OneClassModel
 from pdfast.models.protocol import PulseModel
-from pdfast.models.pulse_classifier import PulseClassifier
-from pdfast.models.spectrum_classifier import SpectrumClassifier
-from pdfast.models.storage.encoder import Document
-from pdfast.models.svc import Machine
+from pdfast.models.storage.migration import Document
+from pdfast.models.trained_detector import TrainedDetector
 from pdfast.models.views import BandView, TransientView, View
 from pdfast.spectrum import SIGMA_RANGE
 
-Model = NoiseDetector | SpectrumClassifier | MirrorClassifier | PatternClassifier
-SomeClassifier = TypeVar("SomeClassifier", bound=PulseClassifier)
+if TYPE_CHECKING:  # The estimators load scikit-learn, so each is imported when it is needed.
+    from pdfast.models.classifier import PairwiseClassifier
+    from pdfast.models.pulse_classifier import PulseClassifier
+    from pdfast.models.svc import Machine
+
+Model: TypeAlias = "TrainedDetector | PairwiseClassifier"
+SomeClassifier = TypeVar("SomeClassifier", bound="PulseClassifier")
 SomeModel = TypeVar("SomeModel", bound=PulseModel)
 
 
-def decode(document: Document) -> Model:
+def decode(document: Document, *, only_scores: bool) -> Model:
+    if only_scores and document["kind"] == "NoiseDetector":
+        return _trained(TrainedDetector(), document)
     parameters = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in document["parameters"].items()
@@ -36,7 +38,12 @@ def decode(document: Document) -> Model:
 
 
 def _detector(document: Document, parameters: Document) -> Model:
-    model = NoiseDetector(**parameters)
+    from pdfast.models.detector import NoiseDetector
+
+    return _trained(NoiseDetector(**parameters), document)
+
+
+def _trained(model: TrainedDetector, document: Document) -> Model:
     models = tuple(_one_class(entry) for entry in document["models"])
     model.n_noise_ = whole_number(document["trained_on"], "trained_on", 1)
     model.strays_ = _floats(document["strays"], least=0).astype(np.intp)
@@ -45,10 +52,14 @@ def _detector(document: Document, parameters: Document) -> Model:
 
 
 def _spectrum_classifier(document: Document, parameters: Document) -> Model:
+    from pdfast.models.spectrum_classifier import SpectrumClassifier
+
     return _tried(_pulse_classifier(SpectrumClassifier(**parameters), document))
 
 
 def _mirror_classifier(document: Document, parameters: Document) -> Model:
+    from pdfast.models.mirror_classifier import FeatureChoice, MirrorClassifier
+
     model, entry = MirrorClassifier(**parameters), document["features"]
     frequencies, relevance = _floats(entry["frequencies"]), _floats(entry["relevance"])
     model._choose(FeatureChoice(entry["options"], frequencies, relevance))
@@ -56,6 +67,8 @@ def _mirror_classifier(document: Document, parameters: Document) -> Model:
 
 
 def _pattern_classifier(document: Document, parameters: Document) -> Model:
+    from pdfast.models.pattern_classifier import FEATURES, PatternClassifier
+
     machine, classes = _machine_and_classes(document)
     if machine.support.shape[1] != FEATURES:
         raise ValueError("the support vectors are no patterns")
@@ -163,7 +176,7 @@ def _calibration(entry: Document, views: int) -> Calibration:
     return Calibration(log_rho, spread, number(entry["false_alarm"], "false_alarm"))
 
 
-def _machine_and_classes(document: Document) -> tuple[Machine, NDArray[Any]]:
+def _machine_and_classes(document: Document) -> tuple["Machine", NDArray[Any]]:
     classes = _classes(document["classes"], document["class_type"])
     return _machine(document["machine"], len(classes)), classes
 
@@ -174,7 +187,9 @@ def _classes(names: list[Any], dtype: str) -> NDArray[Any]:
     return np.array(names, dtype=dtype).reshape(len(names))
 
 
-def _machine(entry: Document, classes: int) -> Machine:
+def _machine(entry: Document, classes: int) -> "Machine":
+    from pdfast.models.svc import Machine
+
     pairs = classes * (classes - 1) // 2
     support = _floats(entry["support"], ndim=2, least=0)
     return Machine(

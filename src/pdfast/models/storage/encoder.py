@@ -10,13 +10,12 @@ from pdfast.models.classifier import PairwiseClassifier
 from pdfast.models.detector import NoiseDetector
 from pdfast.models.mirror_classifier import MirrorClassifier
 from pdfast.models.noise_reference import NoiseReference
-from pdfast.models.one_class import OneClassModel
 from pdfast.models.pattern_classifier import PatternClassifier
+from pdfast.models.plan import OneClassModel
 from pdfast.models.pulse_classifier import PulseClassifier
 from pdfast.models.spectrum_classifier import SpectrumClassifier
+from pdfast.models.storage.migration import Document
 from pdfast.models.views import BandView
-
-Document = dict[str, Any]
 
 _SVC_PARAMETERS = ("sigma", "C", "max_train")
 _WAVELET_PARAMETERS = ("fs", "band", "f_min", "f_max", "voices", "scale_window", "min_phase")

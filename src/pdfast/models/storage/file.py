@@ -5,11 +5,8 @@ import json
 import os
 import re
 
-from sklearn.utils.validation import check_is_fitted
-
 from pdfast._atomic import replacing
 from pdfast.models.storage.decoder import Model, decode
-from pdfast.models.storage.encoder import encode
 from pdfast.models.storage.migration import migrated
 
 FORMAT_VERSION = 3
@@ -20,7 +17,11 @@ _HEADER = re.compile(
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    if isinstance(model, Model):
+    from sklearn.utils.validation import check_is_fitted
+
+    from pdfast.models.storage.encoder import encode
+
+    if encode.dispatch(type(model)) is not encode.dispatch(object):
         check_is_fitted(model)
     body = json.dumps(encode(model), allow_nan=False, separators=(",", ":"))
     if len(body) > MAX_FILE_BYTES:
@@ -32,7 +33,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         file.write(f"pdfast-model {FORMAT_VERSION} sha256={checksum}\n{body}\n")
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+def load_model(path: str | os.PathLike[str], *, only_scores: bool = False) -> Model:
+    """With `only_scores`, a detector is no estimator. That saves a second of imports."""
     with open(path, "rb") as file:
         header = _HEADER.fullmatch(file.readline(200))
         if not header:
@@ -48,7 +50,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     if hashlib.sha256(body).hexdigest().encode() != header[2]:
         raise ValueError(f"{path} is a damaged model: its checksum does not match")
     try:
-        return decode(migrated(json.loads(body), int(header[1])))
+        return decode(migrated(json.loads(body), int(header[1])), only_scores=only_scores)
     except (
         ValueError,
         TypeError,

@@ -1,9 +1,12 @@
 """Documents of older formats, brought up to the current one."""
 
+from typing import Any
+
 import numpy as np
 
 from pdfast.models.noise_reference import far_below
-from pdfast.models.storage.encoder import Document
+
+Document = dict[str, Any]
 
 
 def migrated(document: Document, version: int) -> Document:

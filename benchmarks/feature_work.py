@@ -39,7 +39,7 @@ def model(samples, trigger="auto"):
     return _of(_record(samples), model=pdfast.NoiseDetector().fit(pulses))
 
 
-def limit(samples, fs=FS / 4):
+def limit(samples, fs=4e6):
     calibrator = simulate.calibrator(400_000, fs=fs, volts=0.5, seed=7).signal
     scale = pdfast.charge_scale(calibrator, fs=fs, charge_pc=100)
     return _of(simulate.ramp(samples / fs, fs=fs, seed=7), pc_per_unit=scale, limit_pc=1000)

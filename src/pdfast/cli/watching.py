@@ -89,7 +89,8 @@ class _Watcher:
             complete, began = list[tuple[str, Stamp]](), time.monotonic()
             with self._reaching("folder"):
                 complete = arrivals.complete()
-            pause = max(_POLL_S, _IDLE * (time.monotonic() - began) * (not arguments.once))
+            pause = max(_POLL_S, _IDLE * (time.monotonic() - began))
+            pause = min(_POLL_S, self._settle_s) if arguments.once else pause
             for name, stamp in complete:
                 self._take(history, arrivals, name, stamp)
                 self._send_alarms(history)

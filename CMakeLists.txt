@@ -28,7 +28,9 @@ add_library(pdfast_kernels STATIC
   src/cpp/acquire/pulse_table.cpp
   src/cpp/level/baseline.cpp
   src/cpp/level/level_trigger.cpp
+  src/cpp/pattern/delays.cpp
   src/cpp/pattern/dependence.cpp
+  src/cpp/pattern/regularity.cpp
   src/cpp/pattern/swell.cpp
   src/cpp/pulses/pulse.cpp
   src/cpp/pulses/windows.cpp

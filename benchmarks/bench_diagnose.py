@@ -105,7 +105,7 @@ def python(*arguments):
 
 COMMANDS = {
     "pdfast diagnose, 10 million samples, in a new process": ([], 0.4),
-    "pdfast diagnose --report, the same": (["--report", "report.html"], 0.2),
+    "pdfast diagnose --report, the same": (["--report", "report.html"], 0.33),
 }
 
 
@@ -120,6 +120,21 @@ def bench_command(timed, tmp_path, monkeypatch, work, contender):
     words = ours if contender == "pdfast" else ("-c", contender)
     said = timed(work, contender, lambda: python(*words), target=target)
     assert ("Partial discharge found" in said) == (contender == "pdfast")
+
+
+@pytest.mark.parametrize("contender", ["pdfast", "pdfast diagnose"])
+def bench_detect(timed, tmp_path, monkeypatch, contender):
+    monkeypatch.chdir(tmp_path)
+    np.save("a.npy", workloads.capture(10**7, 20e6)[None])
+    pdfast.save(workloads.triggered_detector(20e6), "model")
+    words = ("detect", "model") if contender == "pdfast" else ("diagnose",)
+    said = timed(
+        "pdfast detect, 10 million samples, in a new process",
+        contender,
+        lambda: python("-m", "pdfast", *words, "a.npy", "--fs", 20e6, "--sync", 1),
+        target=0.5,
+    )
+    assert "Partial discharge found" in said
 
 
 @pytest.mark.parametrize("contender", ["pdfast", "itself with no cable_m"])

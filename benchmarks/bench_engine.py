@@ -22,6 +22,7 @@ WORK = {
     "radio": ("The trigger on 15 measured antenna records", 1.5),
     "small": ("diagnose, 100 pulses in 100,000 samples", 3),
     "flagged": ('Scanner(keep="flagged"), 40,000 windows of 200 samples', 1.5),
+    "triggered": ("The same with a triggered model, on the 40 million in chunks of 65,536", 1.5),
 }
 
 

@@ -10,7 +10,6 @@ import workloads
 from markdown_table import duration
 
 import pdfast
-from pdfast import simulate
 
 HEADER = ("Command", "Input", "Time", "Peak memory", "At ten times the size", "Its peak memory")
 FS = 20e6
@@ -60,9 +59,7 @@ def write_record(path, samples):
 @pytest.mark.parametrize("command", ["diagnose", "detect"])
 @pytest.mark.parametrize(("name", "samples"), [("a.npy", 10_000_000), ("a.csv", 1_000_000)])
 def bench_record(tables, tmp_path, command, name, samples):
-    quiet = simulate.record(10**6, fs=FS, interference=1000, seed=1).signal
-    noise = pdfast.cut(np.round(quiet * 1e5).astype(np.int16), fs=FS, trigger="auto")
-    pdfast.save(pdfast.NoiseDetector().fit(noise), tmp_path / "model")
+    pdfast.save(workloads.triggered_detector(FS), tmp_path / "model")
     words = [command, *[tmp_path / "model"] * (command == "detect"), tmp_path / name]
     costs = []
     for size in (samples, 10 * samples):

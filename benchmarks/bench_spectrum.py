@@ -20,7 +20,7 @@ def strict_detector():
 
 
 @pytest.mark.parametrize("contender", ["pdfast", "scipy.fft.rfft in blocks of 512"])
-@pytest.mark.parametrize(("dtype", "target"), [("float64", 2.2), ("float32", 2.5)])
+@pytest.mark.parametrize(("dtype", "target"), [("float64", 3), ("float32", 4.5)])
 def bench_psd(timed, contender, dtype, target):
     pulses = workloads.volts().astype(dtype)
     run = (

@@ -1,4 +1,5 @@
 import os
+from itertools import cycle
 
 import numpy as np
 import peers
@@ -38,7 +39,7 @@ def bench_scipy_features(timed):
         FEATURES,
         "float64 SciPy, batched FFTs",
         lambda: np.array([peer(pair) for pair in doubles]),
-        target=30,
+        target=35,
     )
     assert_allclose(
         result[:, ROWS], pdfast.mirror_features(pairs, LOOP_FS)[:, ROWS], rtol=0, atol=2e-3
@@ -94,8 +95,22 @@ def bench_cwt(timed, contender, dtype):
         "ssqueezepy": ssqueezepy_cwt,
         "pywt.cwt": lambda _: lambda x: pywt.cwt(x, SCALES, name, method="fft")[0],
     }[contender](dtype)
-    result = abs(timed(f"cwt, 89 x 2564, {dtype}", contender, lambda: transform(x)))[ROWS, COLUMNS]
+    work = f"cwt, 89 x 2564, {dtype}"
+    target = {("fCWT", "float32"): 2, ("ssqueezepy", "float64"): 2.5}.get((contender, dtype))
+    result = abs(timed(work, contender, lambda: transform(x), target=target))[ROWS, COLUMNS]
     expected = abs(pdfast.cwt(x.astype("f8"), LOOP_FS).coefficients)[ROWS, COLUMNS]
     # Each library scales a row in its own way, and PyWavelets shifts it by up to half a sample.
     result, expected = (a / a.mean(axis=1, keepdims=True) for a in (result, expected))
     assert abs(result - expected).mean() < {"pywt.cwt": 0.05, "fCWT": 1e-3}.get(contender, 1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def bench_cwt_with_no_kept_plan(timed, dtype):
+    """The lengths take turns, so each call makes its plan."""
+    x, lengths = np.random.default_rng(0).normal(size=2564).astype(dtype), cycle([2564, 2563])
+    result = timed(
+        f"cwt, 89 x 2564, {dtype}",
+        "itself on a first call",
+        lambda: pdfast.cwt(x[: next(lengths)], LOOP_FS, threads=1),
+    )
+    assert len(result.coefficients) == 89

@@ -5,6 +5,7 @@ import timeit
 from functools import cache
 
 import numpy as np
+import workloads
 
 import pdfast
 
@@ -39,12 +40,18 @@ def small(capture):
 @cache
 def scanner():
     """Its detector knows 10,000 windows of the stream's noise."""
-    noise = np.round(pdfast.simulate.noise(10_000, seed=1) * 1e5).astype(np.int16)
+    noise = workloads.counts(10_000, seed=1)
     return pdfast.Scanner(pdfast.NoiseDetector(false_alarm=0.001).fit(noise), FS, keep="flagged")
 
 
 def flagged(windows):
     return scanner().feed(windows.ravel())
+
+
+def triggered(capture):
+    stream = pdfast.Scanner(workloads.triggered_detector(FS), keep="flagged")
+    starts = range(0, capture.shape[1], 2**16)
+    return np.concatenate([stream.feed(capture[0, start : start + 2**16]) for start in starts])
 
 
 def radio(records):

@@ -83,3 +83,11 @@ def pairs():
 @cache
 def detector(threads=1, **options):
     return pdfast.NoiseDetector(threads=threads, **options).fit(counts(1000, seed=1))
+
+
+@cache
+def triggered_detector(fs):
+    """For `capture`: it knows the interference, and cuts with the automatic trigger."""
+    quiet = simulate.record(10**6, fs=fs, interference=1000, seed=1).signal
+    noise = pdfast.cut(np.round(quiet * 1e5).astype(np.int16), fs=fs, trigger="auto")
+    return pdfast.NoiseDetector().fit(noise)

@@ -13,7 +13,6 @@ _Support: TypeAlias = tuple[View, _Doubles, float, _Doubles]  # view, vectors, s
 DISCARD_TEXT_ADDRESS: int
 HARMONICS: int
 LOBE_HARMONICS: tuple[int, ...]
-MANY_CYCLES: int
 LEVEL_SECONDS: float
 MAINS_RANGE_HZ: tuple[float, float]
 SLOWNESSES: tuple[float, ...]
@@ -73,21 +72,34 @@ def shapes(
 # Gives the first column that is NaN, infinite or too large to work with.
 def first_bad_sample(rows: _Reals, /) -> int | None: ...
 def wave_share(points: _Doubles, shortest: float, longest: float, /) -> float: ...
-def phase_tests(
+def event_starts(time_s: _Doubles, hertz: float, /) -> NDArray[np.intp]: ...
+def cycle_starts(time_s: _Doubles, hertz: float, /) -> NDArray[np.intp]: ...
+def spacing_tolerance(spacing: float, hertz: float, /) -> float: ...
+def commonest_spacing(time_s: _Doubles, /) -> float: ...
+def evenly_spaced(time_s: _Doubles, hertz: float, /) -> NDArray[np.bool_]: ...
+
+# Gives the close and the near recurrences, and the pulses or the firings in each cycle.
+def repetition(
+    time_s: _Doubles, hertz: float, phase_deg: _Doubles, degrees: float, least_share: float, /
+) -> tuple[float, float, int]: ...
+
+# Gives the fields of each CrowdedDelay.
+def crowded_delays(
+    delays: _Doubles, jitter: float, fewest: int, /
+) -> list[tuple[float, float, int, int, int, float]]: ...
+
+# Gives the fields of a Dependence.
+def dependence(
+    time_s: _Doubles,
+    hertz: float,
     phase_deg: _Doubles,
-    weights: _Doubles,
+    height: _Doubles,
+    size_rank: _Doubles,
     expected: _Reals,
-    events: _Reals,
-    trials: _Reals,
-    are_cycles: bool,
-    bounds: _Reals,
-    needed: _Doubles,
+    false_alarm: float,
+    least_strength: float,
     /,
-) -> tuple[_Doubles, _Doubles]: ...
-def period_starts(time_s: _Doubles, hertz: float, shift: float, /) -> NDArray[np.intp]: ...
-def agreeing_groups(
-    phase_deg: _Doubles, weights: _Doubles, expected: _Reals, harmonic: int, starts: _Reals, /
-) -> float: ...
+) -> tuple[Any, int, float, float, bool, float] | None: ...
 def swell(levels: _Reals, turns: _Doubles, length: float, /) -> float: ...
 
 # Gives the number of each point's cluster from 0, or -1.

@@ -1,11 +1,10 @@
-"""The figures and the shapes of windows, and the tests of phase, against NumPy and SciPy."""
+"""The figures and the shapes of windows, against NumPy and SciPy."""
 
 import numpy as np
 import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter, periodogram
-from scipy.stats import kstest
 
 from pdfast import _core
 
@@ -57,47 +56,6 @@ def test_shapes_are_the_roots_of_scipys_band_powers(taps, length):
                 np.add.reduceat(power[:, 1:], starts, axis=1) / power[:, 1:].sum(axis=1)[:, None]
             )
             assert_allclose(_core.shapes(x, taps, starts, neighbours, 2), np.sqrt(bands), atol=1e-4)
-
-
-def margins_and_strengths(phases, weights, expected, starts, bounds):
-    needed = np.zeros((len(bounds), 12))
-    return _core.phase_tests(phases, weights, expected, starts, starts, False, bounds, needed)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_tests_of_phase_match_their_formulas(seed):
-    rng = np.random.default_rng(seed)
-    phases, weights = rng.vonmises(1, 2, 400) * 180 / np.pi, rng.normal(1, 1, 400)
-    expected, starts = (
-        0.1 * rng.normal(size=12) + 0.1j,
-        np.r_[0, np.flatnonzero(rng.random(399) < 0.7) + 1],
-    )
-    turns = weights * (np.exp(1j * np.c_[1:13] * np.radians(phases)) - expected[:, None])
-    sums = np.add.reduceat(turns, starts, axis=1) / np.sqrt(np.diff(starts, append=400))
-    margin, strength = margins_and_strengths(
-        phases, weights, expected, starts, [[0, len(starts)], [20, 90]]
-    )
-    for part, groups in enumerate((sums, sums[:, 20:90])):
-        agreement = abs(groups.sum(axis=1)) ** 2 / np.sum(abs(groups) ** 2, axis=1)
-        assert_allclose(margin[part], agreement, rtol=0.02, atol=0.02)
-    assert_allclose(
-        strength[0], abs(turns.sum(axis=1)) / np.sqrt(400 * weights @ weights), atol=1e-3
-    )
-    assert _core.agreeing_groups(phases, weights, expected, 2, starts) == pytest.approx(
-        margin[0, 1]
-    )
-
-
-@pytest.mark.parametrize("each", [1, 10])
-def test_random_phases_give_the_chances_that_the_test_states(each):
-    rng, starts = np.random.default_rng(0), np.arange(0, 500, each)
-    margins = [
-        margins_and_strengths(
-            rng.uniform(0, 360, 500), np.ones(500), np.zeros(12), starts, [[0, len(starts)]]
-        )[0]
-        for _ in range(200)
-    ]
-    assert kstest(np.exp(-np.ravel(margins)), "uniform").pvalue > 0.01
 
 
 @pytest.mark.parametrize("harmonic", [1, 2, 3, 6])

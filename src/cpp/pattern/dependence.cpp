@@ -1,9 +1,14 @@
 #include "pattern/dependence.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace pdfast {
 namespace {
+
+// A source may be active in only a part of the capture. A part takes this many cycles, and each
+// length of part is this many times shorter than the last.
+constexpr size_t kFewestCyclesInPart = 12, kPartRatio = 4, kMostParts = 4096;
 
 // Sums from the first group up to some other.
 struct Running {
@@ -17,8 +22,9 @@ struct Running {
 class GroupSums {
  public:
   GroupSums(const PhasedPulses& pulses, const double* weights, const std::vector<size_t>& starts,
-            size_t end, std::vector<size_t> marks)
+            std::vector<size_t> marks)
       : marks_(std::move(marks)) {
+    const size_t end = pulses.times.count;
     std::sort(marks_.begin(), marks_.end());
     marks_.erase(std::unique(marks_.begin(), marks_.end()), marks_.end());
     Harmonics expected;
@@ -81,45 +87,125 @@ class GroupSums {
   bool is_gaussian_;
 };
 
+// Trials from `first` up to `last`.
+struct Part {
+  size_t first, last;
+};
+
+// The whole capture, and then parts that overlap by half.
+std::vector<Part> parts_of(size_t trials, size_t cycles) {
+  std::vector<Part> parts{{0, trials}};
+  for (size_t n = kPartRatio; n <= kMostParts && cycles >= n * kFewestCyclesInPart;
+       n *= kPartRatio) {
+    const size_t length = trials / n, steps = 2 * (trials / length) - 2;
+    for (size_t step = 0; step <= steps; ++step) {
+      const size_t first = step * (trials - length) / steps;
+      parts.push_back({first, first + length});
+    }
+  }
+  return parts;
+}
+
+// They have a mean square of 1, and but for the count's a mean of 0. Empty if they do not vary.
+std::vector<double> weights_of(const PhasedPulses& pulses, Quantity quantity) {
+  std::vector<double> weights(pulses.times.count, 1);
+  if (quantity == kCount) return weights;
+  const double count = double(weights.size()), *height = pulses.height;
+  for (size_t n = 0; n < weights.size(); ++n) {
+    weights[n] = quantity == kSize ? pulses.size_rank[n] : (height[n] > 0) - (height[n] < 0);
+  }
+  const double mean = std::reduce(weights.begin(), weights.end()) / count;
+  double squares = 0;
+  for (double& weight : weights) weight -= mean, squares += weight * weight;
+  if (squares == 0) return {};
+  const double gain = std::sqrt(count / squares);
+  for (double& weight : weights) weight *= gain;
+  return weights;
+}
+
+// About how many cycles among pulses [begin, end) show the harmonic alike.
+double agreeing_cycles(PhasedPulses pulses, const double* weights, size_t k, size_t begin,
+                       size_t end) {
+  if (!pulses.times.are_known()) return INFINITY;
+  pulses.times.seconds += begin, pulses.phase_deg += begin, pulses.times.count = end - begin;
+  // A burst across the start of a cycle must not count twice.
+  const auto agreeing = [&](double shift) {
+    const std::vector<size_t> starts = pulses.times.cycle_starts(shift);
+    return GroupSums(pulses, weights + begin, starts, {0, starts.size()})
+        .agreement(k, 0, starts.size());
+  };
+  return std::min(agreeing(0), agreeing(0.5));
+}
+
 }  // namespace
 
-std::vector<PhaseTest> test_phases(const PhasedPulses& pulses, const double* weights,
-                                   const std::vector<TestedPart>& parts) {
-  const auto pulse_of = [&](size_t trial) {
-    return trial < pulses.trials.size() ? pulses.trials[trial] : pulses.count;
-  };
+std::optional<Dependence> dependence_of(const PhasedPulses& pulses, double false_alarm,
+                                        double least_strength) {
+  const size_t count = pulses.times.count;
+  if (count < 2) return {};
+  const std::vector<size_t> events = pulses.times.event_starts(),
+                            cycles = pulses.times.cycle_starts();
+  const bool are_cycles = cycles.size() >= kManyCycles;
+  const std::vector<size_t>& trials = are_cycles ? cycles : events;
+  // With no times, a cycle ends wherever the phase falls.
+  size_t falls = 0;
+  for (size_t n = 1; n < count; ++n) falls += pulses.phase_deg[n] < pulses.phase_deg[n - 1];
+  const std::vector<Part> parts =
+      parts_of(trials.size(), pulses.times.are_known() ? cycles.size() : falls);
+
+  const auto pulse_of = [&](size_t trial) { return trial < trials.size() ? trials[trial] : count; };
   const auto event_of = [&](size_t trial) {
-    const auto& events = pulses.events;
     return size_t(std::lower_bound(events.begin(), events.end(), pulse_of(trial)) - events.begin());
   };
   std::vector<size_t> marks, event_marks;
-  for (const TestedPart& part : parts) {
-    marks.insert(marks.end(), {part.first, part.last});
-    event_marks.insert(event_marks.end(), {event_of(part.first), event_of(part.last)});
+  for (const auto [first, last] : parts) {
+    marks.insert(marks.end(), {first, last});
+    event_marks.insert(event_marks.end(), {event_of(first), event_of(last)});
   }
-  const GroupSums trials(pulses, weights, pulses.trials, pulses.count, marks);
-  std::optional<GroupSums> events;
-  std::vector<PhaseTest> tests;
-  for (const auto& [first, last, needed] : parts) {
-    for (size_t k = 0; k < kHarmonics; ++k) {
-      double minus_log_p = trials.minus_log_p(k, first, last);
-      // A few cycles can agree closely by chance, but their single events cannot.
-      if (pulses.are_cycles && minus_log_p > needed[k]) {
-        if (!events) events.emplace(pulses, weights, pulses.events, pulses.count, event_marks);
-        minus_log_p =
-            std::min(minus_log_p, events->minus_log_p(k, event_of(first), event_of(last)));
+  // Half of the chance goes to the harmonics of lobes in the whole capture, and half to the rest.
+  const size_t lobes = std::size(kLobeHarmonics), others = parts.size() * kHarmonics - lobes;
+  const auto needed_among = [&](size_t tests) {
+    return std::log(2 * kQuantities * double(tests) / false_alarm);
+  };
+  const double needed[] = {needed_among(others), needed_among(lobes)};
+
+  std::optional<Dependence> best;
+  Part best_part{};
+  double most = 0;
+  for (const Quantity quantity : {kCount, kPolarity, kSize}) {
+    const std::vector<double> weights = weights_of(pulses, quantity);
+    if (weights.empty()) continue;
+    const GroupSums of_trials(pulses, weights.data(), trials, marks);
+    std::optional<GroupSums> of_events;
+    for (const Part& part : parts) {
+      const auto [first, last] = part;
+      const bool is_whole = &part == parts.data();
+      for (size_t k = 0; k < kHarmonics; ++k) {
+        const bool is_main = is_whole && std::count(kLobeHarmonics, kLobeHarmonics + lobes, k + 1);
+        double margin = of_trials.minus_log_p(k, first, last) - needed[is_main];
+        if (!(margin > 0)) continue;
+        const double strength =
+            of_trials.strength(k, first, last, pulse_of(last) - pulse_of(first));
+        // The simplest description goes first: the whole capture, and then a low harmonic.
+        const double merit = strength + (is_main ? (k < 2 ? 1 : 0.5) : 0);
+        if (strength < least_strength || merit <= most) continue;
+        // A few cycles can agree closely by chance, but their single events cannot.
+        if (are_cycles) {
+          if (!of_events) of_events.emplace(pulses, weights.data(), events, event_marks);
+          margin = std::min(
+              margin, of_events->minus_log_p(k, event_of(first), event_of(last)) - needed[is_main]);
+        }
+        if (margin > 0)
+          best = {quantity, k + 1, strength, margin, is_whole, 0}, best_part = part, most = merit;
       }
-      tests.push_back({minus_log_p - needed[k],
-                       trials.strength(k, first, last, pulse_of(last) - pulse_of(first))});
     }
   }
-  return tests;
-}
-
-double agreeing_groups(const PhasedPulses& pulses, const double* weights, size_t harmonic,
-                       const std::vector<size_t>& starts, size_t end) {
-  return GroupSums(pulses, weights, starts, end, {0, starts.size()})
-      .agreement(harmonic - 1, 0, starts.size());
+  if (best) {
+    best->agreeing_cycles =
+        agreeing_cycles(pulses, weights_of(pulses, best->quantity).data(), best->harmonic - 1,
+                        pulse_of(best_part.first), pulse_of(best_part.last));
+  }
+  return best;
 }
 
 }  // namespace pdfast

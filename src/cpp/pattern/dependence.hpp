@@ -2,42 +2,35 @@
 #pragma once
 
 #include <complex>
+#include <cstdint>
 #include <optional>
-#include <vector>
 
+#include "pattern/times.hpp"
 #include "pattern/turns.hpp"
 
 namespace pdfast {
 
 struct PhasedPulses {
-  const double* phase_deg;  // finite, and in order of time
-  size_t count;
+  Times times;
+  const double *phase_deg, *height;  // finite
+  const double* size_rank;
   // The mean of exp(i k phase) that pulses at any phase would give, for each harmonic.
   const std::complex<double>* expected;
-  // The first pulse of each event, and of each trial. Trials are whole cycles, or else the events.
-  std::vector<size_t> events, trials;
-  bool are_cycles;
 };
 
-// Trials from `first` up to `last`: the whole capture, or a part. For each harmonic, `needed` is
-// minus the logarithm of the chance that counts as significant.
-struct TestedPart {
-  size_t first, last;
-  const double* needed;
-};
+enum Quantity { kCount, kPolarity, kSize, kQuantities };
 
-// For one harmonic in one part.
-struct PhaseTest {
-  double log_p_margin;  // minus the logarithm of its chance, less what is needed
+struct Dependence {
+  Quantity quantity;
+  size_t harmonic;
   double strength;      // |mean of weight exp(i k phase)|, for weights with a mean square of 1
+  double log_p_margin;  // minus the logarithm of its chance, less what is needed
+  bool is_whole;        // whether it is that of the whole capture, and not of a part
+  double agreeing_cycles;
 };
 
-// (parts, kHarmonics). A margin that is not above 0 may be too high.
-std::vector<PhaseTest> test_phases(const PhasedPulses& pulses, const double* weights,
-                                   const std::vector<TestedPart>& parts);
-
-// About how many of these groups of pulses show the harmonic alike. They end at pulse `end`.
-double agreeing_groups(const PhasedPulses& pulses, const double* weights, size_t harmonic,
-                       const std::vector<size_t>& starts, size_t end);
+// The clearest, if there is one. Pulses at random phases give one with the chance `false_alarm`.
+std::optional<Dependence> dependence_of(const PhasedPulses& pulses, double false_alarm,
+                                        double least_strength);
 
 }  // namespace pdfast

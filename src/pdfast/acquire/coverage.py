@@ -167,7 +167,7 @@ def blinded_by_phase(phase_deg: Floats, busy_s: Floats, hertz: float) -> Floats:
     crests = (
         1 + phase_deg[known] / 360 % 1
     ) * PHASE_BINS  # in steps, and in the second of 3 cycles
-    reach = np.minimum(busy_s[:, known] * hertz, 1) * PHASE_BINS
+    reach = np.minimum(busy_s.compress(known, axis=1) * hertz, 1) * PHASE_BINS
 
     def time_since(places: Floats) -> Floats:
         """At each edge, its distances from the places before it, summed."""

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast._arrays import Floats
 from pdfast._quantiles import median
-from pdfast.acquire.coverage import HARMONICS, LOBE_HARMONICS
 from pdfast.data.measures import ranks_of
 from pdfast.measure.points import Points, once
 
@@ -34,11 +33,6 @@ _LEAST_STRENGTH_ELSEWHERE, _HIGHEST_HZ, _FEWEST_PERIODS = 0.3, 2500, 4
 # Dead time and overlaps give less. Half of it does, if their polarities go with the others'.
 _LEAST_STRENGTH_AFTER = 0.82
 
-# A source may be active in only a part of the capture. A part takes this many cycles.
-_PARTS, _FEWEST_CYCLES = [4**n for n in range(1, 7)], 12
-_IS_LOBE = np.isin(HARMONICS, LOBE_HARMONICS)
-# The simplest description goes first: the whole capture, and then a low harmonic.
-_SIMPLICITY = np.where(HARMONICS <= 2, 1, 0.5)
 _MOST_PULSES, _MOST_BINS = 2**15, 2**20
 
 
@@ -78,71 +72,14 @@ def dependence_of(points: Points) -> Dependence | None:
 
 
 def _dependence_of(points: Points) -> Dependence | None:
-    if len(points) < 2:
-        return None
-    events, cycles = points.event_starts(), points.cycle_starts()
-    trials = cycles if len(cycles) >= _core.MANY_CYCLES else events
-    # With no times, a cycle ends wherever the phase falls.
-    cycle_count = len(cycles) if points.has_times else int(np.sum(np.diff(points.phase_deg) < 0))
-    parts, needed, simplicity = _tests(
-        len(trials), sum(cycle_count >= n * _FEWEST_CYCLES for n in _PARTS)
-    )
-    weights, phases, expected = _weights(points), points.phase_deg, points.harmonics
-    tests = [
-        _core.phase_tests(phases, weight, expected, events, trials, trials is cycles, parts, needed)
-        for weight in weights.values()
-    ]
-    margin, strength = np.array(tests).swapaxes(0, 1)
-    merit = (strength + simplicity) * ((margin > 0) & (strength >= LEAST_STRENGTH))
-    index, part, k = best = np.unravel_index(merit.argmax(), merit.shape)
-    if not merit[best] > 0:
-        return None
-    quantity, harmonic = list(weights)[index], int(k) + 1
-    within = slice(*np.append(trials, len(points))[parts[part]])
-    agreeing = _agreeing_cycles(points[within], weights[quantity][within], harmonic)
-    figures = float(strength[best]), float(margin[best]), bool(part == 0), agreeing
-    return Dependence(quantity, harmonic, *figures)
+    pulses = points.time_s, points.hertz, points.phase_deg, points.height, _size_ranks(points)
+    found = _core.dependence(*pulses, points.harmonics, FALSE_ALARM, LEAST_STRENGTH)
+    return found and Dependence(*found)
 
 
 @once
-def _weights(points: Points) -> dict[Quantity, Floats]:
-    """Each has a mean square of 1. Those of size and polarity have a mean of 0."""
-    weights: dict[Quantity, Floats] = {"count": np.ones(len(points))}
-    varying: dict[Quantity, Floats] = {
-        "polarity": np.sign(points.height),
-        "size": ranks_of(abs(points.height)),
-    }
-    for name, values in varying.items():
-        values -= values.sum() / len(values)
-        if squares := values @ values:
-            weights[name] = values / math.sqrt(squares / len(values))
-    return weights
-
-
-def _tests(trials: int, levels: int) -> tuple[NDArray[np.intp], Floats, Floats]:
-    """The first and last trials of the whole, and of parts of so many lengths that overlap by half.
-
-    With them come, for each part and harmonic, the margin that it needs and how simple it is.
-    """
-    parts = []
-    for length in (trials // count for count in (1, *_PARTS[:levels])):
-        steps = 2 * (trials // length) - 2
-        firsts = (step * (trials - length) // max(steps, 1) for step in range(steps + 1))
-        parts += [(first, first + length) for first in firsts]
-    is_main = np.zeros((len(parts), len(HARMONICS)), bool)
-    is_main[0] = _IS_LOBE
-    shares = np.where(is_main, len(LOBE_HARMONICS), is_main.size - len(LOBE_HARMONICS))
-    return np.array(parts), np.log(2 * 3 / FALSE_ALARM * shares), is_main * _SIMPLICITY
-
-
-def _agreeing_cycles(points: Points, weight: Floats, harmonic: int) -> float:
-    if not points.has_times:
-        return math.inf
-    # A burst across the start of a cycle must not count twice.
-    return min(
-        _core.agreeing_groups(points.phase_deg, weight, points.harmonics, harmonic, starts)
-        for starts in (points.cycle_starts(), points.cycle_starts(shift=0.5))
-    )
+def _size_ranks(points: Points) -> Floats:
+    return ranks_of(abs(points.height))
 
 
 def other_period_of(points: Points) -> float | None:
@@ -154,9 +91,10 @@ def other_period_of(points: Points) -> float | None:
         return None
     bins = 1 << math.ceil(math.log2(min(max(8 * _HIGHEST_HZ * span, 256), _MOST_BINS)))
     place = ((points.time_s - points.time_s[0]) / span * (bins // 2 - 1)).astype(int)
-    weights = _weights(points)
+    signs = np.sign(points.height)
+    signs -= signs.mean()
     # Polarity goes first: it follows the voltage's own frequency, and the count twice that.
-    for weight in (weights[name] for name in ("polarity", "count") if name in weights):
+    for weight in [signs / signs.std(), None] if signs.any() else [None]:
         binned = np.bincount(place, weight, bins // 2)
         power = abs(np.fft.rfft(binned - binned.mean(), bins)[: bins // 4]) ** 2 / len(points)
         # Bursts raise all the lower frequencies, so a line is held against its own octave.

@@ -1,5 +1,7 @@
 """Where in the cycle pulses gather, and with which polarity."""
 
+import cmath
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,11 +39,11 @@ class Lobes:
 def lobes_of(points: Points, is_signed: bool) -> Lobes:
     """The points have phases."""
     turns = turns_of(points.phase_deg)
-    harmonic = 1 if abs(turns.mean()) > abs(np.mean(turns**2)) else 2
-    mean = np.mean(turns**harmonic)
-    axis = np.exp(1j * np.angle(mean) / harmonic)
-    along = (turns / axis).real
-    if np.mean(along > 0) < 0.5:
+    once, twice = (complex(some.sum()) / len(turns) for some in (turns, turns * turns))
+    mean, harmonic = (once, 1) if abs(once) > abs(twice) else (twice, 2)
+    axis = cmath.exp(1j * cmath.phase(mean) / harmonic)
+    along = (turns * axis.conjugate()).real
+    if 2 * np.count_nonzero(along > 0) < len(along):
         axis, along = -axis, -along
     # Counts in the quarters of the cycle: around the centre, opposite, and the mean of the others.
     near, opposite = np.count_nonzero(along > 0.707), np.count_nonzero(along < -0.707)
@@ -62,4 +64,4 @@ def lobes_of(points: Points, is_signed: bool) -> Lobes:
         polarity = "one"
     elif is_biased and fuller * other > 0:
         polarity = "same"
-    return Lobes(float(abs(mean)), float(np.angle(axis, deg=True) % 360), float(second), polarity)
+    return Lobes(abs(mean), math.degrees(cmath.phase(axis)) % 360, float(second), polarity)

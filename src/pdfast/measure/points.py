@@ -15,7 +15,6 @@ from pdfast.acquire.coverage import Coverage
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.data.pulses import Pulses
 
-_EVENT_DEGREES = 4  # Pulses of one cycle that are this close, as in a burst, are one event.
 _COARSEST_SLOT = 12  # degrees, in an instrument that gives phases in slots
 _FRAME_GAP_S = 1e4  # Frames with no times are taken to lie far apart.
 _SENSITIVITY_OVER_NOISE = 8.5  # times the RMS
@@ -87,12 +86,12 @@ class Points:
         return len(self) > 0 and math.isfinite(self.time_s[0])
 
     def event_starts(self) -> NDArray[np.intp]:
-        """The first pulse of each event. With no times, each pulse is one."""
-        return _core.period_starts(self.time_s, 360 / _EVENT_DEGREES * self.hertz, 0)
+        """The first pulse of each event, such as a burst. With no times, each pulse is one."""
+        return _core.event_starts(self.time_s, self.hertz)
 
-    def cycle_starts(self, shift: float = 0) -> NDArray[np.intp]:
+    def cycle_starts(self) -> NDArray[np.intp]:
         """The first pulse of each cycle that has any."""
-        return _core.period_starts(self.time_s, self.hertz, shift)
+        return _core.cycle_starts(self.time_s, self.hertz)
 
 
 def once(figure: Callable[[Points], Figure]) -> Callable[[Points], Figure]:

@@ -72,7 +72,7 @@ def share_fixed_by_phase(points: Points) -> float:
     """The share of the sizes' variance, within each polarity, that their phases explain."""
     runs = [run for run, _ in _by_polarity(points)]
     total = sum(len(run) * run.var() for run in runs)
-    return float(1 - sum(np.sum(np.diff(run) ** 2) for run in runs) / 2 / total) if total else 0
+    return float(1 - sum(steps @ steps for steps in map(np.diff, runs)) / 2 / total) if total else 0
 
 
 @once

@@ -133,6 +133,15 @@ def _principal(points: Shapes, count: int) -> NDArray[np.float64]:
     return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -count:]
 
 
+def _along_widest(points: Shapes) -> NDArray[np.float64]:
+    """The first principal component, from the covariance's 256th power. That is a fifth of eigh."""
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    power = centred.T @ centred
+    for _ in range(2):  # Scaled to a trace of 1, its 16th power cannot underflow.
+        power = np.linalg.matrix_power(power / (power.trace() or 1), 16)
+    return centred @ power[power.diagonal().argmax()]
+
+
 class _Prototypes(NamedTuple):
     """The parts of a group, from halving it along its widest direction again and again."""
 
@@ -144,7 +153,7 @@ class _Prototypes(NamedTuple):
     def of(cls, points: Shapes, group: _Group) -> "_Prototypes":
         parts = [points[group.rows]]
         while len(parts) < _PROTOTYPES and len(parts[-1]) >= 3 * FEWEST_PULSES:
-            ordered = [part[np.argsort(_principal(part, 1)[:, 0])] for part in parts]
+            ordered = [part[np.argsort(_along_widest(part))] for part in parts]
             parts = [half for part in ordered for half in np.array_split(part, 2)]
         means = np.array([part.mean(axis=0) for part in parts])
         squares = [np.sum((part - mean) ** 2) for part, mean in zip(parts, means, strict=True)]

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pdfast import _core
 from pdfast._arrays import Floats, Indices, Mask
 from pdfast._quantiles import median, quantiles
 from pdfast.measure.points import Points
 
 LONGEST_DELAY_S = 1.25e-3  # there and back in 100 km of cable
 _FOLLOWERS = 4  # Other pulses may come before the echo.
-_DELAY_WITHIN = 0.005  # of itself, or the jitter of a crest if that is more
 # This share of the pulses at an echo's delay are smaller, and half lie within this factor of one
 # ratio. A machine's train fails the first of those, and discharges after an inverter's edges the
 # second.
@@ -22,9 +22,8 @@ _TIED_SHARE, _TIED_WITHIN, _SIZES_SPAN, _LARGEST = 0.3, 1.08, 1.25, 2.2
 _OVER_CHANCE = 4  # times the pairs at delays nearby
 _NEARLY_ALL, _LOOKS = 0.8, 3
 _TRAIN_DELAYS = 2.2  # A faint pulse this many times the longest delay after a train is its echo.
-_EDGES = np.array([-14, -10, -6, -2, -1, 1, 2, 6, 10, 14])  # around a delay, in its tolerances
 _JITTERS = (1 / 8, 1, 4)
-_DELAYS_TRIED, _MOST_DELAYS, _MOST_EXAMINED = 4, 24, 2**14
+_DELAYS_TRIED, _MOST_EXAMINED = 4, 2**14
 
 
 class Pairs(NamedTuple):
@@ -119,24 +118,16 @@ def _spans(sizes: Floats) -> bool:
 
 def _delays(pairs: Pairs, jitter_s: float) -> Iterator[tuple[float, float, float, float]]:
     """Each delay of an echo, its tolerance, and its range of ratios. The pairs are in order."""
-    delays, failures = pairs.delay_s, 0
-    widths = 2 * np.maximum(_DELAY_WITHIN * delays, jitter_s)
-    counts = np.searchsorted(delays, delays + widths, "right") - np.arange(len(delays))
-    for _ in range(_MOST_DELAYS if len(delays) else 0):
-        # After a machine's pulses, an echo also shows one period later.
-        first = int(np.argmax(counts >= 0.8 * counts.max()))
-        first += int(np.argmax(counts[first:][: counts[first] or 1]))
-        if counts[first] < _FEWEST or failures == _DELAYS_TRIED:
-            return
-        delay, width = float(delays[first + counts[first] // 2]), float(widths[first])
-        edges = np.searchsorted(delays, delay + width * _EDGES)
-        # A median passes over other echoes that lie nearby.
-        nearby = median(np.delete(np.diff(edges), [3, 4, 5])) / 2
-        least, here = _FEWEST + _OVER_CHANCE * nearby, pairs.only(np.arange(edges[4], edges[5]))
-        ranges = list(_ratios(here, least)) if counts[first] >= least else []
+    failures = 0
+    for delay, width, begin, end, count, nearby in _core.crowded_delays(
+        pairs.delay_s, jitter_s, _FEWEST
+    ):
+        least = _FEWEST + _OVER_CHANCE * nearby
+        ranges = list(_ratios(pairs.only(np.arange(begin, end)), least)) if count >= least else []
         yield from ((delay, width, low, high) for low, high in ranges)
         failures += not ranges
-        counts[edges[3] : edges[5]] = 0
+        if failures == _DELAYS_TRIED:
+            return
 
 
 def _ratios(pairs: Pairs, least: float) -> Iterator[tuple[float, float]]:

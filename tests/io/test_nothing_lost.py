@@ -256,3 +256,45 @@ def test_rows_that_were_filtered_out_of_a_parquet_table_are_a_gap(tmp_path):
     pd.DataFrame({"CH1": VOLTS}).drop([40, 41]).to_parquet(tmp_path / "a.parquet")
     with pytest.raises(ValueError, match="sample number jumps at data row 41"):
         read(tmp_path / "a.parquet")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Phase (deg);Charge (pC)", "45;4.024", "225;2.500", "50;3.117"],
+        ["CH1 (mV)", "1,499.7", "1,512.2", "1,207.0"],
+        ["CH1", "1.200", "15", "-980"],
+    ],
+)
+def test_other_marks_that_may_group_thousands_are_refused(read_text, lines):
+    with pytest.raises(ValueError, match="thousands"):
+        read_text(lines)
+
+
+def test_one_column_with_some_grouped_numbers_is_one_channel(read_text):
+    recording = read_text(["CH1", "1,499.7", "512.2", "-1,207.0", "3.5"])
+    assert recording.samples.tolist() == [[[1499.7, 512.2, -1207, 3.5]]]
+
+
+@pytest.mark.parametrize("cell", ["4A", "11 kV", "26-0417", "2026-03-04T10:15:00"])
+def test_a_remark_that_starts_with_a_digit_is_left_out(read_text, cell):
+    recording = read_text(["Time (us),CH1,Bay", *(f"{n},{v},{cell}" for n, v in enumerate(VOLTS))])
+    assert (recording.channels, str(*recording.left_out)) == (("CH1",), "'Bay' (text)")
+
+
+def test_small_settings_beside_a_channel_are_left_out_and_many_pieces_add_up(tmp_path):
+    np.savez(path := tmp_path / "a.npz", CH1=QUIET, gains=[1, 2, 3], fs=1e6)
+    assert diagnose(path).verdict.outcome == "clear"
+    np.savez(path, data=QUIET, fs=1e6, **{f"piece{n}": QUIET[:500] for n in range(20)})
+    assert "and 8 more, which may be a signal" in diagnose(path).verdict.reason
+
+
+def test_numbers_as_text_are_seen_after_many_placeholders(tmp_path):
+    frame(["N/A"] * 500 + TEXT[500:]).to_parquet(tmp_path / "a.parquet")
+    assert diagnose(tmp_path / "a.parquet", fs=1e6).verdict.outcome == "unknown"
+
+
+def test_a_second_wav_at_the_end_of_a_first_is_named(tmp_path):
+    scipy.io.wavfile.write(path := tmp_path / "a.wav", 10**6, np.int16(100 * QUIET))
+    path.write_bytes(2 * path.read_bytes())
+    assert "another WAV file" in diagnose(path).verdict.reason

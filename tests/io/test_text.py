@@ -41,7 +41,7 @@ def test_one_column_with_decimal_commas(read_text, volts):
 
 def test_two_integers_or_one_decimal(read_text):
     body = ["12,5", "14,25", "11,7"]
-    with pytest.raises(ValueError, match="two integers or one number"):
+    with pytest.raises(ValueError, match="two numbers, or one with"):
         read_text(body)
     recording = read_text(["A,B", *body])
     assert (recording.samples.shape, recording.units) == ((1, 2, 3), ("counts", "counts"))

@@ -33,6 +33,7 @@ _NAME_COLUMNS = (
     "If it lists pulses, name its columns, as in --columns phase,amplitude. "
     "If it holds samples, give --layout channels."
 )
+_UNREAD_SHARE, _UNREAD_NUMBERS = 0.1, 5000  # of a channel's samples; or so many
 
 
 @dataclass(frozen=True)
@@ -146,11 +147,12 @@ def faults_of(health: Health, doubt: Cause | None = None) -> Faults:
 
 
 def unread_signals(recording: Recording) -> Faults:
-    """What was left out of its file may be a sensor, if it is not far shorter than a channel."""
-    least = max(recording.samples[:, 0].size / 10, 1)
-    if not (large := [part for part in recording.left_out if part.numbers >= least]):
+    """What was left out of its file may be a signal, if it holds many numbers."""
+    parts = [part for part in recording.left_out if part.numbers]
+    least = min(recording.samples[:, 0].size * _UNREAD_SHARE, _UNREAD_NUMBERS)
+    if sum(part.numbers for part in parts) < least:
         return {}
-    reason = f"the file also holds {listing(large)}, which may be a signal and was not read"
+    reason = f"the file also holds {listing(parts)}, which may be a signal and was not read"
     advice = "Save it as the other channels are saved, or say which to judge (--channel)."
     return {"unread": Cause(reason, advice)}
 

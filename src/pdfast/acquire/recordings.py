@@ -44,6 +44,8 @@ from pdfast.data.recording import Recording
 from pdfast.models.scores import assess, scored_pulses
 from pdfast.setup import Setup
 
+_FEWEST_FOR_A_FLOOR = 4  # Fewer pulses do not show how small a one would have been listed.
+
 
 def measurements_of(content: Recording | Pulses, setup: Setup) -> list[Measurement]:
     """One for each signal that is to be judged."""
@@ -195,7 +197,9 @@ def _of_pulses(
     health, sizes = health_of_pulses(pulses, over_range), abs(pulses.height[pulses.height != 0])
     is_gated = bool(recording and frames.follow_mains(recording, setup.mains))
     # The smallest pulses show what their trigger takes.
-    sensitivity = pulses.acquisition.floor or (quantile(sizes, 0.01) if len(sizes) else math.nan)
+    sensitivity = pulses.acquisition.floor or (
+        quantile(sizes, 0.01) if len(sizes) >= _FEWEST_FOR_A_FLOOR else math.nan
+    )
     observed = {}
     if sync and recording:
         observed = sync.observed(

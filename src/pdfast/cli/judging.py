@@ -14,6 +14,7 @@ from pdfast._units import quantity
 from pdfast.cli.arguments import companions, setups_of
 from pdfast.cli.outputs import require_writable
 from pdfast.cli.terminal import complain, progress_bar, say
+from pdfast.data.recording import listing
 from pdfast.decide.source import Source
 from pdfast.decide.whereabouts import whereabouts
 from pdfast.io import recordings_in
@@ -153,6 +154,8 @@ def say_diagnosis(name: str, diagnosis: Diagnosis) -> None:
     for edit in diagnosis.review.edits if diagnosis.review else ():
         before = f" pdfast alone had {edit.before}." * bool(edit.before)
         say(f"  Review: {edit.action} ({edit.pulses:,} pulses): {edit.reason}.{before}")
+    if acquisition.left_out:
+        say(f"  Left out: {listing(acquisition.left_out)}")
     if diagnosis.no_charge:
         say(f"  No charge: {diagnosis.no_charge}")
     for source in diagnosis.sources:

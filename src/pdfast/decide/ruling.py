@@ -195,7 +195,8 @@ def _unsound(channel: Channel) -> Cause | None:
         return Cause(reason, "Record again on a wider range, or with a lower trigger level.")
     if math.isnan(coverage.sensitivity) and not (channel.model and channel.model.scored):
         return Cause(
-            "there is no pulse, and no signal to show that one could be seen", "Record more."
+            "there is no pulse, or hardly one, and no signal to show what could be seen",
+            "Record more.",
         )
     return None
 

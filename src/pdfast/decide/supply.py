@@ -23,10 +23,11 @@ WITH_MEMORY = "a longer wait gives a larger pulse"
 def by_loops(source: Evidence, loops: Mirroring, usual: Judgement) -> Judgement:
     """`usual` is what the source shows without them."""
     fact = f"mirrored in the two loops, with a masked coherence of {loops.coherence:.2f}"
-    if loops.is_mirrored and loops.is_wired and source.events >= FEWEST_EVENTS:
+    # Events are counted in degrees of the mains, of which a record of two loops may hold few.
+    is_many = source.events >= FEWEST_EVENTS or loops.pulses >= ENOUGH_EVENTS
+    if loops.is_mirrored and loops.is_wired and is_many:
         return Judgement("pd", (fact, *usual.reasons) if usual.nature == "pd" else (fact,))
     if loops.is_mirrored and usual.nature != "pd" and usual.doubt != "faint":
-        is_many = source.events >= FEWEST_EVENTS
         lack = "nothing proves their wiring" if is_many else "too few to be sure of"
         return Judgement("unclear", (f"{fact}, but {lack}",), "wiring" if is_many else "few")
     if loops.is_mirrored or not loops.is_wired or loops.likeness < MIRRORED:

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pdfast.data.recording import LeftOut
 from pdfast.io.labels import NOTES, Label, key
 
@@ -28,9 +31,14 @@ def leave_out(name: str, what: str, numbers: int = 0) -> None:
         noted.append(LeftOut(name[:80], what, numbers))
 
 
-def leave_out_text(label: Label, first: Iterable[object], length: int) -> None:
-    """A column of text, by its first cells. They may be numbers in a form that is not read."""
-    cells = set(map(str, first))
+def probed(length: int) -> NDArray[np.intp]:
+    """Rows from all along a column."""
+    return np.arange(0, length, length // PROBE + 1)
+
+
+def leave_out_text(label: Label, some: Iterable[object], length: int) -> None:
+    """A column of text, by some of its cells. They may be numbers in a form that is not read."""
+    cells = set(map(str, some))
     numbers = sum(bool(_HAS_NUMBER.fullmatch(cell)) for cell in cells)
     is_other = label.is_time or label.is_index or NOTES.fullmatch(key(label.name))
     if 2 * numbers > max(len(cells), 2) and not is_other:

@@ -22,6 +22,7 @@ from pdfast.io.units import converted
 Variables = dict[str, NDArray[Any] | str]  # A struct's field is named "struct.field".
 Arrays = dict[str, NDArray[Any]]
 
+_SETTING_VALUES = 64  # A setting, such as a gain for each channel, has no more.
 _SAMPLE_NAMES = ("data", "samples", "pulses", "signal", "signals", "waveform", "waveforms", "y")
 
 
@@ -156,6 +157,9 @@ def _signals(arrays: Arrays) -> Arrays:
         chosen = {n: a for n, a in arrays.items() if key(n.rpartition(".")[2]) in _SAMPLE_NAMES}
         largest = max(array.size for array in arrays.values())
         chosen = {name: array for name, array in chosen.items() if array.size == largest}
+        chosen = chosen or {
+            n: a for n, a in arrays.items() if a.size > min(_SETTING_VALUES, largest / 10)
+        }
         if len({array.squeeze().shape for array in chosen.values()}) != 1:
             raise ValueError(f"name the samples 'data', or save them alone: {_listing(arrays)}")
         shape = next(iter(chosen.values())).squeeze().shape

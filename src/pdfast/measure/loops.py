@@ -45,6 +45,7 @@ class Mirroring(NamedTuple):
     likeness: float
     is_wired: bool  # Other pulses are alike in both loops.
     has_mirrored: bool
+    pulses: int
 
 
 def mirrored(measurement: Measurement) -> NDArray[np.bool_]:
@@ -66,6 +67,7 @@ def mirroring_of(measurement: Measurement, rows: NDArray[np.intp]) -> Mirroring 
         median(figures["likeness"][rows]),
         wiring_fault(measurement) is None,
         bool(is_mirrored.sum() >= FEWEST_ALIKE),
+        len(rows),
     )
 
 

@@ -65,8 +65,13 @@ def echoes_of(
         ]
         before = echoes.is_echo.copy()
         # The smaller ones go first. A larger one counts only after a pulse that is no echo itself.
+        # A machine has one ratio too, from each of its pulses to the next, and that does not end.
+        goes_on = np.zeros(count, bool)
+        for pairs in found:
+            goes_on[pairs.first] |= not _fades(pairs)
         for pairs in sorted(found, key=lambda pairs: median(pairs.ratio)):
-            if _fades(pairs) or not (echoes.is_echo[pairs.first].mean() > 0.5 or _is_train(pairs)):
+            is_train = goes_on[pairs.second].mean() > _TIED_SHARE
+            if _fades(pairs) or not (echoes.is_echo[pairs.first].mean() > 0.5 or is_train):
                 echoes.is_echo[pairs.second] = True
                 longest = max(longest, float(pairs.delay_s.max()))
                 np.minimum.at(echoes.delay_s, pairs.first, pairs.delay_s)
@@ -84,11 +89,6 @@ def echoes_of(
 
 def _fades(pairs: Pairs) -> bool:
     return bool(np.mean(pairs.ratio < -np.log(_TIED_WITHIN) / 2) >= _SMALLER_SHARE)
-
-
-def _is_train(pairs: Pairs) -> bool:
-    """A machine whose size drifts has one ratio too, from each of its pulses to the next."""
-    return bool(np.isin(pairs.second, pairs.first).mean() > _TIED_SHARE)
 
 
 def _echoing(group: Points, everything: Points, jitter_s: float, faint: float) -> Iterator[Pairs]:

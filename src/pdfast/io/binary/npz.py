@@ -8,7 +8,7 @@ import numpy as np
 from pdfast._progress import report
 from pdfast.data.recording import Recording
 from pdfast.io.labels import Label
-from pdfast.io.left_out import PROBE, leave_out, leave_out_text
+from pdfast.io.left_out import leave_out, leave_out_text, probed
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.variables import Variables, from_variables
 
@@ -29,7 +29,7 @@ def read(path: Path, layout: str | None) -> Recording | PulseList:
             elif kind in "USM" and array.size == 1:
                 variables[name] = array.astype(str).item()
             elif kind in "US":
-                leave_out_text(Label(name), array.flat[:PROBE], array.size)
+                leave_out_text(Label(name), array.flat[probed(array.size)], array.size)
             elif array.size > 1:
                 what = "records" if kind == "V" else array.dtype.name
                 leave_out(name, f"an array of {what}", array.size * (kind == "V"))

@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 from pdfast.data.recording import MAX_CHANNELS, Recording
 from pdfast.io.labels import Label, parse_label
-from pdfast.io.left_out import PROBE, leave_out, leave_out_text
+from pdfast.io.left_out import leave_out, leave_out_text, probed
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.settings import Settings
 from pdfast.io.tables import Table, from_table
@@ -107,7 +107,12 @@ def _numbers(label: Label, column: Any) -> tuple[Label, NDArray[Any]] | None:
         if types.is_boolean(kind):
             leave_out(label.name, "true/false values")
         else:
-            leave_out_text(label, column.drop_null()[:PROBE].to_pylist(), len(column))
+            leave_out_text(label, column.take(probed(len(column))).to_pylist(), len(column))
+        return None
+    if column.null_count == len(column) or (
+        is_time and not label.is_time and len(column.unique()) == 1
+    ):
+        leave_out(label.name, "a column that is empty, or holds one date")
         return None
     if column.null_count:
         raise ValueError(f"its column {label.name!r} has {column.null_count:,} empty cells")

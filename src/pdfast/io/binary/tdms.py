@@ -14,7 +14,7 @@ from pdfast.io.binary.tdms_values import scaled_values
 from pdfast.io.columns import from_columns
 from pdfast.io.dates import utc_date
 from pdfast.io.labels import Column, Label, parse_label
-from pdfast.io.left_out import PROBE, leave_out, leave_out_text
+from pdfast.io.left_out import leave_out, leave_out_text, probed
 from pdfast.io.settings import Settings
 from pdfast.io.timebase import rate_of
 from pdfast.io.units import in_seconds
@@ -63,7 +63,7 @@ def _is_trace(channel: Any) -> bool:
     if len(channel) > 1 and (kind in ("TimeStamp", "DaqMxRawData") or is_number):
         return True
     if kind == "String":
-        leave_out_text(parse_label(channel.name), channel[:PROBE], len(channel))
+        leave_out_text(parse_label(channel.name), channel[:][probed(len(channel))], len(channel))
     else:
         leave_out(channel.name, "true/false values" if len(channel) > 1 else "no trace")
     return False

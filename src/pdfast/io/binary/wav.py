@@ -11,6 +11,7 @@ import scipy.io.wavfile
 
 from pdfast.data.recording import Recording
 from pdfast.io.dispatch import WARNING_FILTERS
+from pdfast.io.left_out import leave_out
 from pdfast.io.traces import codes_at, mapped
 
 # What a writer declares while it does not know the length yet.
@@ -43,6 +44,8 @@ def _closed(path: Path) -> Path | io.BytesIO:
         codes_at(content, start, "u1", size)
         end = start + size + size % 2
         if _holds_no_samples(content[end : end + 2**16], len(content) - end, order):
+            if content[end : end + 4] == content[:4]:
+                leave_out("", "another WAV file at its end", (len(content) - end) // frame)
             [whole] = struct.unpack_from(order + "I", content, 4)
             if start + size <= whole + 8 <= len(content) + 1:
                 return path

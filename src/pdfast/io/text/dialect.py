@@ -58,7 +58,8 @@ class Dialect:
 def find_dialect(lines: list[str], above: str) -> Dialect:
     """The dialect of some lines of numbers. `above` is the line before them."""
     separator = Counter(map(_separator_of, reversed(lines))).most_common(1)[0][0]
-    if separator == "," and not any("." in line or '"' in line for line in lines):
+    is_grouped = all(is_number(line.strip()) for line in lines)  # such as "1,499.7"
+    if separator == "," and (is_grouped or not any("." in line or '"' in line for line in lines)):
         separator = _comma_as_separator([line.strip() for line in lines], above)
     return Dialect(
         separator, has_decimal_comma([split(line, separator) for line in lines], separator)
@@ -71,10 +72,12 @@ def has_decimal_comma(rows: list[list[str]], separator: str) -> bool | None:
     points, commas = ([n for n in numbers if decimal_mark(n[1]) == mark] for mark in ".,")
     # With fixed decimals no number is written whole, and otherwise not all have three decimals.
     whole = {i for i, cell in numbers if cell.lstrip("+-0").isdigit()}
-    for marked in (commas, points if separator != "," else []):
+    is_english = separator == "," and any(len(row) > 1 for row in rows)
+    for marked in (commas, [] if is_english else points):
         if not (marked and all(_MAY_BE_GROUPED.fullmatch(cell) for _, cell in marked)):
             continue
-        is_unusual = marked is commas and separator != ";" and len(commas) < len(numbers)
+        is_unusual = (marked is commas) != (separator == ";") and len(marked) < len(numbers)
+        is_unusual = is_unusual and not (commas and points and separator == ";")
         if is_unusual or whole.intersection(i for i, _ in marked):
             raise ValueError(
                 f"{marked[0][1]!r} may hold a decimal {'comma' if marked is commas else 'point'} "
@@ -106,12 +109,12 @@ def _comma_as_separator(lines: list[str], above: str) -> str:
         if any(re.search(r"(^|,)-?0,0\d", line) for line in lines):
             raise ValueError("commas mark both cells and decimals: export with another separator")
         return ","
-    if decimal:
+    if decimal or ("." in "".join(lines) and not all("," in line for line in lines)):
         return ";"
     numbered = [line.partition(",")[0] for line in lines[:3]] in (list("012"), list("123"))
     if numbered or len(split(above, ",")) == 2:
         return ","
     raise ValueError(
-        f"{lines[-1]!r} may be two integers or one number with a decimal comma: "
+        f"{lines[-1]!r} may be two numbers, or one with a decimal comma or grouped thousands: "
         "add a header that names both columns, or export with decimal points"
     )

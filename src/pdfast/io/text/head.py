@@ -48,7 +48,7 @@ class Head:
     def name_over(self, column: int) -> str:
         """The header's cell over a column. A row of units may stand between them."""
         cells = (row[column] for row in reversed(self.above[-2:]) if column < len(row))
-        return next(filter(str.strip, (cell.strip("-()[]") for cell in cells)), "")
+        return next((cell for cell in cells if cell.strip("-()[] ")), "")
 
 
 def open_text(path: Path) -> TextIO:
@@ -161,13 +161,25 @@ def _check_texts(head: Head) -> None:
         name = head.name_over(column)
         is_code = re.fullmatch(r"0x[\da-f]+", cell, re.I) or (has_day(cell) and ":" not in cell)
         is_measured = (_QUANTITY.fullmatch(cell) and not is_code) or parse_label(cell).unit == cell
-        if is_measured and not NOTES.fullmatch(key(name)):
+        if is_measured and not _is_remark(head, column):
             raise ValueError(
                 f"column {column + 1} holds cells such as {cell[:40]!r}, which is not a plain "
-                "number: put units in the header, and give times in seconds"
+                "number: put units in the header and give times in seconds, or remove the column"
             )
         if not name:
             raise ValueError(f"column {column + 1} is a column of text: remove it, or name it")
+
+
+def _is_remark(head: Head, column: int) -> bool:
+    """Whether it is a note, a value that every row repeats, or a clock beside the times."""
+    label, cell = parse_label(head.name_over(column)), head.texts[column]
+    if re.search(r"\d:\d", cell):
+        return any(parse_label(head.name_over(other)).is_named_time for other in head.columns)
+    is_quantity = label.is_channel or label.is_time or label.is_phase or label.is_amplitude
+    is_quantity = is_quantity or label.is_charge or parse_label(cell).unit == cell
+    is_quantity = is_quantity or len(label.name) < 2  # PicoScope's channels are "A" and "B".
+    is_constant = len(head.rows) > 8 and all(row[column:][:1] == [cell] for row in head.rows)
+    return bool(NOTES.fullmatch(key(label.name))) or (is_constant and not is_quantity)
 
 
 def _uncommented(row: Row, dialect: Dialect, columns: list[int]) -> Row:

@@ -11,6 +11,7 @@ from pdfast.data.recording import Recording
 from pdfast.io.left_out import leave_out
 from pdfast.io.pulse_list import PulseList
 from pdfast.io.tables import Table
+from pdfast.io.text.dialect import is_number
 from pdfast.io.text.reader import content_of as content_of
 from pdfast.io.text.reader import table_in
 
@@ -33,8 +34,7 @@ def read_table(path: Path) -> Table:
             for name in book.sheet_names
         }
     sizes = {
-        name: sum(isinstance(cell, float | int) for row in rows for cell in row)
-        for name, rows in sheets.items()
+        name: sum(_is_number(cell) for row in rows for cell in row) for name, rows in sheets.items()
     }
     largest = max(sizes, key=lambda name: (sizes[name], len(sheets[name])))
     if len(tables := [n for n in sizes if sizes[n] > max(_FEW_NUMBERS * sizes[largest], 8)]) > 1:
@@ -44,13 +44,17 @@ def read_table(path: Path) -> Table:
         )
     for name, rows in sheets.items():
         if rows and name != largest:
-            leave_out(name, "a sheet with few numbers")
+            leave_out(name, "a sheet with few numbers", sizes[name])
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows(map(_written, row) for row in sheets.pop(largest))
     size = text.tell()
     text.seek(0)
     return table_in(text, size)
+
+
+def _is_number(cell: Any) -> bool:
+    return is_number(cell.strip()) if isinstance(cell, str) else isinstance(cell, float | int)
 
 
 def _written(cell: Any) -> str:

@@ -49,6 +49,7 @@ FORMATS = (
     "CSV or other text, .xlsx, .parquet, .npy, .npz, .mat, .wav, .wfm, .isf, .trc, .bin, .h5, "
     ".tdms, .PD"
 )
+COMTRADE_SETTINGS = (".cfg", ".CFG", ".cff", ".CFF")
 # Imported module: (extra, package on PyPI)
 _EXTRAS = {
     "h5py": ("hdf5", "h5py"),
@@ -140,7 +141,7 @@ def _refuse_comtrade(file: Path) -> None:
     """Refuse a COMTRADE record, known by its .cfg file. Its .dat alone would pass for a table."""
     if file.suffix.lower() not in (".dat", ".cfg", ".cff"):
         return
-    for settings in filter(Path.is_file, map(file.with_suffix, (".cfg", ".CFG", ".cff", ".CFF"))):
+    for settings in filter(Path.is_file, map(file.with_suffix, COMTRADE_SETTINGS)):
         with settings.open("rb") as stream:
             if re.search(rb"(?im)^ *\d+ *, *\d+A *, *\d+D", stream.read(1024)):
                 raise ValueError(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from pdfast.io.dispatch import FORMATS, READERS
+from pdfast.io.dispatch import COMTRADE_SETTINGS, FORMATS, READERS
 from pdfast.io.text.head import MAX_LINE, open_text
 
 _TABLES = {".csv", ".tsv", ".txt", ".dat", ".lvm", ".asc", ".prn"}
@@ -71,7 +71,7 @@ def is_recording(file: Path, neighbours: set[str]) -> bool:
 def companions_of(file: Path) -> list[Path]:
     """The files beside a recording that its reader looks at."""
     settings = re.sub(r"(?i)\.wfm(?=\.\w+$)", "", file.name)
-    suffixes = {".pd": (".PH", ".ph"), ".dat": (".cfg", ".CFG", ".cff", ".CFF")}
+    suffixes = {".pd": (".PH", ".ph"), ".dat": COMTRADE_SETTINGS}
     beside = [file.with_suffix(suffix) for suffix in suffixes.get(file.suffix.casefold(), ())]
     beside += [file.with_name(settings)] * (settings != file.name)
     return [path for path in beside if path.is_file()][:1]

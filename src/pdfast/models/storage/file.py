@@ -19,9 +19,11 @@ _HEADER = re.compile(
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     from sklearn.utils.validation import check_is_fitted
 
+    from pdfast.models.classifier import PairwiseClassifier
+    from pdfast.models.detector import NoiseDetector
     from pdfast.models.storage.encoder import encode
 
-    if encode.dispatch(type(model)) is not encode.dispatch(object):
+    if isinstance(model, NoiseDetector | PairwiseClassifier):
         check_is_fitted(model)
     body = json.dumps(encode(model), allow_nan=False, separators=(",", ":"))
     if len(body) > MAX_FILE_BYTES:

@@ -12,7 +12,7 @@ from pdfast._units import quantity
 from pdfast.acquire.folding import USUAL_MAINS_HZ
 from pdfast.data.cause import Cause
 from pdfast.data.clipping import clipped_samples
-from pdfast.data.measures import figures_of
+from pdfast.data.measures import figures_of, lead_ins
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import Recording, listing
 
@@ -113,10 +113,9 @@ def health_of_pulses(pulses: Pulses, over_range: float = math.nan) -> Health:
     if pulses.waveforms is None or len(pulses) == 0:
         return Health()
     values = pulses.waveforms[:: len(pulses) // _EXAMINED_PULSES + 1]
-    lead_ins = values[..., : max(values.shape[-1] // 8, 2)]
     low, high = values.min(axis=-1), values.max(axis=-1)
     return Health(
-        median(lead_ins.std(axis=-1, dtype=np.float64)),
+        median(lead_ins(values).std(axis=-1, dtype=np.float64)),
         low=float(low.min()),
         high=float(high.max()),
         flat_share=float((low == high).reshape(len(values), -1).any(axis=1).mean()),

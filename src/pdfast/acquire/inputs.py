@@ -14,6 +14,7 @@ from pdfast._arguments import real_array, same_rate
 from pdfast._arrays import Floats
 from pdfast._atomic import FilePath
 from pdfast._progress import step
+from pdfast.data.measures import sample_keys
 from pdfast.data.pulses import Pulses
 from pdfast.data.recording import (
     LONGEST_READY_CUT,
@@ -131,7 +132,7 @@ def with_over_range(pulses: Pulses, recording: Recording, indices: tuple[int, ..
     if recording.over_range is None or pulses.cutting is None:
         return pulses
     frame, sample = np.nonzero(recording.over_range[:, list(indices)].any(axis=1))
-    marks, places = (frame << 40) + sample, (pulses.frame << 40) + pulses.sample
+    marks, places = sample_keys(frame, sample), sample_keys(pulses.frame, pulses.sample)
     before, after = (
         np.searchsorted(marks, places + way * pulses.cutting.window) for way in (-1, 1)
     )

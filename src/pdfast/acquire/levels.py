@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pdfast import _core
 from pdfast._arrays import Floats
 from pdfast._quantiles import median
-from pdfast.data.measures import Columns
+from pdfast.data.measures import Columns, sample_keys
 
 LEVEL_HZ = 1 / _core.LEVEL_SECONDS
 _OF_THE_LARGEST = 0.08  # A smaller step is no edge, but the ringing or the tail of one.
@@ -35,7 +35,7 @@ class Edges:
         steps, rows = abs(columns["step"]), np.arange(len(columns["step"]))
         rows = rows[steps >= _OF_THE_LARGEST * steps.max(initial=0)]
         # An overshoot swings back soon after its edge, and by less.
-        places = (columns["frame"][rows] << 40) + columns["sample"][rows]
+        places = sample_keys(columns["frame"][rows], columns["sample"][rows])
         is_swing = np.zeros(len(rows), bool)
         for back in range(1, min(_SWINGS + 1, len(rows))):
             is_soon = places[back:] - places[:-back] < _RINGS_S * fs

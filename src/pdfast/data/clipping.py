@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pdfast._arrays import Floats, Mask
 from pdfast._quantiles import median, quantile, quantiles
-from pdfast.data.measures import Columns, rank_correlation
+from pdfast.data.measures import Columns, lead_ins, rank_correlation
 
 _WORD_BITS = np.array([8, *range(10, 25)])  # Sizes meet the ends of a shorter word by chance.
 _EXAMINED, _FEWEST_LEVELS, _ON_A_STEP = 2**12, 8, 0.2  # samples; values; and a share of a step
@@ -112,7 +112,7 @@ def _piles_up(
     if top.sum() < 2:
         return False
     # Even pulses of one size are spread by the noise, so each tie has a chance of a step over that.
-    noise = median(examples[..., : max(examples.shape[-1] // 8, 2)].std(axis=-1, dtype=float))
+    noise = median(lead_ins(examples).std(axis=-1, dtype=float))
     finest = max(step, 1e-7 * abs(values[top][0]), 1e-300)
     ties = len(np.unique(fingerprints[top])) - 1
     if noise > finest and ties * math.log(finest / noise) < math.log(_TIE_CHANCE):

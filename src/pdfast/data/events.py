@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pdfast._arrays import Floats
+from pdfast.data.measures import sample_keys
 from pdfast.data.pulses import Pulses
 
 Table = NDArray[Any]
@@ -71,8 +72,8 @@ def mark_windows(table: Table, window: int, pulses: Pulses, numbers: NDArray[np.
         return
     place = table["sample"] % window
     starts, places = (
-        (table["frame"] << 40) + table["sample"] - place,
-        (pulses.frame << 40) + pulses.sample,
+        sample_keys(table["frame"], table["sample"]) - place,
+        sample_keys(pulses.frame, pulses.sample),
     )
     rows = np.searchsorted(starts, places, "right") - 1
     inside = (rows >= 0) & (places < starts[rows] + window)

@@ -53,6 +53,16 @@ def levelled(waveforms: NDArray[Any]) -> NDArray[np.float32]:
     return _core.levelled(waveforms.reshape(-1, waveforms.shape[-1])).reshape(waveforms.shape)
 
 
+def lead_ins(waveforms: NDArray[Any]) -> NDArray[Any]:
+    """The first eighth of each waveform, which shows the background before its pulse."""
+    return waveforms[..., : max(waveforms.shape[-1] // 8, 2)]
+
+
+def sample_keys(frame: NDArray[Any], sample: NDArray[Any]) -> NDArray[np.int64]:
+    """One number for each place in a recording. They keep its order, and frames lie far apart."""
+    return (frame << 40) + sample
+
+
 def joined_columns(parts: Sequence[Columns]) -> Columns:
     """The rows of all the parts, which have the same columns."""
     if len(parts) == 1:

@@ -78,7 +78,8 @@ def edge_share(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
         The axes.
     """
     peaks, carries, _ = _impulses_of(diagnosis)
-    order = np.argsort(peaks)[np.isfinite(carries[np.argsort(peaks)])]
+    order = np.argsort(peaks)
+    order = order[np.isfinite(carries[order])]
     bins = (
         np.array_split(order, max(min(_BINS, len(order) // _FEWEST_IN_A_BIN), 1))
         if len(order)

@@ -53,13 +53,7 @@ def render_history(history: History, *, asset: str = "") -> str:
     due_s = max((due.first_s for due in pace.dues(history.database, now_s)), default=0)
     is_stale = due_s < now_s or latest not in dated or bool(pace.unreadable_since(history.database))
     standing = [alarm for alarm in alarms if not alarm.acknowledged]
-    outcome, headline = _headline(latest, known, standing, is_stale=is_stale)
-    # A clock that has fallen back dates the newest captures before the others.
-    if outcome == "clear" and newest and (newest.outcome != "clear" or newest.faults):
-        outcome, headline = (
-            "unknown",
-            "The last capture to come is not clear, and has an older date",
-        )
+    outcome, headline = _headline(latest, newest, known, standing, is_stale=is_stale)
     return rendered(
         "history.html",
         asset=asset,
@@ -85,10 +79,15 @@ def render_history(history: History, *, asset: str = "") -> str:
 
 
 def _headline(
-    latest: Capture | None, sources: list[KnownSource], standing: list[Alarm], *, is_stale: bool
+    latest: Capture | None,
+    newest: Capture | None,
+    sources: list[KnownSource],
+    standing: list[Alarm],
+    *,
+    is_stale: bool,
 ) -> tuple[Outcome, str]:
     """Green has to be earned by a fresh and sound capture, with no alarm standing."""
-    if latest is None:
+    if latest is None or newest is None:
         return "unknown", "No capture yet"
     outcome = latest.outcome
     for source in sources:
@@ -105,6 +104,9 @@ def _headline(
         return "unknown", "No recent capture"
     if latest.faults:
         return "unknown", "The sensor is in doubt"
+    # A clock that has fallen back dates the newest captures before the others.
+    if newest.outcome != "clear" or newest.faults:
+        return "unknown", "The last capture to come is not clear, and has an older date"
     return outcome, f"{HEADLINES[outcome]} in the latest capture"
 
 

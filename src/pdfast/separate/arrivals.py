@@ -12,7 +12,7 @@ from pdfast._arguments import thread_count
 from pdfast._arrays import Floats, Indices, Mask
 from pdfast._quantiles import quantile
 from pdfast.acquire.measurement import Measurement
-from pdfast.data.measures import fast_size
+from pdfast.data.measures import fast_size, sample_keys
 from pdfast.measure.regularity import nearest
 from pdfast.separate.clusters import FEWEST_PULSES
 
@@ -64,7 +64,7 @@ def links_between(
     first, second = one.pulses, other.pulses
     if not (len(first) and len(second) and first.cutting and second.cutting):
         return None
-    here, there = ((p.frame << 40) + p.sample for p in (first, second))
+    here, there = (sample_keys(p.frame, p.sample) for p in (first, second))
     partner, back, fs = nearest(there, here), nearest(here, there), first.fs or np.nan
     apart, window = there[partner] - here, max(first.cutting.window, second.cutting.window)
     close = _COINCIDING * max(window, _SHORT_WINDOW)

@@ -10,6 +10,7 @@ import numpy as np
 from pdfast._arrays import Floats, Indices, Mask
 from pdfast._quantiles import median, quantiles
 from pdfast.acquire.measurement import Measurement
+from pdfast.data.measures import sample_keys
 from pdfast.measure.place import Place
 from pdfast.measure.points import turns_of
 from pdfast.separate.arrivals import Link
@@ -59,7 +60,7 @@ class Sensors:
                         is_assumed[small] = self._go_together(small, rows[is_first[rows]])
         pulses = self.own.pulses
         if is_first.any() and pulses.cutting:  # The trigger parts a tail on one channel alone.
-            places, firsts = (pulses.frame << 40) + pulses.sample, np.flatnonzero(is_first)
+            places, firsts = sample_keys(pulses.frame, pulses.sample), np.flatnonzero(is_first)
             last = firsts[(np.searchsorted(places[firsts], places) - 1).clip(0)]
             since = (places - places[last]) / pulses.cutting.window
             is_assumed |= (since > 0) & (since < _TAIL_WINDOWS) & (heights < heights[last] / 2)

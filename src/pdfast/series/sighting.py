@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pdfast._arrays import Floats
 from pdfast._quantiles import quantile
+from pdfast.data.measures import sample_keys
 from pdfast.data.pulses import TRUE_PHASES
 from pdfast.decide.judgement import Nature
 from pdfast.decide.source import Source
@@ -131,7 +132,7 @@ def _rides_on_discharges(source: Source, channel: Diagnosis) -> bool:
     if len(source.rows) >= ENOUGH_EVENTS or not (larger and pulses.acquisition.searched):
         return False
     assert pulses.cutting
-    places = (pulses.frame << 40) + pulses.sample
+    places = sample_keys(pulses.frame, pulses.sample)
     theirs, reach = np.sort(places[np.concatenate(larger)]), pulses.cutting.window // 2
     before, after = (np.searchsorted(theirs, places[source.rows] + way) for way in (-reach, reach))
     return bool(np.mean(after > before) > 0.5)
